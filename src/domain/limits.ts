@@ -1,6 +1,7 @@
 export const limits = {
   itemsPerRun: 5_000_000,
   itemsPerBatch: 1000,
+  itemsAtOnce: 100,
   itemBytes: 1024 * 1024,
   fileBytes: 1024 * 1024 * 1024,
   conditionDepth: 64,

@@ -1,7 +1,7 @@
 import { type Definition, tableLabel } from '../run/definition.js';
 import type { Preview } from '../run/preview.js';
 import { describeCorrection, type Revision } from '../run/revision.js';
-import type { Run } from '../run/run.js';
+import { type Run, stopBoundOf } from '../run/run.js';
 import { estimateMs } from '../run/step.js';
 import { counted, duration, number } from '../words.js';
 import { listsOf, offer, offerAbort } from './account.js';
@@ -11,11 +11,11 @@ import { type Outline, present } from './report.js';
 /** What a person must know about stopping before the run starts. A run of a second or two has none. */
 export function noticeOf(run: Run): string | null {
   if (run.policy === 'confirm_then_run') return irreversibleNotice;
-  const { batch = 1 } = run;
-  if ((run.policy === 'instant' && batch === 1) || run.selecting) return null;
+  const records = stopBoundOf(run);
+  if ((run.policy === 'instant' && records === 1) || run.selecting) return null;
   if (run.policy === 'interruptible')
     return 'You can interrupt at any time: any message pauses this run, and what it has read is kept.';
-  const bound = batch === 1 ? 'one more record is' : `${number(batch)} more records are`;
+  const bound = records === 1 ? 'one more record is' : `${number(records)} more records are`;
   return `You can interrupt at any time: any message pauses this run, and at most ${bound} written after it.`;
 }
 

@@ -71,7 +71,7 @@ export const jobShape = z.strictObject({
       trial: z.int().positive().optional(),
       slice: z.int().positive().optional(),
       batch: z.int().positive().max(limits.itemsPerBatch).optional(),
-      /** An upper bound, which a run keeps by working on one item or batch at a time. */
+      /** An upper bound, so a number past `limits.itemsAtOnce` is no error. */
       concurrency: z.int().positive().optional(),
     })
     .optional(),

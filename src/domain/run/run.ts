@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { newTrack, type Track, trackSchema } from '../effect/facts.js';
+import { limits } from '../limits.js';
 import type { Reach } from '../plan/spec.js';
 import { correctionSchema } from './correction.js';
 import type { Definition } from './definition.js';
@@ -99,8 +100,10 @@ export const runSchema = z.object({
 
   trial: count.nullable(),
   slice: count.nullable(),
-  /** How many rows share a transaction, and so how many may be written after a stop. Absent for one. */
+  /** How many rows share a transaction. Absent for one. */
   batch: count.optional(),
+  /** How many items or batches are in hand at once. Absent for one. */
+  concurrency: count.optional(),
   intervalMs: z.number(),
   notBefore: z.number(),
   /** The target is left alone until then, for its rate limit or for a write that may still land. */
@@ -152,6 +155,7 @@ export function newRun(id: string, title: string, job: Job): Run {
     trial: job.pace?.trial ?? null,
     slice: job.pace?.slice ?? null,
     batch: job.pace?.batch,
+    concurrency: job.pace?.concurrency && Math.min(job.pace.concurrency, limits.itemsAtOnce),
     intervalMs: job.pace?.perSecond ? 1000 / job.pace.perSecond : 0,
     notBefore: 0,
     failureStreak: 0,
@@ -189,6 +193,11 @@ export const endStates: readonly RunState[] = ['completed', 'aborted', 'failed']
 /** Completes "Run X …". */
 export function stateInWords(state: RunState): string {
   return state === 'needs_decision' ? 'needs a decision' : `is ${state.replace('_', ' ')}`;
+}
+
+/** How many records may be written once a message is stored. */
+export function stopBoundOf({ batch = 1, concurrency = 1 }: Run): number {
+  return batch * concurrency;
 }
 
 export function hasUnanswered(run: Run): boolean {
