@@ -1,12 +1,11 @@
 import type { Item } from '../domain/run/item.js';
-import { batchSizeOf, longestWaitInActivityMs } from '../domain/run/step.js';
-import { runnableFrom } from '../domain/run/transitions.js';
+import { batchSizeOf, lanesOf, longestWaitInActivityMs } from '../domain/run/step.js';
+import { paced, runnableFrom } from '../domain/run/transitions.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
 import { compileRules, targetOf } from '../selection/rules.js';
+import { Lanes } from './lanes.js';
 import { settleOpenWrites, waitForTarget } from './open-writes.js';
 import { RowWriter } from './row-writer.js';
-
-const sliceMs = 1000;
 
 /** Does the item at `position` if it is still the next one, or without a position as many as fit in a slice. */
 export async function applyItems(around: Surroundings, runId: string, position?: number): Promise<void> {
@@ -14,20 +13,29 @@ export async function applyItems(around: Surroundings, runId: string, position?:
   await waitForTarget(attempt);
   if (attempt.run.counts.started > 0) await settleOpenWrites(around, runId);
   const writer = await openWriter(attempt);
-  const { clock } = around.ledger;
-  const deadline = clock() + sliceMs;
-  let taken = 0;
+  const lanes = new Lanes(writer.takesTurns ? 1 : lanesOf(attempt.run), around.ledger.clock);
   try {
-    for await (const items of dueBatches(attempt, position)) {
-      const wait = attempt.run.notBefore - clock();
-      if (taken === 0 ? wait > longestWaitInActivityMs : clock() + Math.max(0, wait) > deadline) return;
-      if (wait > 0) await writer.flush();
-      await around.breathe(wait);
-      taken += items.length;
-      if (!(await writer.apply(items)) || taken >= (attempt.run.slice ?? Number.POSITIVE_INFINITY)) return;
-    }
+    await dealOut(attempt, writer, lanes, new DueItems(attempt, position));
   } finally {
-    await writer.flush();
+    await lanes.drain().finally(() => writer.flush());
+  }
+}
+
+async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: DueItems): Promise<void> {
+  const { clock } = attempt.around.ledger;
+  const slice = attempt.run.slice ?? Number.POSITIVE_INFINITY;
+  // The run's own pace moves only at the gate, which an item in another lane may not have reached.
+  let { notBefore } = attempt.run;
+  for (let taken = 0; taken < slice && (await lanes.free()); ) {
+    const items = await due.take(Math.min(batchSizeOf(attempt.run), slice - taken));
+    const wait = Math.max(notBefore, attempt.run.notBefore) - clock();
+    if (items.length === 0) return;
+    if (taken === 0 ? wait > longestWaitInActivityMs : clock() + Math.max(0, wait) > lanes.deadline) return;
+    if (wait > 0) await writer.flush();
+    await attempt.around.breathe(wait);
+    if (attempt.run.intervalMs > 0) ({ notBefore } = paced({ ...attempt.run, notBefore }, clock(), items.length));
+    taken += items.length;
+    if (await lanes.free()) lanes.start(() => writer.apply(items));
   }
 }
 
@@ -41,14 +49,34 @@ async function openWriter(attempt: Attempt): Promise<RowWriter> {
   return new RowWriter(attempt, target, await connections.table(target.table), premises);
 }
 
-async function* dueBatches(attempt: Attempt, position: number | undefined): AsyncGenerator<Item[]> {
-  const { batch = 1 } = attempt.run;
-  const limit = position === undefined ? Math.min(attempt.pageSize, Math.max(250, batch)) + batch : 1;
-  for (;;) {
-    const items = await attempt.reader.items.due(runnableFrom(attempt.run), limit);
-    // The last batch of the page before is still `started` until its outcome is reported.
-    const ready = items.filter((item) => item.state !== 'started' && (position ?? item.position) === item.position);
-    for (const rest = [...ready]; rest.length > 0; ) yield rest.splice(0, batchSizeOf(attempt.run));
-    if (ready.length === 0 || position !== undefined) return;
+/** Reads one revision's work in order, so that no item is handed out twice. What is left is for the next attempt. */
+class DueItems {
+  private readonly attempt: Attempt;
+  private readonly only: number | undefined;
+  private ready: Item[] = [];
+  private last: Item | undefined;
+  private hasMore = true;
+
+  constructor(attempt: Attempt, only: number | undefined) {
+    this.attempt = attempt;
+    this.only = only;
+  }
+
+  async take(count: number): Promise<Item[]> {
+    if (this.ready.length < count && this.hasMore) await this.read(count);
+    return this.ready.splice(0, count);
+  }
+
+  private async read(count: number): Promise<void> {
+    const { reader, run, pageSize } = this.attempt;
+    const limit = this.only === undefined ? Math.max(Math.min(pageSize, 250), count) : 1;
+    const page = await (this.last
+      ? reader.items.dueAfter(this.last, limit)
+      : reader.items.due(runnableFrom(run), limit));
+    this.last = page.at(-1);
+    this.hasMore = this.only === undefined && page.length === limit;
+    this.ready.push(
+      ...page.filter(({ state, position }) => state !== 'started' && (this.only ?? position) === position),
+    );
   }
 }

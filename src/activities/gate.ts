@@ -3,6 +3,7 @@ import type { Run } from '../domain/run/run.js';
 import { mustPause } from '../domain/run/step.js';
 import { afterAttempt, gateIsOpen, paced, recount } from '../domain/run/transitions.js';
 import type { Attempt } from '../selection/attempt.js';
+import { Turns } from '../sql/sqlite-lock.js';
 import { recordOutcome } from './open-writes.js';
 
 type Admission = Item[] | 'closed' | 'contested';
@@ -13,62 +14,76 @@ class Contested extends Error {}
 /** The ledger's side of a row's write: one commit that passes the gate and journals the intent. */
 export class Gate {
   private readonly attempt: Attempt;
-  /** The last write's outcome. It rides in the next write's commit, which halves the commits. */
-  private unreported: readonly Move[] = [];
+  /** Outcomes ride in the next write's commit, which halves the commits. */
+  private readonly unreported: Move[] = [];
+  /** Each commit starts from the run as the one before left it. */
+  private readonly turns = new Turns();
 
   constructor(attempt: Attempt) {
     this.attempt = attempt;
   }
 
   report(outcomes: readonly Move[]): void {
-    this.unreported = outcomes;
+    this.unreported.push(...outcomes);
   }
 
-  async flush(): Promise<void> {
-    const outcomes = this.unreported;
-    this.unreported = [];
-    if (outcomes.length === 0 || (await this.advance(after(this.attempt.run, outcomes), outcomes))) return;
-    await this.attempt.record(async (tx) => {
-      for (const outcome of outcomes) await recordOutcome(tx, outcome);
+  flush(): Promise<void> {
+    return this.withOutcomes(async (outcomes) => {
+      if (outcomes.length === 0 || (await this.advance(after(this.attempt.run, outcomes), outcomes))) return;
+      await this.attempt.record(async (tx) => {
+        for (const outcome of outcomes) await recordOutcome(tx, outcome);
+      });
     });
   }
 
   /** Records all of the steps or none, and returns their items as they now are. */
   async admit(steps: readonly Move[]): Promise<Admission> {
-    return (await this.admitUnread(steps)) ?? this.admitUnderLock(steps);
-  }
-
-  /** The gate is judged on the run as last seen, and the commit goes through only if the run still is that. */
-  private async admitUnread(steps: readonly Move[]): Promise<Item[] | null> {
-    const settled = after(this.attempt.run, this.unreported);
-    if (!this.isOpen(settled)) return null;
-    const next = after(paced(settled, this.attempt.around.ledger.clock(), steps.length), steps);
-    if (!(await this.advance(next, [...this.unreported, ...steps]))) return null;
-    this.unreported = [];
-    return steps.map(({ from, to }) => ({ ...to, version: from.version + 1 }));
-  }
-
-  private async admitUnderLock(steps: readonly Move[]): Promise<Admission> {
     try {
-      const admission = await this.attempt.record(async (tx): Promise<Admission> => {
-        for (const outcome of this.unreported) await recordOutcome(tx, outcome);
-        if (!this.isOpen(tx.run)) return 'closed';
-        tx.run = paced(tx.run, tx.now, steps.length);
-        const items: Item[] = [];
-        for (const step of steps) {
-          const item = await recordOutcome(tx, step);
-          if (!item && items.length > 0) throw new Contested();
-          if (!item) return 'contested';
-          items.push(item);
-        }
-        return items;
-      });
-      this.unreported = [];
-      return admission;
+      return await this.withOutcomes(
+        async (outcomes) => (await this.admitUnread(outcomes, steps)) ?? this.admitUnderLock(outcomes, steps),
+      );
     } catch (error) {
       if (error instanceof Contested) return 'contested';
       throw error;
     }
+  }
+
+  /** If `commit` throws, its outcomes wait for the next. */
+  private async withOutcomes<T>(commit: (outcomes: Move[]) => Promise<T>): Promise<T> {
+    const endTurn = await this.turns.take();
+    try {
+      const outcomes = [...this.unreported];
+      const result = await commit(outcomes);
+      this.unreported.splice(0, outcomes.length);
+      return result;
+    } finally {
+      endTurn();
+    }
+  }
+
+  /** The gate is judged on the run as last seen, and the commit goes through only if the run still is that. */
+  private async admitUnread(outcomes: readonly Move[], steps: readonly Move[]): Promise<Item[] | null> {
+    const settled = after(this.attempt.run, outcomes);
+    if (!this.isOpen(settled)) return null;
+    const next = after(paced(settled, this.attempt.around.ledger.clock(), steps.length), steps);
+    if (!(await this.advance(next, [...outcomes, ...steps]))) return null;
+    return steps.map(({ from, to }) => ({ ...to, version: from.version + 1 }));
+  }
+
+  private admitUnderLock(outcomes: readonly Move[], steps: readonly Move[]): Promise<Admission> {
+    return this.attempt.record(async (tx): Promise<Admission> => {
+      for (const outcome of outcomes) await recordOutcome(tx, outcome);
+      if (!this.isOpen(tx.run)) return 'closed';
+      tx.run = paced(tx.run, tx.now, steps.length);
+      const items: Item[] = [];
+      for (const step of steps) {
+        const item = await recordOutcome(tx, step);
+        if (!item && items.length > 0) throw new Contested();
+        if (!item) return 'contested';
+        items.push(item);
+      }
+      return items;
+    });
   }
 
   private isOpen(run: Run): boolean {

@@ -34,6 +34,10 @@ export class RowWriter {
     this.gate = new Gate(attempt);
   }
 
+  get takesTurns(): boolean {
+    return this.store.takesTurns ?? false;
+  }
+
   /** Returns false when this attempt may take no further item. */
   async apply(items: readonly Item[]): Promise<boolean> {
     const result = await this.write(items);
@@ -45,6 +49,7 @@ export class RowWriter {
       return (await this.apply(items.slice(0, half))) && this.apply(items.slice(half));
     }
     const { around } = this.attempt;
+    await this.gate.flush();
     const other = item.rowId === null ? null : await around.ledger.openIntentOn(item.rowId);
     if (other) await settleOpenWrite(around, other.runId, other.item);
     return (await this.write(items)) === 'written';
@@ -98,13 +103,9 @@ export class RowWriter {
   }
 
   private async commit(started: Item[], answer: Answer<unknown>): Promise<Result> {
-    this.gate.report(started.map(answer.ok ? committed : notWritten));
-    if (answer.ok) return 'written';
-    const failure = this.alone(started, answer.refusal);
-    if (failure) this.gate.report(failure);
+    if (answer.ok) this.gate.report(started.map(committed));
     // A check that the database leaves until the commit names no row, so each goes again by itself.
-    else for (const item of await this.reread(started)) if (!(await this.apply([item]))) return 'closed';
-    return 'written';
+    return answer.ok ? 'written' : this.afterRefusal(started, answer.refusal, started.length > 1);
   }
 
   /** The commit of a target without transactions. Only now does the request go out. */
@@ -122,12 +123,16 @@ export class RowWriter {
       await lookForStrayWrites(around, run.id);
       return 'written';
     }
-    this.gate.report([notWritten(item)]);
-    const failure = this.alone([item], answer.refusal) ?? [];
     const sends = (this.refusedSends.get(item.position) ?? 0) + 1;
     this.refusedSends.set(item.position, sends);
-    if (!answer.refusal.temporary || sends >= mostSends) this.gate.report(failure);
-    else for (const fresh of await this.reread([item])) if (!(await this.apply([fresh]))) return 'closed';
+    return this.afterRefusal([item], answer.refusal, answer.refusal.temporary && sends < mostSends);
+  }
+
+  private async afterRefusal(started: Item[], refusal: Refusal, goesAgain: boolean): Promise<Result> {
+    const fails = refusal.scope === 'item' && !goesAgain;
+    this.gate.report(started.map((item) => (fails ? failed(item, refusal.cause) : notWritten(item))));
+    if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
+    for (const item of fails ? [] : await this.reread(started)) if (!(await this.apply([item]))) return 'closed';
     return 'written';
   }
 

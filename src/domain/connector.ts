@@ -60,6 +60,8 @@ export interface LockedRows {
 }
 
 export interface Store {
+  /** Set if it has one writer at a time, so that several at once would only wait. */
+  readonly takesTurns?: boolean;
   /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. */
   lock(keys: Row[]): Promise<Answer<LockedRows>>;
   /** What this store cannot promise, for the preview. `lacking` are the fields to be set that some rows do not have. */

@@ -60,6 +60,13 @@ export class ItemReader {
     return rows.map(itemFrom);
   }
 
+  /** Goes on in the work queue, within the revision of the last item read. */
+  async dueAfter({ due, position }: Item, limit: number): Promise<Item[]> {
+    const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
+    const onward = all.where('due', '=', due).where('position', '>', position);
+    return (await onward.orderBy('position').limit(limit).execute()).map(itemFrom);
+  }
+
   /** Those with a write that was given up and may still land. */
   async *withStrays(): AsyncGenerator<Item> {
     const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);

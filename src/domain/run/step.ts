@@ -26,7 +26,7 @@ const smallRun = 100;
 
 export function usesSlices(run: Run): boolean {
   const isSafe = (run.effects?.replay ?? 'safe') === 'safe';
-  return isReversible(run) && isSafe && run.slice !== 1 && totalOf(run.counts) > smallRun;
+  return isReversible(run) && isSafe && run.slice !== 1 && (totalOf(run.counts) > smallRun || lanesOf(run) > 1);
 }
 
 /** `first` is the first item with work that may be done now. */
@@ -78,8 +78,13 @@ export function policyOf(run: Run): Policy {
 /** Temporal's timers are exact to about a second, so the activity itself waits out a shorter gap in the pace. */
 export const longestWaitInActivityMs = 1000;
 
-/** A trial ends at its exact count, and a slice too, so neither is overshot by a batch. */
-export function batchSizeOf({ batch = 1, slice, trial, counts, heldBelow }: Run): number {
+/** A trial goes one at a time, since only an item's outcome tells whether it counts. */
+export function lanesOf({ concurrency = 1, trial, heldBelow }: Run): number {
+  return trial === null || heldBelow > 0 ? concurrency : 1;
+}
+
+/** A trial ends at its exact count, so no batch overshoots it. */
+export function batchSizeOf({ batch = 1, trial, counts, heldBelow }: Run): number {
   const leftInTrial = trial === null || heldBelow > 0 ? batch : trial - counts.done - counts.started;
-  return Math.max(1, Math.min(batch, slice ?? batch, leftInTrial));
+  return Math.max(1, Math.min(batch, leftInTrial));
 }
