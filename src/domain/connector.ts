@@ -37,6 +37,8 @@ export interface Source {
   scan(scan: Scan): Promise<Row[]>;
   /** Offered where there is no key order to go on from: the rows as the source lists them, always from its start. */
   list?(where: Condition | null): AsyncIterable<Row[]>;
+  /** Offered where the source can count without handing over its rows. */
+  hasMoreThan?(count: number, where: Condition | null): Promise<boolean>;
   /** The whole rows whose `fields` equal one of `values`, with a few queries however many there are. */
   find(fields: string[], values: Row[]): Promise<Row[]>;
   /** The key of a selected row that is null in part, or that another row of the table shares. */

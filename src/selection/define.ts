@@ -22,7 +22,7 @@ import { checkSet } from './check-correction.js';
 import { columnNamed, fieldsNamed } from './field-names.js';
 import { defineOutlet } from './outlet.js';
 import { loadRules } from './rules.js';
-import { checkKey, onlyColumn } from './source.js';
+import { checkCount, checkKey, onlyColumn } from './source.js';
 import { defineOwnSource, taskOf } from './task/declared.js';
 
 export interface Defined {
@@ -51,6 +51,7 @@ export async function define(
   );
   const { definition } = defined;
   const condition = select.where === undefined ? null : parseCondition(select.where, sourceColumns(definition), params);
+  await checkCount(resources, definition, condition);
   const checked = (): Promise<void> => checkKey(resources, definition, condition);
   await (definition.source.file ? checked() : atAsync('select.key', checked));
   return defined;

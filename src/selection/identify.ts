@@ -64,9 +64,11 @@ function storedBytes(part: unknown): number {
 }
 
 export function checkTotal(total: number): void {
-  if (total > limits.itemsPerRun) {
-    throw new Unselectable(
-      `The selection is over the limit of ${number(limits.itemsPerRun)} items for one run. Split the job.`,
-    );
-  }
+  if (total > limits.itemsPerRun) throw tooManyItems();
+}
+
+export function tooManyItems(): Unselectable {
+  return new Unselectable(
+    `The selection is over the limit of ${number(limits.itemsPerRun)} items for one run. Split the job.`,
+  );
 }

@@ -1,10 +1,12 @@
 import type { Column } from '../domain/column.js';
-import { type Condition, matches, restrictTo } from '../domain/condition/index.js';
+import { type Condition, fieldsOf, matches, restrictTo } from '../domain/condition/index.js';
+import { limits } from '../domain/limits.js';
 import { type Definition, tableLabel } from '../domain/run/definition.js';
 import { type Frozen, flatten, originalRow } from '../domain/run/frozen.js';
 import { keyText, pick, type Row } from '../domain/value.js';
 import { rowSchema } from '../domain/value-schema.js';
 import { pageSizeFor, type Resources } from './attempt.js';
+import { tooManyItems } from './identify.js';
 import { reread, withLookups } from './links.js';
 import { Unselectable } from './unselectable.js';
 
@@ -100,6 +102,20 @@ async function* runPages(
     const now = table && source.table ? await reread({ table: source.table, key: source.key }, table, left) : [];
     yield { rows: left.map((row, index) => now[index] ?? row), cursor: String(items.at(-1)?.position) };
   }
+}
+
+/** Refuses too large a selection before any of it is copied, if the table's own count is that of the items. */
+export async function checkCount(
+  { connections }: Resources,
+  definition: Definition,
+  condition: Condition | null,
+): Promise<void> {
+  const { source, groupBy, job } = definition;
+  if (!source.table || source.file || groupBy || job.select.run !== undefined) return;
+  const isOwn = (field: string): boolean => source.columns.some(({ name }) => name === field);
+  if (condition && !fieldsOf(condition).every(isOwn)) return;
+  const table = await connections.table(source.table);
+  if (await table.hasMoreThan?.(limits.itemsPerRun, condition)) throw tooManyItems();
 }
 
 export async function checkKey(

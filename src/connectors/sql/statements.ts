@@ -37,6 +37,11 @@ export class Statements {
     return this.select(this.table.shape.columns, sql, parameters);
   }
 
+  rowAfter(filter: Filter, skipped: number): Selection {
+    const sql = `where (${filter.sql}) limit 1 offset ${Math.trunc(skipped)}`;
+    return this.select(this.table.shape.columns.slice(0, 1), sql, [...filter.parameters]);
+  }
+
   matching(fields: string[], wanted: Row[]): Selection {
     const parameters: unknown[] = [];
     const tuples = wanted.map((row) =>

@@ -38,6 +38,12 @@ export class SqlTable implements Table {
     });
   }
 
+  hasMoreThan(count: number, where: Condition | null): Promise<boolean> {
+    return reading(
+      async () => (await this.driver.select(this.statements.rowAfter(this.filter(where), count))).length > 0,
+    );
+  }
+
   find(fields: string[], values: Row[]): Promise<Row[]> {
     return reading(async () => {
       this.checkKey(fields);

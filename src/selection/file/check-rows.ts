@@ -10,7 +10,7 @@ import { fieldOf, keyText, toScalar } from '../../domain/value.js';
 import { shorten } from '../../domain/words.js';
 import { compileTemplate } from '../../templates/index.js';
 import type { Resources } from '../attempt.js';
-import { identify } from '../identify.js';
+import { checkTotal, identify } from '../identify.js';
 import { withLookups } from '../links.js';
 import { templateShape } from '../rules.js';
 import { Unselectable } from '../unselectable.js';
@@ -35,9 +35,12 @@ export async function checkRows(
   const refusals = new Refusals(file.name, (message) => new Unselectable(message));
   const emptyCells = emptyCellCheck(resources, definition);
   const keys = groupBy && job.select.key === undefined ? null : new SeenKeys();
+  let selected = 0;
   try {
     for await (const page of readRows(resources, definition, file)) {
       const rows = await selectedOf(resources, definition, conditions, page);
+      selected += rows.length;
+      if (!groupBy) checkTotal(selected);
       const complaints = rows.flatMap((read): Complaint[] => {
         const fault = read.faults.find(({ field }) => used.has(field));
         const cause = fault ? `${fault.field}: ${fault.cause}` : keyFault(definition, file, read, keys);
