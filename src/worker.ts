@@ -105,7 +105,7 @@ async function open(
   const watched = watchConfig(options.config);
   const config = watched();
   const ledger = await Ledger.open(config.ledger());
-  const connections = new Connections((name) => watched().connection(name));
+  const connections = new Connections((name) => watched().connection(name), { limits: ledger.rateLimits });
   const engine = new Engine(() => config, ledger.id, notify);
   const deliverers = new Deliverers({ ...builtInDeliverers, ...options.deliverers }, watched, notify);
   const closers: (() => unknown)[] = [

@@ -6,6 +6,7 @@ import { compileRules, targetOf } from '../selection/rules.js';
 import { Lanes } from './lanes.js';
 import { settleOpenWrites, waitForTarget } from './open-writes.js';
 import { RowWriter } from './row-writer.js';
+import { Throttle } from './throttle.js';
 
 /** Does the item at `position` if it is still the next one, or without a position as many as fit in a slice. */
 export async function applyItems(around: Surroundings, runId: string, position?: number): Promise<void> {
@@ -23,6 +24,7 @@ export async function applyItems(around: Surroundings, runId: string, position?:
 
 async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: DueItems): Promise<void> {
   const { clock } = attempt.around.ledger;
+  const throttle = Throttle.of(attempt, await attempt.reader.definition());
   const slice = attempt.run.slice ?? Number.POSITIVE_INFINITY;
   // The run's own pace moves only at the gate, which an item in another lane may not have reached.
   let { notBefore } = attempt.run;
@@ -33,6 +35,7 @@ async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: D
     if (taken === 0 ? wait > longestWaitInActivityMs : clock() + Math.max(0, wait) > lanes.deadline) return;
     if (wait > 0) await writer.flush();
     await attempt.around.breathe(wait);
+    if (throttle) await throttle.take(items.length, () => writer.flush());
     if (attempt.run.intervalMs > 0) ({ notBefore } = paced({ ...attempt.run, notBefore }, clock(), items.length));
     taken += items.length;
     if (await lanes.free()) lanes.start(() => writer.apply(items));

@@ -6,7 +6,8 @@ import { type Resources, Superseded, type Surroundings } from '../selection/atte
 import { select } from '../selection/select.js';
 import { applyItems } from './apply.js';
 import { asActivity } from './as-activity.js';
-import { type EffectSettings, performItem } from './effects.js';
+import type { EffectSettings } from './effect-caller.js';
+import { performItem } from './effects.js';
 import { lookUpReceipts } from './receipts.js';
 import { Postponed } from './refused.js';
 import { reviseItems } from './revise.js';

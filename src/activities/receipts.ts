@@ -1,7 +1,7 @@
 import { effectOf, type Proof, receiptFound } from '../domain/effect/attempts.js';
 import { keyOf } from '../domain/effect/duplicate.js';
 import type { Effect } from '../domain/effect/effect.js';
-import { roundsInDoubt } from '../domain/effect/facts.js';
+import { roundIsInDoubt, roundsInDoubt } from '../domain/effect/facts.js';
 import { callOf } from '../domain/effect/reversal.js';
 import { afterLookUp } from '../domain/effect/track.js';
 import { messageOf } from '../domain/errors.js';
@@ -55,8 +55,15 @@ function withLookUp(item: Item, fault: string | undefined): Item {
   return { ...item, effect: { ...effectOf(item), lookUp: fault ?? 'no receipt was found, which proves nothing' } };
 }
 
+/** A receipt that has appeared since a person asked for a repeat spares the recipient a second one. */
+export async function lookBeforeRepeat(attempt: Attempt, effect: Effect, item: Item): Promise<void> {
+  if (item.state !== 'unknown' || roundIsInDoubt(effectOf(item))) return;
+  const proof = await findReceipt(attempt, effect, item).catch(() => null);
+  if (proof) await attempt.record((tx) => recordReceipt(tx, item.position, proof));
+}
+
 /** Looks under the key of each round that has an unanswered attempt. */
-export async function findReceipt({ around, run }: Attempt, work: Effect, item: Item): Promise<Proof | null> {
+async function findReceipt({ around, run }: Attempt, work: Effect, item: Item): Promise<Proof | null> {
   const { effect, content } = callOf(work, item);
   for (const round of roundsInDoubt(effectOf(item))) {
     const receipt = await effect.lookUpReceipt?.(content, keyOf(around.ledger.id, run.id, item, round));
@@ -65,7 +72,7 @@ export async function findReceipt({ around, run }: Attempt, work: Effect, item: 
   return null;
 }
 
-export async function recordReceipt(tx: RunTransaction, position: number, proof: Proof): Promise<void> {
+async function recordReceipt(tx: RunTransaction, position: number, proof: Proof): Promise<void> {
   const [item] = await tx.items.at([position]);
   if (item?.state === 'unknown') await tx.move(receiptFound(item, proof));
 }

@@ -4,7 +4,7 @@ import { cameToRest, runnableFrom } from '../domain/run/transitions.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
 import { propose } from '../selection/propose.js';
 import { clearDoubts, clearOwnDoubts } from './doubts.js';
-import { abandonOpenAttempts } from './effects.js';
+import { abandonOpenAttempts } from './open-attempts.js';
 import { settleOpenWrites, waitForTarget } from './open-writes.js';
 import { lookForStrayWrites } from './stray-writes.js';
 

@@ -4,9 +4,11 @@ import type { Column } from '../domain/column.js';
 import type { Database, Table } from '../domain/connector.js';
 import type { Effect } from '../domain/effect/effect.js';
 import { badInput, isBadInput } from '../domain/errors.js';
+import type { RateLimits } from '../domain/rate-limit.js';
 import { type TableRef, tableLabel } from '../domain/run/definition.js';
 import { counted, shorten } from '../domain/words.js';
 import { describeEffect, openEffect } from './effects.js';
+import { Meter, withMeteredReads } from './meter.js';
 import { RestDatabase, resourceIdentity } from './rest/index.js';
 import { openDatabase } from './sql/index.js';
 
@@ -20,19 +22,28 @@ function withTables(settings: ConnectionSettings): TableSettings | null {
   return isSql(settings) || (settings.type === 'http' && Object.keys(settings.resources).length > 0) ? settings : null;
 }
 
+export interface ConnectionOptions {
+  open?: (settings: SqlSettings) => Database;
+  /** Without it, no request is counted against a rate limit. */
+  limits?: RateLimits;
+}
+
 /** The only way from a job to the outside. It applies the guards that the config has at the time of each call. */
 export class Connections {
   private readonly settingsOf: (name: string) => ConnectionSettings;
   private readonly open: (settings: SqlSettings) => Database;
   private readonly databases = new Map<string, Database>();
   private readonly effects = new Map<string, Effect>();
+  private readonly meters = new Map<string, Meter>();
+  private readonly limits: RateLimits | undefined;
 
   constructor(
     settingsOf: (name: string) => ConnectionSettings,
-    open: (settings: SqlSettings) => Database = openDatabase,
+    { open = openDatabase, limits }: ConnectionOptions = {},
   ) {
     this.settingsOf = settingsOf;
     this.open = open;
+    this.limits = limits;
   }
 
   /** Looks up `connection.table` as a job names it. */
@@ -96,6 +107,10 @@ export class Connections {
     return this.settingsOf(name).identity;
   }
 
+  meter(name: string): Meter {
+    return this.meterFor(this.settingsOf(name));
+  }
+
   /** Tries a connection of any type, receipts included, without changing anything. Says what it found. */
   async checkConnection(name: string): Promise<string> {
     const settings = this.settingsOf(name);
@@ -136,9 +151,17 @@ export class Connections {
 
   private async provider(settings: EffectSettings): Promise<Effect> {
     const key = JSON.stringify(settings);
-    const effect = this.effects.get(key) ?? (await openEffect(settings));
+    const effect =
+      this.effects.get(key) ?? withMeteredReads(await openEffect(settings), settings, this.meterFor(settings));
     this.effects.set(key, effect);
     return effect;
+  }
+
+  private meterFor(settings: ConnectionSettings): Meter {
+    const key = JSON.stringify([settings.name, settings.identity, settings.perSecond]);
+    const meter = this.meters.get(key) ?? new Meter(settings, this.limits);
+    this.meters.set(key, meter);
+    return meter;
   }
 
   private async permitted(settings: TableSettings, name: string, columns?: Column[]): Promise<Table> {
@@ -164,7 +187,9 @@ export class Connections {
 
   private database(settings: TableSettings): Database {
     const key = JSON.stringify(settings);
-    const database = this.databases.get(key) ?? (isSql(settings) ? this.open(settings) : new RestDatabase(settings));
+    const database =
+      this.databases.get(key) ??
+      (isSql(settings) ? this.open(settings) : new RestDatabase(settings, this.meterFor(settings)));
     this.databases.set(key, database);
     return database;
   }

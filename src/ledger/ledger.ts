@@ -1,5 +1,6 @@
 import { type Dialect, Kysely, sql } from 'kysely';
 import { HoldpointError, messageOf } from '../domain/errors.js';
+import type { RateLimits } from '../domain/rate-limit.js';
 import type { Definition } from '../domain/run/definition.js';
 import type { Item } from '../domain/run/item.js';
 import type { Message } from '../domain/run/message.js';
@@ -11,6 +12,7 @@ import { FileStore } from './files.js';
 import { migrate } from './migrations.js';
 import { type Notes, notesIn } from './notes.js';
 import { Plans } from './plans.js';
+import { rateLimitsIn } from './rate-limits.js';
 import { itemFrom, parsed } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
 import { RunReader } from './run-reader.js';
@@ -41,6 +43,7 @@ export class Ledger {
   readonly subscriptions: Subscriptions;
   readonly plans: Plans;
   readonly notes: Notes;
+  readonly rateLimits: RateLimits;
   private readonly db: Db;
   private readonly dialect: DialectName;
 
@@ -52,6 +55,7 @@ export class Ledger {
     this.files = new FileStore(db);
     this.subscriptions = new Subscriptions(db);
     this.notes = notesIn(db);
+    this.rateLimits = rateLimitsIn(db, clock);
     this.plans = new Plans(db, dialect, clock);
   }
 

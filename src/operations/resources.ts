@@ -7,6 +7,6 @@ import { withModel } from './model.js';
 
 /** What jobs and plans reach from a client. Each part follows the config as it is edited. */
 export function resourcesOf(config: () => Config, ledger: Ledger): PlanResources {
-  const connections = new Connections((name) => config().connection(name));
+  const connections = new Connections((name) => config().connection(name), { limits: ledger.rateLimits });
   return withModel({ ledger, connections, tasks: new TasksFile(() => config().tasks) }, config);
 }

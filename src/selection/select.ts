@@ -2,6 +2,7 @@ import type { Outlet } from '../domain/run/definition.js';
 import { isReversible, withTrack } from '../domain/run/run.js';
 import { policyOf } from '../domain/run/step.js';
 import { fail, previewed } from '../domain/run/transitions.js';
+import { rateLimitMsOf } from './allowance.js';
 import { Attempt, type Surroundings } from './attempt.js';
 import { markDuplicates } from './duplicates.js';
 import { freeze } from './freeze.js';
@@ -19,8 +20,10 @@ export async function select(around: Surroundings, runId: string): Promise<void>
     if (!attempt.run.selecting?.frozen) await freeze(attempt, definition);
     if (outlet && !isReversible(attempt.run)) await markDuplicates(attempt, outlet, definition.plan);
     const { preview, content } = await summarise(attempt, definition);
+    const rateLimitMs = rateLimitMsOf(around, definition);
     await attempt.change(async (tx) => {
       await tx.setPreview(preview);
+      if (rateLimitMs || tx.run.rateLimitMs) tx.run = { ...tx.run, rateLimitMs };
       tx.run = previewed(tx.run, content, policyOf(tx.run));
     });
   } catch (error) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { timeoutSchema } from '../duration.js';
 import { expandableSchema } from '../variables.js';
+import { type RateLimitSettings, rateLimitSchema, rateLimitSettings } from './rate-limit.js';
 
 /** The keys that every SQL connection has. */
 export const databaseSchema = z.strictObject({
@@ -8,9 +9,10 @@ export const databaseSchema = z.strictObject({
   readOnly: z.boolean().optional(),
   tables: z.array(expandableSchema).optional(),
   writable: z.array(expandableSchema).optional(),
+  rateLimit: rateLimitSchema.optional(),
 });
 
-export interface DatabaseSettings {
+export interface DatabaseSettings extends RateLimitSettings {
   name: string;
   lockTimeoutMs?: number;
   readOnly: boolean;
@@ -34,5 +36,6 @@ export function databaseSettings(
     tables: entry.tables ?? null,
     writable: entry.writable ?? null,
     identity,
+    ...rateLimitSettings(entry),
   };
 }

@@ -2,15 +2,17 @@ import { z } from 'zod';
 import { type Mailbox, parseMailbox } from '../../domain/effect/mailbox.js';
 import { durationSchema } from '../duration.js';
 import type { Section } from '../section.js';
+import { type RateLimitSettings, rateLimitSchema, rateLimitSettings } from './rate-limit.js';
 
 const defaultTimeoutMs = 30_000;
 
 /** The keys that every connection for effects has. */
 export const providerSchema = z.strictObject({
   timeout: durationSchema.pipe(z.number().max(60_000, 'must be at most 60s')).optional(),
+  rateLimit: rateLimitSchema.optional(),
 });
 
-export interface ProviderSettings {
+export interface ProviderSettings extends RateLimitSettings {
   name: string;
   /** Bounds a whole call, from the name lookup to the last byte of the answer. */
   timeoutMs: number;
@@ -25,7 +27,7 @@ export function providerSettings(
   entry: z.infer<typeof providerSchema>,
   { identity, secrets }: Pick<ProviderSettings, 'identity' | 'secrets'>,
 ): ProviderSettings {
-  return { name, timeoutMs: entry.timeout ?? defaultTimeoutMs, identity, secrets };
+  return { name, timeoutMs: entry.timeout ?? defaultTimeoutMs, identity, secrets, ...rateLimitSettings(entry) };
 }
 
 export function senderOf(from: string, section: Section): Mailbox {

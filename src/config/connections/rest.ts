@@ -41,7 +41,7 @@ const resourceSchema = z.strictObject({
 });
 
 /** The keys of an `http` connection that make tables of its resources. */
-export const restSchema = databaseSchema.omit({ lockTimeout: true }).extend({
+export const restSchema = databaseSchema.omit({ lockTimeout: true, rateLimit: true }).extend({
   resources: z.record(name, resourceSchema).optional(),
   settleTime: durationSchema.pipe(z.number().min(1000, 'must be at least 1s')).optional(),
 });

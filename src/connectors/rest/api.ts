@@ -5,10 +5,8 @@ import { type ErrorCode, HoldpointError, messageOf } from '../../domain/errors.j
 import { duration } from '../../domain/words.js';
 import { type Call, exchange, type Reply } from '../http/exchange.js';
 import { isSuccess, refusalOf, replyText, retryAfterMs } from '../http/status.js';
+import { type Meter, readPatienceMs } from '../meter.js';
 import { sentenceWithout } from '../secrets.js';
-
-/** A reading of many pages cannot start anew at each rate limit, so it waits where it is, this long for one request. */
-const readPatienceMs = 5 * 60_000;
 
 export const isGone = ({ status }: Reply): boolean => status === 404 || status === 410;
 
@@ -16,8 +14,10 @@ export const isGone = ({ status }: Reply): boolean => status === 404 || status =
 export class Api {
   readonly settings: HttpSettings;
   readonly clean: (text: string) => string;
+  private readonly meter: Meter;
 
-  constructor(settings: HttpSettings) {
+  constructor(settings: HttpSettings, meter: Meter) {
+    this.meter = meter;
     this.settings = settings;
     this.clean = sentenceWithout(settings.secrets);
   }
@@ -35,11 +35,14 @@ export class Api {
     const isMissing = (pair: string): boolean =>
       [...new URLSearchParams(pair).keys()].some((name) => !url.searchParams.has(name));
     const query = endpoint.query.split('&').filter(isMissing).join('&');
+    await this.meter.count();
     const answer = await exchange(
       { endpoint: { ...endpoint, basePath: '', query }, timeoutMs },
       { ...call, path: `${url.pathname}${url.search}` },
     ).catch((error: unknown) => Promise.reject(new Error(this.clean(messageOf(error)))));
-    return answer.ok ? answer : this.refuse(answer.refusal);
+    if (!answer.ok) return this.refuse(answer.refusal);
+    if (answer.value.status >= 400) await this.meter.heed(this.refusalIn(answer.value).retryAfterMs);
+    return answer;
   }
 
   /** Gives a success, or the reply that there is no such thing. A read changes nothing, so it is never in doubt. */
@@ -53,9 +56,13 @@ export class Api {
     }
   }
 
-  /** Like `get`, but waits out rate limits. */
-  async getPatiently(url: URL): Promise<Answer<Reply>> {
+  /** Like `get`, but waits out rate limits. A read that closes an open intent is `urgent`, and joins no queue. */
+  async getPatiently(url: URL, urgent = false): Promise<Answer<Reply>> {
     for (let waitedMs = 0; ; ) {
+      if (!urgent) {
+        await this.meter.awaitTurn();
+        this.meter.prepay(1);
+      }
       const answer = await this.get(url);
       if (answer.ok || answer.refusal.retryAfterMs === undefined) return answer;
       const { retryAfterMs: waitMs, cause } = answer.refusal;

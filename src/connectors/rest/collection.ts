@@ -71,10 +71,13 @@ export class Collection {
   }
 
   /** One record by its own URL, or null if there is none. */
-  async fetch(key: string, { patiently }: { patiently: boolean }): Promise<Answer<Fetched | null>> {
+  async fetch(
+    key: string,
+    { patiently, urgent }: { patiently: boolean; urgent?: boolean },
+  ): Promise<Answer<Fetched | null>> {
     const url = this.urlOf(key);
     if (!url) return this.refuse('item', `the key ${JSON.stringify(key)} cannot stand in a URL`);
-    const answer = await (patiently ? this.api.getPatiently(url) : this.api.get(url));
+    const answer = await (patiently ? this.api.getPatiently(url, urgent) : this.api.get(url));
     if (!answer.ok) return answer;
     if (isGone(answer.value)) return { ok: true, value: null };
     const record = this.recordIn(answer.value);

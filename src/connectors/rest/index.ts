@@ -1,6 +1,7 @@
 import type { HttpSettings } from '../../config/connections/http.js';
 import type { Column } from '../../domain/column.js';
 import type { Database, Table } from '../../domain/connector.js';
+import type { Meter } from '../meter.js';
 import { chooseTable } from '../sql/table-name.js';
 import { Api } from './api.js';
 import { Collection } from './collection.js';
@@ -16,8 +17,8 @@ export class RestDatabase implements Database {
   private readonly api: Api;
   private readonly inferred = new Map<string, { columns: Column[]; at: number }>();
 
-  constructor(settings: HttpSettings) {
-    this.api = new Api(settings);
+  constructor(settings: HttpSettings, meter: Meter) {
+    this.api = new Api(settings, meter);
   }
 
   async table(wanted: string, known?: Column[]): Promise<Table> {

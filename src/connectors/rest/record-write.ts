@@ -113,7 +113,7 @@ export class RecordWrite implements LockedRows {
   }
 
   private async readBack({ key }: Staged): Promise<Row> {
-    const fetched = this.collection.orThrow(await this.collection.fetch(key, { patiently: true }));
+    const fetched = this.collection.orThrow(await this.collection.fetch(key, { patiently: true, urgent: true }));
     if (!fetched) throw new Error('the record cannot be read after the write');
     return rowOf(fetched.record, this.columns);
   }

@@ -22,6 +22,13 @@ export function afterEffect(run: Run, move: Move): Run {
   return withTrack(next, { unknownStreak: (run.effects?.unknownStreak ?? 0) + Number(isNews), lookUps: 0 });
 }
 
+/** The calls that one worker left open are one fault, however many it had in hand, and no sign against the provider. */
+export function afterAbandoning(run: Run, moves: readonly Move[]): Run {
+  const next = moves.reduce(afterEffect, run);
+  const unknownStreak = Math.min(next.effects?.unknownStreak ?? 0, (run.effects?.unknownStreak ?? 0) + 1);
+  return withTrack(next, { unknownStreak });
+}
+
 export function hasUnknownStreak(run: Run): boolean {
   return (run.effects?.unknownStreak ?? 0) >= unknownStreakLimit;
 }

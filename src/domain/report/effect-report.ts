@@ -22,7 +22,8 @@ export function effectHeadline(run: Run, outlet: Outlet): string {
 
 /** What an approver should know besides the list. */
 export function effectPreviewLines(run: Run, { job }: Definition): string[] {
-  const { duplicate, failed } = run.counts;
+  const { duplicate, failed, pending } = run.counts;
+  const atOnce = Math.min(run.concurrency ?? 1, run.slice ?? Infinity, pending + duplicate);
   return present(
     duplicate &&
       `${counted(duplicate, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, and will go out only if you approve with --again.${job.preview?.sum ? ' The sums leave them out.' : ''}`,
@@ -30,6 +31,9 @@ export function effectPreviewLines(run: Run, { job }: Definition): string[] {
       run.policy === 'confirm_then_run' &&
       `${counted(failed, 'item has', 'items have')} no content that could be sent, and \`retry\` will not change that. Mend the data and run the job again: what has gone out by then is left out as a duplicate.`,
     !onlyReads(run) && `If an answer is lost: ${recoveryOf(run)}`,
+    !onlyReads(run) &&
+      atOnce > 1 &&
+      `Up to ${number(atOnce)} calls are under way at once, so one crash or outage can leave up to ${number(atOnce)} in doubt.`,
   );
 }
 

@@ -105,6 +105,8 @@ export const runSchema = z.object({
   /** How many items or batches are in hand at once. Absent for one. */
   concurrency: count.optional(),
   intervalMs: z.number(),
+  /** The time that an item takes up of its connection's rate limit, as of the preview. Only estimates use it. */
+  rateLimitMs: z.number().optional(),
   notBefore: z.number(),
   /** The target is left alone until then, for its rate limit or for a write that may still land. */
   waitUntil: z.number().optional(),

@@ -65,14 +65,18 @@ export function mustPause(run: Run): boolean {
 
 /** A rough figure, good enough to choose a policy and to say "about a minute". */
 export function estimateMs(run: Run): number {
-  return run.remaining * Math.max(run.intervalMs, run.writesRest ? 200 : usesSlices(run) ? 1 : 50);
+  const { concurrency = 1, rateLimitMs = 0 } = run;
+  const callMs = run.writesRest ? 200 : 50;
+  const itemMs = run.writesRest || run.effects ? callMs / concurrency : usesSlices(run) ? 1 : callMs;
+  return run.remaining * Math.max(run.intervalMs, rateLimitMs, itemMs);
 }
 
 export function policyOf(run: Run): Policy {
   if (!isReversible(run) || run.policy === 'interruptible') return run.policy;
   // Nobody knows how long a task's item takes, but a single one leaves nothing to stop between.
   if (run.effects) return run.remaining > 1 ? 'reporting' : 'instant';
-  return estimateMs(run) < 3000 ? 'instant' : 'reporting';
+  // Other runs may be ahead in a rate limit's queue.
+  return estimateMs(run) < 3000 && !run.rateLimitMs ? 'instant' : 'reporting';
 }
 
 /** Temporal's timers are exact to about a second, so the activity itself waits out a shorter gap in the pace. */

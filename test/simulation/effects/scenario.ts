@@ -58,10 +58,7 @@ function setUp(world: World, referee: Referee): Stage {
   world.log(`the provider is ${JSON.stringify({ ...replay, hasReceipts })}`);
   const provider = new Provider(world, replay, hasReceipts, oracle);
   if (customers.length === 12 && random.chance(0.6)) provider.suffer('silence', random.between(2000, 6000));
-  const connections = new Connections(
-    () => shop,
-    () => database,
-  );
+  const connections = new Connections(() => shop, { open: () => database });
   connections.effect = async () => provider.connect();
 
   return {

@@ -51,10 +51,7 @@ function setUp(world: World, referee: Referee): Stage {
     if (writer && earlier !== by && oracles.has(earlier)) world.count("write over another run's");
   };
   return {
-    connections: new Connections(
-      () => shop,
-      () => target,
-    ),
+    connections: new Connections(() => shop, { open: () => target }),
     jobs,
     activityFor(runId, step) {
       const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;

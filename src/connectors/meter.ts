@@ -1,0 +1,75 @@
+import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ConnectionSettings } from '../config/connections/index.js';
+import type { Effect } from '../domain/effect/effect.js';
+import { longestRateLimitMs } from '../domain/effect/table.js';
+import { HoldpointError } from '../domain/errors.js';
+import { limits } from '../domain/limits.js';
+import type { RateLimit, RateLimits } from '../domain/rate-limit.js';
+import { duration } from '../domain/words.js';
+
+/** A reading of many pages cannot start anew at each rate limit, so it waits where it is, this long for one request. */
+export const readPatienceMs = 5 * 60_000;
+
+/** A record that needs no write leaves a paid request over, and those must not add up to a burst. */
+const mostPaid = 2 * limits.itemsAtOnce;
+
+/** Counts one process's requests against a connection's rate limit. Without `shared` it lets everything pass. */
+export class Meter {
+  readonly limit: RateLimit;
+  private readonly name: string;
+  private readonly shared: RateLimits | undefined;
+  /** Requests that have had their turn and are not made yet. */
+  private paid = 0;
+
+  constructor({ name, identity, perSecond }: ConnectionSettings, shared?: RateLimits) {
+    this.name = name;
+    this.limit = { key: `${name} ${identity}`, intervalMs: perSecond ? 1000 / perSecond : 0 };
+    this.shared = shared;
+  }
+
+  /** Waits in place for the turn of one read. */
+  async awaitTurn(): Promise<void> {
+    const asker = randomUUID();
+    for (const giveUpAt = Date.now() + readPatienceMs; this.shared; ) {
+      const { granted, at } = await this.shared.ask(this.limit, asker, 1);
+      if (!granted && at > giveUpAt) {
+        const cause = `The rate limit of ${this.name} leaves no turn to read within ${duration(readPatienceMs)}.`;
+        throw new HoldpointError('refused', cause);
+      }
+      if (at > Date.now()) await sleep(at - Date.now());
+      if (granted) return;
+    }
+  }
+
+  prepay(requests: number): void {
+    this.paid = Math.min(this.paid + requests, mostPaid);
+  }
+
+  /** Counts a request that goes out now. It may be a write that must not fail for this, so it never throws. */
+  async count(): Promise<void> {
+    if (this.paid > 0) this.paid -= 1;
+    else await this.shared?.charge(this.limit).catch(() => {});
+  }
+
+  /** Passes a provider's `Retry-After` on to the other runs. One that blocks this run is left for each to hear. */
+  async heed(retryAfterMs: number | undefined): Promise<void> {
+    if (retryAfterMs && retryAfterMs <= longestRateLimitMs)
+      await this.shared?.hold(this.limit, retryAfterMs).catch(() => {});
+  }
+}
+
+/** Makes the effect's own reads wait for a turn. The engine takes the turns of its calls, before their intents. */
+export function withMeteredReads(effect: Effect, settings: ConnectionSettings, meter: Meter): Effect {
+  // A mail server's receipts are on another server, and its check sends no mail.
+  if (settings.perSecond === undefined || settings.type === 'smtp') return effect;
+  const { check, lookUpReceipt } = effect;
+  const checksByRequest = settings.type !== 'http' || settings.check !== null;
+  return {
+    ...effect,
+    ...(checksByRequest && { check: () => meter.awaitTurn().then(check) }),
+    ...(lookUpReceipt && {
+      lookUpReceipt: (content, key) => meter.awaitTurn().then(() => lookUpReceipt(content, key)),
+    }),
+  };
+}

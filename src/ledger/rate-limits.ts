@@ -1,0 +1,72 @@
+import {
+  askTurn,
+  charged,
+  held,
+  noTraffic,
+  type RateLimits,
+  type Traffic,
+  trafficSchema,
+} from '../domain/rate-limit.js';
+import { Turns } from '../sql/sqlite-lock.js';
+import { parsed } from './rows.js';
+import type { Db } from './tables.js';
+
+const topic = 'rate limit';
+
+export function rateLimitsIn(db: Db, clock: () => number): RateLimits {
+  const writers = new Map<string, Turns>();
+
+  async function read(key: string): Promise<{ seen: string | undefined; traffic: Traffic }> {
+    const note = db.selectFrom('notes').select('facts').where('topic', '=', topic).where('key', '=', key);
+    const seen = (await note.executeTakeFirst())?.facts;
+    return { seen, traffic: seen === undefined ? noTraffic : parsed(trafficSchema, seen) };
+  }
+
+  async function swap(key: string, seen: string | undefined, traffic: Traffic): Promise<boolean> {
+    const facts = JSON.stringify(traffic);
+    const { numInsertedOrUpdatedRows } = await db
+      .insertInto('notes')
+      .values({ topic, key, facts })
+      .onConflict((conflict) =>
+        conflict
+          .columns(['topic', 'key'])
+          .doUpdateSet({ facts })
+          .where('notes.facts', '=', seen ?? ''),
+      )
+      .executeTakeFirstOrThrow();
+    return numInsertedOrUpdatedRows === 1n;
+  }
+
+  /**
+   * A compare-and-set in one statement, so that a frozen worker holds no lock that every run on the connection needs.
+   * Within a process the runs take turns, so only workers can collide.
+   */
+  async function change<T extends { traffic: Traffic }>(key: string, work: (traffic: Traffic) => T): Promise<T> {
+    const turns = writers.get(key) ?? new Turns();
+    writers.set(key, turns);
+    const endTurn = await turns.take();
+    try {
+      for (;;) {
+        const { seen, traffic } = await read(key);
+        const result = work(traffic);
+        if (result.traffic === traffic || (await swap(key, seen, result.traffic))) return result;
+      }
+    } finally {
+      endTurn();
+    }
+  }
+
+  return {
+    async ask(limit, asker, cost) {
+      const work = (traffic: Traffic) => askTurn(traffic, limit, { asker, cost }, clock());
+      return (limit.intervalMs === 0 ? work((await read(limit.key)).traffic) : await change(limit.key, work)).turn;
+    },
+    async charge(limit) {
+      if (limit.intervalMs > 0) await change(limit.key, (traffic) => ({ traffic: charged(traffic, limit, clock()) }));
+    },
+    async hold({ key }, ms) {
+      const until = clock() + ms;
+      await change(key, (traffic) => ({ traffic: held(traffic, until) }));
+    },
+  };
+}
