@@ -27,6 +27,7 @@ import { type Health, readHealth } from './operations/health.js';
 import { type History, readHistory } from './operations/history.js';
 import { interrupt, type MessageOptions } from './operations/interrupt.js';
 import { type JournalPage, type JournalQuery, searchJournal } from './operations/journal.js';
+import type { PruneOptions, PruneReport } from './operations/prune.js';
 import {
   type ItemPage,
   type JournalLine,
@@ -42,6 +43,7 @@ import {
 } from './operations/read.js';
 import { type ResolveOptions, resolveRun } from './operations/resolve.js';
 import { type ResumeOptions, resumeRun } from './operations/resume.js';
+import type { Kept } from './operations/retention.js';
 import type { RunOptions } from './operations/run.js';
 import { listSavedJobs, runSavedJob, type SavedJob } from './operations/saved-jobs.js';
 import { readStats, type Stats } from './operations/stats.js';
@@ -63,9 +65,12 @@ export type {
   JournalLine,
   JournalPage,
   JournalQuery,
+  Kept,
   ListedStatus,
   MessageOptions,
   Progress,
+  PruneOptions,
+  PruneReport,
   ResolveOptions,
   ResumeOptions,
   RunEvent,
@@ -133,6 +138,8 @@ export interface Client {
   /** Who started the run, wrote to it and decided. */
   history(runId: string): Promise<History>;
   stats(): Promise<Stats>;
+  /** Removes the row copies, journals and files of what ended before the undo window. It does not ask. */
+  prune(options?: PruneOptions): Promise<PruneReport>;
   connections(): Promise<ConnectionView[]>;
   /** Those that jobs may use. */
   tables(connection: string): Promise<string[]>;
@@ -219,6 +226,7 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     events: (runId, after) => readEvents(ledger, runId, after),
     history: (runId) => readHistory(ledger, runId),
     stats: () => readStats(ledger),
+    prune: async (options = {}) => (await import('./operations/prune.js')).prune(context, options),
     connections: async () => listConnections(context),
     tables: (connection) => listTables(context, connection),
     table: (connection, name) => describeTable(context, connection, name),

@@ -9,6 +9,7 @@ import { addInterruptCommands } from './commands/interrupt.js';
 import { addLookCommands } from './commands/look.js';
 import { addMcpCommand } from './commands/mcp.js';
 import { addPlanCommands } from './commands/plan.js';
+import { addPruneCommand } from './commands/prune.js';
 import { addRunCommand } from './commands/run.js';
 import { addSetUpCommands } from './commands/set-up.js';
 import { reportError } from './output.js';
@@ -31,7 +32,7 @@ const localCommands = ['demo', 'init', 'up', 'down', 'worker', 'serve', 'chat', 
 program.hook('preSubcommand', (_, command) => {
   const { server, token } = program.opts<GlobalOptions>();
   if (server === undefined && token !== undefined) throw badInput('--token goes with --server.');
-  if (server !== undefined && localCommands.includes(command.name())) {
+  if (server !== undefined && [...localCommands, 'prune'].includes(command.name())) {
     throw badInput(`\`${command.name()}\` works on this machine, so it takes no --server.`);
   }
 });
@@ -42,6 +43,7 @@ addInterruptCommands(program);
 addDecisionCommands(program);
 addLookCommands(program);
 addPlanCommands(program);
+addPruneCommand(program);
 addChatCommand(program);
 addMcpCommand(program);
 addEngineCommands(program);

@@ -43,6 +43,8 @@ export interface Config {
   webhook(name: string): WebhookSettings | null;
   /** Whether a change needs another person's approval than its author's. */
   secondPerson: boolean;
+  /** How long after its last end a run is safe from `prune`. */
+  undoWindowMs: number;
   timing: { heartbeatTimeoutMs: number; retryIntervalMs: number; receiptWaitsMs: number[] };
   /** Every `${NAME}` that the file mentions. */
   variables: string[];
@@ -104,6 +106,7 @@ function parseConfig(file: string, text: string, env: Environment): Config {
       return entry ? webhookSettings(entry, section('webhooks', name)) : null;
     },
     secondPerson: data.approval.secondPerson,
+    undoWindowMs: data.undoWindow,
     timing: {
       heartbeatTimeoutMs: data.timing.heartbeatTimeout,
       retryIntervalMs: data.timing.retryInterval,

@@ -30,4 +30,5 @@ export const configSchema = z.strictObject({
   chat: chatSchema.prefault({}),
   approval: z.strictObject({ secondPerson: z.boolean().default(false) }).prefault({}),
   timing: timingSchema.prefault({}),
+  undoWindow: durationSchema.prefault('90d'),
 });

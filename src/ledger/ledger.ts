@@ -12,6 +12,8 @@ import { FileStore } from './files.js';
 import { migrate } from './migrations.js';
 import { type Notes, notesIn } from './notes.js';
 import { Plans } from './plans.js';
+import { PruneSurvey } from './prune-survey.js';
+import { Pruner } from './pruner.js';
 import { rateLimitsIn } from './rate-limits.js';
 import { itemFrom, parsed } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
@@ -44,6 +46,8 @@ export class Ledger {
   readonly plans: Plans;
   readonly notes: Notes;
   readonly rateLimits: RateLimits;
+  readonly survey: PruneSurvey;
+  readonly pruner: Pruner;
   private readonly db: Db;
   private readonly dialect: DialectName;
 
@@ -52,11 +56,13 @@ export class Ledger {
     this.dialect = dialect;
     this.id = id;
     this.clock = clock;
-    this.files = new FileStore(db);
+    this.files = new FileStore(db, dialect);
     this.subscriptions = new Subscriptions(db);
     this.notes = notesIn(db);
     this.rateLimits = rateLimitsIn(db, clock);
     this.plans = new Plans(db, dialect, clock);
+    this.survey = new PruneSurvey(db);
+    this.pruner = new Pruner(db, dialect, clock);
   }
 
   static async open(settings: LedgerSettings, clock: () => number = Date.now): Promise<Ledger> {

@@ -57,7 +57,15 @@ const migrations: Migration[] = [
       ...appendOnly(dialect),
     ];
   },
+  (dialect) => [
+    // Writers lock their run first. Waiting for them here keeps the later statements from a deadlock with one.
+    ...(dialect === 'postgres' ? ['lock table runs in exclusive mode'] : []),
+    'create table prunings (kind text not null, id text not null, reached integer, primary key (kind, id))',
+    ...pruningGuards(dialect),
+  ],
 ];
+
+export const currentFormat = migrations.length;
 
 function appendOnly(dialect: DialectName): string[] {
   const complaint = `'the journal is append-only'`;
@@ -68,6 +76,34 @@ function appendOnly(dialect: DialectName): string[] {
   return [
     `create function refuse_change() returns trigger language plpgsql as $$ begin raise ${complaint}; end $$`,
     ...triggers.map((trigger) => `${trigger} execute function refuse_change()`),
+  ];
+}
+
+/** Only a pruned run loses journal lines, and nothing reopens it: not even a process that knows only format 1. */
+function pruningGuards(dialect: DialectName): string[] {
+  const isPruned = (runId: string): string => `exists (select 1 from prunings where kind = 'run' and id = ${runId})`;
+  const marked = `like '%"prunedAt":%'`;
+  const reopening = `create trigger pruned_run_stays before update of state on runs for each row
+    when (old.state in ('completed', 'aborted', 'failed') and old.facts ${marked}
+      and (new.state <> old.state or new.facts not ${marked}))`;
+  const [appendOnly, stays] = [`'the journal is append-only'`, `'the run was pruned, and can no longer change'`];
+  if (dialect === 'sqlite') {
+    return [
+      'drop trigger journal_refuses_delete',
+      `create trigger journal_refuses_delete before delete on journal when not ${isPruned('old.run_id')}
+        begin select raise(abort, ${appendOnly}); end`,
+      `${reopening} begin select raise(abort, ${stays}); end`,
+    ];
+  }
+  return [
+    'drop trigger journal_refuses_delete on journal',
+    `create function refuse_unless_pruned() returns trigger language plpgsql set search_path = holdpoint as $$ begin
+      if exists (select 1 from (select distinct run_id from deleted) as lost where not ${isPruned('lost.run_id')})
+      then raise ${appendOnly}; end if; return null; end $$`,
+    `create trigger journal_refuses_delete after delete on journal referencing old table as deleted
+      execute function refuse_unless_pruned()`,
+    `create function refuse_reopening() returns trigger language plpgsql as $$ begin raise ${stays}; end $$`,
+    `${reopening} execute function refuse_reopening()`,
   ];
 }
 

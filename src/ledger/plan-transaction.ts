@@ -99,7 +99,9 @@ export class PlanTransaction {
     const { id, actor, text } = message;
     if (plan.messages.some((known) => known.id === id)) return;
     if (plan.end) {
-      const advice = "What a step has written can still be corrected or undone through that step's run.";
+      const advice = plan.prunedAt
+        ? 'It was pruned, so what its steps wrote can no longer be corrected or undone.'
+        : "What a step has written can still be corrected or undone through that step's run.";
       throw new HoldpointError('refused', `Plan ${plan.id} is ${plan.end.kind}. ${advice}`);
     }
     const addressee = step === undefined ? addresseeOf(plan, children) : this.runOfStep(step);

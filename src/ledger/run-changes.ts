@@ -1,9 +1,11 @@
 import { hashOf } from '../domain/digest.js';
+import { refuseIfPruned } from '../domain/pruning.js';
 import type { Definition } from '../domain/run/definition.js';
 import type { Revision } from '../domain/run/revision.js';
 import { type Run, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { storedAs } from './advance.js';
+import { refuseIfFileIsPruned, touchFile } from './files.js';
 import { parsed } from './rows.js';
 import { noSuchRun } from './run-reader.js';
 import type { Db, DialectName } from './tables.js';
@@ -44,6 +46,7 @@ export async function createRun(
     .onConflict((conflict) => conflict.doNothing())
     .executeTakeFirstOrThrow();
   if (inserted.numInsertedOrUpdatedRows === 0n) return false;
+  await holdSource(db, definition, at);
   await db
     .insertInto('definitions')
     .values({ run_id: id, fingerprint: fingerprintOf(definition), definition: JSON.stringify(definition) })
@@ -53,6 +56,17 @@ export async function createRun(
   for (const destination of destinations) await tx.subscribe(destination);
   await tx.save();
   return true;
+}
+
+/** Touches what a new run selects from, so that a prune under way either passes that over or has marked it already. */
+async function holdSource(db: Db, { job: { select } }: Definition, at: string): Promise<void> {
+  const { run, upload } = select;
+  if (upload !== undefined && !(await touchFile(db, upload, at))) await refuseIfFileIsPruned(db, upload);
+  if (run === undefined) return;
+  const touch = db.updateTable('runs').set({ updated_at: at }).where('id', '=', run);
+  // The scratch ledger of a dry run has neither source.
+  const source = await touch.returning('facts').executeTakeFirst();
+  if (source) refuseIfPruned(parsed(runSchema, source.facts), 'cannot be selected from');
 }
 
 export function fingerprintOf({ job, params }: Pick<Definition, 'job' | 'params'>): string {

@@ -46,6 +46,8 @@ export interface Tables {
   decisions: { run_id: string; id: string; facts: string; reply: string; at: string };
   journal: { run_id: string; position: number; version: number; facts: string; at: string };
   events: { run_id: string; number: number; facts: string; at: string };
+  /** `reached` is the last position or entry that has been swept, and null once all are. */
+  prunings: { kind: 'run' | 'plan' | 'file'; id: string; reached: number | null };
   notes: { topic: string; key: string; facts: string };
   subscriptions: {
     id: string;

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../domain/errors.js';
+import { refuseIfPruned } from '../domain/pruning.js';
 import { type Correction, correctionSchema } from '../domain/run/correction.js';
 import { describeCorrection } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
@@ -24,7 +25,9 @@ export async function amendRun(
   wanted: Correction,
   options: MessageOptions & WaitOptions,
 ): Promise<Run> {
-  const definition = await context.ledger.read(runId).definition();
+  const reader = context.ledger.read(runId);
+  refuseIfPruned(await reader.load(), wanted.undo ? 'cannot be undone' : 'cannot be corrected');
+  const definition = await reader.definition();
   const correction = checkCorrection(await context.resources(), definition, checked(correctionSchema, wanted));
   await interrupt(context, runId, { text: shorten(describeCorrection(correction), 2000), correction }, options);
   return waitForRest(context, runId, options);

@@ -3,6 +3,7 @@ import { readFileSync } from 'node:fs';
 import type { TLSConfig } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { engineStatus, ensureServer, ensureWorker } from '../dev-server/index.js';
+import { currentFormat } from '../ledger/migrations.js';
 
 export interface Endpoint {
   address: string;
@@ -61,5 +62,10 @@ function fingerprintOf(config: Config, ledgerId: string): Record<string, string>
     process.env[name] ? [[`$${name}`, hashed(process.env[name])]] : [],
   );
   const { version } = JSON.parse(readFileSync(new URL('../../package.json', import.meta.url), 'utf8'));
-  return { version, queue: hashed(taskQueueOf(config, ledgerId)), ...Object.fromEntries(variables) };
+  return {
+    version,
+    format: String(currentFormat),
+    queue: hashed(taskQueueOf(config, ledgerId)),
+    ...Object.fromEntries(variables),
+  };
 }

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Ledger } from '../ledger/ledger.js';
+import type { RunReader } from '../ledger/run-reader.js';
 import { checked } from './input.js';
-import { type JournalLine, journalLineOf } from './read.js';
+import { type JournalLine, journalLineOf, unlessPruned } from './read.js';
 
 export interface JournalQuery {
   /** Text to find in a line's key, event, values or notes, in any case. */
@@ -30,7 +31,10 @@ const readsPerPage = 25;
 export async function searchJournal(ledger: Ledger, runId: string, query: JournalQuery): Promise<JournalPage> {
   const { search, after } = checked(querySchema, query);
   const reader = ledger.read(runId);
-  await reader.load();
+  return unlessPruned(reader, 'has no journal to show', () => linesAfter(reader, after, search));
+}
+
+async function linesAfter(reader: RunReader, after: string, search: string): Promise<JournalPage> {
   const lines: JournalPage['lines'] = [];
   let [position = 0, version = 0] = after.split('.').map(Number);
   for (let reads = 0; reads < readsPerPage && lines.length < linesPerRead; reads += 1) {

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { actionOf, contentFields } from '../domain/effect/actions.js';
 import { HoldpointError } from '../domain/errors.js';
+import { refuseIfPruned } from '../domain/pruning.js';
 import { type ItemView, viewOf, viewOfChange, viewOfEffect } from '../domain/report/item-view.js';
 import { outlineOf, timeLeftMs } from '../domain/report/outline.js';
 import { noticeOf } from '../domain/report/preview-report.js';
@@ -104,7 +105,13 @@ export async function readItems(
   const { after, limit, ...filter } = checked(itemQuerySchema, query);
   const reader = ledger.read(runId);
   const run = await reader.load();
-  return pageOf(reader, run, filter, after, Math.min(limit, pageSizeFor(run.largestItemBytes)));
+  const size = Math.min(limit, pageSizeFor(run.largestItemBytes));
+  return unlessPruned(reader, 'has no items to list', () => pageOf(reader, run, filter, after, size));
+}
+
+/** Looks at the run after the read, since a prune that begins meanwhile would cut the answer short. */
+export function unlessPruned<T>(reader: RunReader, consequence: string, read: () => Promise<T>): Promise<T> {
+  return read().finally(async () => refuseIfPruned(await reader.load(), consequence));
 }
 
 async function pageOf(
@@ -153,10 +160,11 @@ export type JournalLine = Omit<JournalEntry, 'before' | 'after'> & {
 /** All that has happened to one item, oldest first. */
 export async function readJournal(ledger: Ledger, runId: string, key: string): Promise<JournalLine[]> {
   const reader = ledger.read(runId);
-  await reader.load();
-  const [item] = await reader.items.withKeys([key]);
-  if (!item) throw new HoldpointError('not_found', `Run ${runId} has no item with the key ${JSON.stringify(key)}.`);
-  return (await reader.items.journal(item.position)).map(journalLineOf);
+  return unlessPruned(reader, 'has no journal to show', async () => {
+    const [item] = await reader.items.withKeys([key]);
+    if (!item) throw new HoldpointError('not_found', `Run ${runId} has no item with the key ${JSON.stringify(key)}.`);
+    return (await reader.items.journal(item.position)).map(journalLineOf);
+  });
 }
 
 export function journalLineOf({ before, after, ...entry }: JournalEntry & { at: string }): JournalLine {

@@ -95,6 +95,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     },
     as: () => onlyThere('Acting as another person'),
 
+    prune: async () => onlyThere('`prune`'),
     up: async () => onlyThere('`up`'),
     health: () => get(schemas.healthSchema, ['health']),
     doctor: async () => (await get(schemas.findingsSchema, ['doctor'])).findings,

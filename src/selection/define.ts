@@ -2,6 +2,7 @@ import type { Column } from '../domain/column.js';
 import { parseCondition } from '../domain/condition/index.js';
 import type { Table } from '../domain/connector.js';
 import { at, atAsync, badInput } from '../domain/errors.js';
+import { refuseIfPruned } from '../domain/pruning.js';
 import {
   type Definition,
   itemColumns,
@@ -118,7 +119,9 @@ async function defineSource(resources: Resources, job: Job): Promise<Definition[
 
 async function sourceFromRun({ ledger, connections }: Resources, runId: string): Promise<Definition['source']> {
   const earlier = ledger.read(runId);
-  const { state } = await earlier.load();
+  const run = await earlier.load();
+  refuseIfPruned(run, 'cannot be selected from');
+  const { state } = run;
   if (state !== 'completed' && state !== 'aborted') {
     throw badInput(
       `Run ${runId} ${stateInWords(state)}. Its done items can be selected once it is completed or aborted.`,

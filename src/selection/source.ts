@@ -1,6 +1,7 @@
 import type { Column } from '../domain/column.js';
 import { type Condition, fieldsOf, matches, restrictTo } from '../domain/condition/index.js';
 import { limits } from '../domain/limits.js';
+import { refuseIfPruned } from '../domain/pruning.js';
 import { type Definition, tableLabel } from '../domain/run/definition.js';
 import { type Frozen, flatten, originalRow } from '../domain/run/frozen.js';
 import { keyText, pick, type Row } from '../domain/value.js';
@@ -102,6 +103,8 @@ async function* runPages(
     const now = table && source.table ? await reread({ table: source.table, key: source.key }, table, left) : [];
     yield { rows: left.map((row, index) => now[index] ?? row), cursor: String(items.at(-1)?.position) };
   }
+  // A dry run is not in the ledger, so it does not keep a prune from its source.
+  refuseIfPruned(await earlier.load(), 'cannot be selected from');
 }
 
 /** Refuses too large a selection before any of it is copied, if the table's own count is that of the items. */

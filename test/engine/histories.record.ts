@@ -1,6 +1,6 @@
-// Run by `npm run record-histories`. A replay that fails means that open runs would fail after an upgrade, so record
-// anew only before a release that is allowed to break them.
-import { writeFileSync } from 'node:fs';
+// Run by `npm run record-histories`. A recorded history stands for open runs that an upgrade must not break, so it is
+// never replaced: a new recording of `plan` becomes `plan.2`.
+import { existsSync, writeFileSync } from 'node:fs';
 import { historyToJSON } from '@temporalio/common/proto-utils';
 import { expect, it, onTestFinished } from 'vitest';
 import { startHttpApi } from '../support/http-api.js';
@@ -20,7 +20,10 @@ function anonymous(key: string, value: unknown): unknown {
 async function save(name: string, id: string, execution?: string): Promise<void> {
   const { events } = JSON.parse(historyToJSON(await handleOf(id, execution).fetchHistory()), anonymous);
   const lines = events.map((event: unknown) => JSON.stringify(event)).join(',\n');
-  writeFileSync(new URL(`../histories/${name}.json`, import.meta.url), `{"events": [\n${lines}\n]}\n`);
+  const fileOf = (take: number) => new URL(`../histories/${name}${take > 1 ? `.${take}` : ''}.json`, import.meta.url);
+  let take = 1;
+  while (existsSync(fileOf(take))) take++;
+  writeFileSync(fileOf(take), `{"events": [\n${lines}\n]}\n`, { flag: 'wx' });
 }
 
 it('a correction, and an undo that reopens the run', async () => {

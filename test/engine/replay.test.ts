@@ -3,6 +3,7 @@ import { fileURLToPath } from 'node:url';
 import { historyFromJSON } from '@temporalio/common/proto-utils';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { expect, it } from 'vitest';
+import * as workflows from '../../src/workflows/index.js';
 
 Runtime.install({
   logger: new DefaultLogger('ERROR'),
@@ -28,7 +29,20 @@ it('replays every recorded history', async () => {
   expect(await replay(recorded)).toStrictEqual(Object.fromEntries(recorded.map(({ name }) => [name, undefined])));
 });
 
-it('would notice a workflow that takes another step', async () => {
-  const json = readFileSync(new URL('corrected.json', folder), 'utf8').replace('"applyItem"', '"applySlice"');
-  expect(await replay([{ name: 'altered', json }])).toEqual({ altered: expect.stringMatching(/nondeterminism/i) });
+it('has a history of every workflow', () => {
+  const types = recorded.map(
+    ({ json }) => JSON.parse(json).events[0].workflowExecutionStartedEventAttributes.workflowType.name,
+  );
+  expect(new Set(types)).toEqual(new Set(Object.keys(workflows)));
+});
+
+it('would notice any of the workflows taking another step', async () => {
+  const altered = Object.entries({ corrected: 'applyItem', plan: 'executeStep', delivered: 'deliverNext' }).map(
+    ([name, activity]) => ({
+      name,
+      json: readFileSync(new URL(`${name}.json`, folder), 'utf8').replace(`"${activity}"`, '"somethingElse"'),
+    }),
+  );
+  const noticed = expect.stringMatching(/nondeterminism/i);
+  expect(await replay(altered)).toEqual({ corrected: noticed, plan: noticed, delivered: noticed });
 });

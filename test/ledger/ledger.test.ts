@@ -1,34 +1,13 @@
 import { describe, expect, it } from 'vitest';
 import { decideCommand } from '../../src/activities/steering.js';
-import { definitionSchema } from '../../src/domain/run/definition.js';
-import { type Item, move, noCounts, settled } from '../../src/domain/run/item.js';
-import type { Run } from '../../src/domain/run/run.js';
+import { type Item, move } from '../../src/domain/run/item.js';
 import { block } from '../../src/domain/run/transitions.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
-import { job, pendingItem, runIn } from '../domain/runs.js';
+import { job, pendingItem } from '../domain/runs.js';
 import { dialects, directly, emptyPlace, open } from './ledgers.js';
-
-const definition = definitionSchema.parse({
-  job,
-  params: {},
-  author: 'ana',
-  source: { table: null, columns: [], key: ['id'] },
-  lookups: [],
-  groupBy: null,
-  target: null,
-  outlet: null,
-});
-
-async function addRun(ledger: Ledger, id: string, items: Item[] = [], facts: Partial<Run> = {}): Promise<boolean> {
-  const run = runIn('running', { id, counts: noCounts(), remaining: 0, ...facts });
-  const created = await ledger.create(run, definition, { filter: [], set: { address: 'new' } });
-  await ledger.change(id, (tx) => tx.addItems(items));
-  return created;
-}
+import { addRun, definition, finish, message } from './runs.js';
 
 const start = (item: Item) => move(item, { ...item, state: 'started' }, { event: 'intent' });
-const finish = (item: Item) => move(item, settled(item, 'done'));
-const message = (id: string) => ({ id, actor: 'ana', text: 'stop' });
 
 describe.each(dialects)('the ledger on %s', (dialect) => {
   /** Two handles on one ledger, as two processes would have. */

@@ -22,7 +22,7 @@ function installedUnder(parent: string, name: RegExp) {
     .map((entry) => join(parent, entry, 'bin'));
 }
 
-const binaries = [
+export const binaries = [
   ...(process.env.PATH ?? '').split(delimiter),
   ...installedUnder('/usr/lib/postgresql', /^\d/),
   ...installedUnder('/opt/homebrew/opt', /^postgresql/),

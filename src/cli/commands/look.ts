@@ -128,9 +128,9 @@ async function listRuns({ client, json }: Session, flags: { state?: RunState; li
   const runs = await client.runs({ state: flags.state, limit: Math.floor(flags.limit) });
   if (json) return printJson(runs);
   if (runs.length === 0) return print('There are no such runs. `holdpoint run JOB` starts one.');
-  const rows = runs.map(({ id, state, clean, counts, total, createdAt, title }) => [
+  const rows = runs.map(({ id, state, clean, counts, total, createdAt, title, prunedAt }) => [
     id,
-    state === 'completed' && !clean ? 'completed, not clean' : state,
+    `${state === 'completed' && !clean ? 'completed, not clean' : state}${prunedAt ? ', pruned' : ''}`,
     `${number(counts.done)}/${number(total)}`,
     createdAt.slice(0, 16).replace('T', ' '),
     title,

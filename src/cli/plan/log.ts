@@ -54,5 +54,7 @@ export function entryInWords(entry: Entry, nameOf: (step: number) => string): st
       return `the undo of run ${entry.runId} was ${entry.accepted ? 'begun' : 'proposed'}`;
     case 'ended':
       return 'the rewind or stop was through';
+    case 'pruned':
+      return 'the plan was pruned';
   }
 }

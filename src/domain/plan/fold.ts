@@ -81,6 +81,14 @@ function apply(plan: Plan, entry: Entry): Plan {
       return plan.ending ? ended({ ...plan, ending: null }, plan.ending) : plan;
     case 'accepted':
       return { ...plan, end: { kind: 'accepted', actor: entry.actor } };
+    case 'pruned': {
+      const emptied = ({ outcome, ...step }: Step): Step => ({
+        ...step,
+        input: null,
+        outcome: outcome && { ...outcome, output: null },
+      });
+      return { ...plan, prunedAt: entry.on, steps: plan.steps.map(emptied) };
+    }
   }
 }
 

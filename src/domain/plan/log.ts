@@ -33,7 +33,7 @@ const revisedSchema = replanSchema.extend({
 });
 export type Revised = z.infer<typeof revisedSchema>;
 
-/** All that can happen to a plan. The log is append-only, and the plan is its fold. */
+/** All that can happen to a plan. The plan is the log's fold. Only a prune changes an entry, to take its data out. */
 export const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('created'), goal: z.string(), actor, source: z.enum(['file', 'model', 'agent']) }),
   z.object({ type: z.literal('opened'), execution: z.string() }),
@@ -64,6 +64,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('undoing'), runId: z.string(), accepted: z.boolean() }),
   z.object({ type: z.literal('ended') }),
   z.object({ type: z.literal('accepted'), actor }),
+  z.object({ type: z.literal('pruned'), on: z.string() }),
 ]);
 
 export type Entry = z.infer<typeof entrySchema>;

@@ -100,6 +100,8 @@ export interface Plan {
   end: { kind: 'accepted' | 'stopped'; actor: string } | null;
   /** The chain of Temporal executions that drives the plan. */
   execution: string | null;
+  /** When its steps' filled inputs and outputs were removed. */
+  prunedAt?: string;
 }
 
 export function blankPlan(id: string): Plan {

@@ -30,6 +30,11 @@ export function timeLeftMs({ stint, remaining, state }: Run, now: number): numbe
 
 export function outlineOf(facts: RunFacts): Outline {
   const outline = outlineOfState(facts);
+  const { prunedAt } = facts.run;
+  if (prunedAt !== undefined) {
+    const pruned = `Pruned on ${prunedAt.slice(0, 10)}: its items and journal are gone, so it can no longer be undone, corrected or retried.`;
+    return { ...outline, facts: [...outline.facts, pruned], lists: [] };
+  }
   return { ...outline, facts: [...outline.facts, ...restLines(facts.run, facts.now)] };
 }
 

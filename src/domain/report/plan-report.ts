@@ -61,7 +61,9 @@ export function planReport(facts: PlanFacts): PlanReport {
       ...detailsOf(facts),
       ...(inner ? [inner.headline, ...inner.facts] : []),
       ...(showsTraces ? tracesOf(plan, children).map(traceLine) : []),
-      state === 'stopped' && 'The outputs so far stay as drafts.',
+      plan.prunedAt === undefined
+        ? state === 'stopped' && 'The outputs so far stay as drafts.'
+        : `Pruned on ${plan.prunedAt.slice(0, 10)}: the outputs of its steps and the items of its runs are gone.`,
     ),
     lists: inner?.lists ?? [],
     choices: awaiting ? [...answersOf(facts), ...(plan.ending ? [] : stops(facts))] : [],

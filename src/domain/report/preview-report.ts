@@ -10,6 +10,7 @@ import { type Outline, present } from './report.js';
 
 /** What a person must know about stopping before the run starts. A run of a second or two has none. */
 export function noticeOf(run: Run): string | null {
+  if (run.prunedAt !== undefined) return null;
   if (run.policy === 'confirm_then_run') return irreversibleNotice;
   const records = stopBoundOf(run);
   if ((run.policy === 'instant' && records === 1) || run.selecting) return null;

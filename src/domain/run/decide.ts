@@ -1,4 +1,5 @@
 import type { ErrorCode } from '../errors.js';
+import { prunedInWords } from '../pruning.js';
 import type { Command, CommandType, Reply } from './command.js';
 import { hasUnanswered, type Proposal, type Run, type RunState, runsThrough, stateInWords, withTrack } from './run.js';
 import { block, goOn, stopAs } from './transitions.js';
@@ -53,6 +54,7 @@ export const rules: Record<CommandType, Rule> = {
 
 /** Why the run cannot take this kind of command now, or null if it can. */
 export function objection(run: Run, type: CommandType): string | null {
+  if (run.prunedAt !== undefined) return prunedInWords(run.prunedAt);
   const rule = rules[type];
   if (!rule.from.includes(run.state)) return rule.because;
   return rule.unless?.(run) || null;

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { badInput, HoldpointError } from '../errors.js';
 import { limits } from '../limits.js';
+import { refuseIfPruned } from '../pruning.js';
 import { number } from '../words.js';
 import { correctionSchema } from './correction.js';
 import { isReversible, onlyReads, type Run, runsThrough, whySchema, withTrack } from './run.js';
@@ -47,6 +48,7 @@ export function checkText(text: string): void {
 /** The run once it has the message. Storing this is what closes the gate. */
 export function receive(run: Run, message: Message): Run {
   const refuse = (because: string): HoldpointError => new HoldpointError('refused', `Run ${run.id} ${because}.`);
+  refuseIfPruned(run, 'takes no message, correction or undo');
   if (run.isQuery) throw refuse(`only reads, for the plan ${run.plan}, so there is nothing to correct`);
   if (message.correction?.undo && onlyReads(run)) throw refuse('only reads, so there is nothing to undo');
   if (run.state === 'failed' || (run.state === 'aborted' && !run.approved)) {

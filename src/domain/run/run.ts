@@ -69,6 +69,8 @@ export const runSchema = z.object({
   isQuery: z.boolean().optional(),
   /** It has ended at least once. A late correction opens it again. */
   ended: z.boolean().optional(),
+  /** When its items and journal were removed. It never changes again. */
+  prunedAt: z.string().optional(),
 
   /** Raised by each attempt, which shuts out all earlier ones. */
   fence: count,

@@ -18,6 +18,8 @@ export const statusSchema = z.object({
   counts: countsSchema,
   /** Items with a write, an undo or a redo still to come. */
   remaining: z.int(),
+  /** Only once it is pruned: its counts stand, and its items and journal are gone. */
+  prunedAt: z.string().optional(),
 });
 
 export type Status = z.infer<typeof statusSchema>;
@@ -25,7 +27,7 @@ export type Status = z.infer<typeof statusSchema>;
 export const uncleanStates: readonly ItemState[] = ['pending', 'started', 'skipped', 'failed', 'unknown', 'conflict'];
 
 export function statusOf(run: Run): Status {
-  const { id, title, policy, state, counts, remaining } = run;
+  const { id, title, policy, state, counts, remaining, prunedAt } = run;
   const tally = run.proposal?.tally;
   return {
     id,
@@ -38,6 +40,7 @@ export function statusOf(run: Run): Status {
     total: totalOf(counts),
     counts,
     remaining,
+    ...(prunedAt !== undefined && { prunedAt }),
   };
 }
 

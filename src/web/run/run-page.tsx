@@ -22,6 +22,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
   useTitle(run ? `${inWords(run.state)}: ${run.title}` : id);
   if (!run) return <Unready error={error} />;
   const isIrreversible = run.policy === 'confirm_then_run';
+  const isPruned = run.prunedAt !== undefined;
   return (
     <>
       <div className="page">
@@ -31,26 +32,35 @@ export function RunPage({ id }: { id: string }): ReactNode {
             <p className="row">
               <StateBadge state={run.state} clean={run.clean} />
               {isIrreversible && <Badge tone="bad">Cannot be stopped or undone</Badge>}
+              {isPruned && <Badge>Pruned</Badge>}
               {run.title !== id && <code className="muted">{id}</code>}
               <TemporalLink id={id} />
             </p>
           </div>
-          {!isIrreversible && run.counts.done > 0 && (
+          {!isIrreversible && !isPruned && run.counts.done > 0 && (
             <button type="button" onClick={() => setUndoing(true)}>
               Undo…
             </button>
           )}
         </div>
         <ReportCard report={run.report} run={run} digest={run.awaiting?.digest} />
-        <Records run={run} />
+        {isPruned ? (
+          <section className="stack records" aria-label="Who did what">
+            <RunHistory runId={id} />
+          </section>
+        ) : (
+          <Records run={run} />
+        )}
       </div>
-      <MessageBox
-        subject={subject}
-        // A preview has the notice beside its choices.
-        notice={run.state === 'running' || run.state === 'paused' ? run.notice : null}
-        placeholder={isIrreversible ? 'Leave a message' : 'Say what should change'}
-        offersPause={!isIrreversible && run.state === 'running'}
-      />
+      {!isPruned && (
+        <MessageBox
+          subject={subject}
+          // A preview has the notice beside its choices.
+          notice={run.state === 'running' || run.state === 'paused' ? run.notice : null}
+          placeholder={isIrreversible ? 'Leave a message' : 'Say what should change'}
+          offersPause={!isIrreversible && run.state === 'running'}
+        />
+      )}
       {isUndoing && (
         <FormDialog
           title="Undo"

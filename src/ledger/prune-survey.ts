@@ -1,0 +1,96 @@
+import { type RawBuilder, sql } from 'kysely';
+import { z } from 'zod';
+import { type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
+import { type Run, runSchema } from '../domain/run/run.js';
+import { parsed } from './rows.js';
+import type { Db } from './tables.js';
+
+export interface SurveyedRun {
+  run: Run;
+  createdAt: string;
+  updatedAt: string;
+  /** When it entered its present state. */
+  since: string;
+}
+
+export interface SurveyedPlan {
+  status: PlanStatus;
+  since: string;
+  /** An earlier prune has begun with it. */
+  isMarked: boolean;
+}
+
+/** The run or the stored file that a run's items come from. */
+export interface Reading {
+  reader: string;
+  run?: string;
+  upload?: string;
+}
+
+const readingSchema = z.object({
+  job: z.object({ select: z.object({ run: z.string().optional(), upload: z.string().optional() }) }),
+});
+
+const pageSize = 100;
+
+function isNotSwept(kind: 'run' | 'plan', id: string): RawBuilder<boolean> {
+  return sql<boolean>`not exists (select 1 from prunings
+    where kind = ${sql.lit(kind)} and prunings.id = ${sql.ref(id)} and reached is null)`;
+}
+
+/** Reads a table by its key, a page at a time, and keeps only what `read` makes of each row. */
+async function collect<Row extends { id: string }, T>(
+  pageAfter: (id: string) => Promise<Row[]>,
+  read: (row: Row) => T,
+): Promise<T[]> {
+  const all: T[] = [];
+  for (let after: string | undefined = ''; after !== undefined; ) {
+    const rows = await pageAfter(after);
+    all.push(...rows.map(read));
+    after = rows.at(-1)?.id;
+  }
+  return all;
+}
+
+/** Reads the runs and plans that still have their data. */
+export class PruneSurvey {
+  private readonly db: Db;
+
+  constructor(db: Db) {
+    this.db = db;
+  }
+
+  /** Newest first, so that a run comes before the one that it selects from. */
+  async runs(): Promise<SurveyedRun[]> {
+    const lastEvent = sql<string>`(select at from events where run_id = runs.id order by number desc limit 1)`;
+    const query = this.db.selectFrom('runs').selectAll().select(lastEvent.as('since'));
+    const runs = await collect(
+      (id) => query.where(isNotSwept('run', 'runs.id')).where('id', '>', id).orderBy('id').limit(pageSize).execute(),
+      (row) => ({
+        run: parsed(runSchema, row.facts),
+        createdAt: row.created_at,
+        updatedAt: row.updated_at,
+        since: row.since,
+      }),
+    );
+    return runs.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
+  }
+
+  plans(): Promise<SurveyedPlan[]> {
+    const mark = sql<string | null>`(select kind from prunings where kind = 'plan' and prunings.id = plans.id)`;
+    const query = this.db.selectFrom('plans').select(['id', 'facts', 'updated_at', mark.as('mark')]);
+    return collect(
+      (id) => query.where(isNotSwept('plan', 'plans.id')).where('id', '>', id).orderBy('id').limit(pageSize).execute(),
+      (row) => ({ status: parsed(planStatusSchema, row.facts), since: row.updated_at, isMarked: row.mark !== null }),
+    );
+  }
+
+  readings(): Promise<Reading[]> {
+    const all = this.db.selectFrom('definitions').select(['run_id as id', 'definition']);
+    const query = all.where(isNotSwept('run', 'definitions.run_id')).orderBy('run_id').limit(pageSize);
+    return collect(
+      (id) => query.where('run_id', '>', id).execute(),
+      (row) => ({ reader: row.id, ...parsed(readingSchema, row.definition).job.select }),
+    );
+  }
+}

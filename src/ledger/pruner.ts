@@ -1,0 +1,158 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { sql } from 'kysely';
+import { entrySchema } from '../domain/plan/log.js';
+import { asClaimOnly, withoutData } from '../domain/pruning.js';
+import type { Item } from '../domain/run/item.js';
+import type { SurveyedRun } from './prune-survey.js';
+import { itemRow, parsed } from './rows.js';
+import { changeRun } from './run-changes.js';
+import type { Db, DialectName } from './tables.js';
+import type { RunTransaction } from './transaction.js';
+
+const entriesPerCommit = 20;
+const afterEveryDraft = 2 ** 31 - 1;
+const shrinkingTables = ['items', 'journal', 'changes', 'definitions', 'plan_log', 'file_chunks'];
+
+/**
+ * Prunes in two stages. One commit marks a run or a plan, and from then on nothing can reopen or read it. Its data then
+ * goes a page a commit, and `prunings` has the place from which a later prune goes on.
+ */
+export class Pruner {
+  private readonly db: Db;
+  private readonly dialect: DialectName;
+  private readonly clock: () => number;
+
+  constructor(db: Db, dialect: DialectName, clock: () => number) {
+    this.db = db;
+    this.dialect = dialect;
+    this.clock = clock;
+  }
+
+  /** Returns false, with nothing changed, if the run has moved or a new run has selected from it since the survey. */
+  markRun({ run, updatedAt }: SurveyedRun): Promise<boolean> {
+    return this.withRun(run.id, async (tx, db) => {
+      if (tx.run.prunedAt !== undefined) return true;
+      const isSame = JSON.stringify(tx.run) === JSON.stringify(run) && (await tx.changedAt()) === Date.parse(updatedAt);
+      if (!isSame) return false;
+      tx.run = { ...tx.run, prunedAt: new Date(tx.now).toISOString() };
+      await db.insertInto('prunings').values({ kind: 'run', id: run.id, reached: 0 }).execute();
+      const { plan, ...definition } = await tx.definition();
+      const rest = JSON.stringify({ ...definition, plan: plan && { ...plan, outputs: {} } });
+      await db
+        .updateTable('definitions')
+        .set({ definition: rest, preview: null })
+        .where('run_id', '=', run.id)
+        .execute();
+      return true;
+    });
+  }
+
+  async sweepRun(runId: string, pageSize: number): Promise<void> {
+    await this.inTurns(() =>
+      this.withRun(runId, async (tx, db) => {
+        const after = await reached(db, 'run', runId);
+        if (after === null) return false;
+        if (await tx.dropOldChanges(afterEveryDraft, pageSize)) return true;
+        const items = await tx.items.page({ after, limit: pageSize });
+        if (items.length > 0) await dropItems(db, tx, items);
+        return reach(db, 'run', runId, items.at(-1)?.position ?? null);
+      }),
+    );
+  }
+
+  /** The entry reaches every process that has the plan's fold in memory. */
+  markPlan(id: string): Promise<void> {
+    return this.withPlan(id, async (db) => {
+      const insert = db.insertInto('prunings').values({ kind: 'plan', id, reached: 0 });
+      const inserted = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirstOrThrow();
+      if (inserted.numInsertedOrUpdatedRows === 0n) return;
+      const at = new Date(this.clock()).toISOString();
+      const number = sql<number>`(select max(number) + 1 from plan_log where plan_id = ${id})`;
+      const facts = JSON.stringify({ type: 'pruned', on: at });
+      await db.insertInto('plan_log').values({ plan_id: id, number, facts, at }).execute();
+    });
+  }
+
+  async sweepPlan(id: string): Promise<void> {
+    await this.inTurns(() =>
+      this.withPlan(id, async (db) => {
+        const after = await reached(db, 'plan', id);
+        if (after === null) return false;
+        const log = db.selectFrom('plan_log').select(['number', 'facts']).where('plan_id', '=', id);
+        const rows = await log.where('number', '>', after).orderBy('number').limit(entriesPerCommit).execute();
+        for (const { number, facts } of rows) {
+          const entry = parsed(entrySchema, facts);
+          const rest = withoutData(entry);
+          if (rest === entry) continue;
+          const update = db.updateTable('plan_log').set({ facts: JSON.stringify(rest) });
+          await update.where('plan_id', '=', id).where('number', '=', number).execute();
+        }
+        return reach(db, 'plan', id, rows.at(-1)?.number ?? null);
+      }),
+    );
+  }
+
+  /** Rewrites the ledger without its free space. Nothing else can change it meanwhile. */
+  async compact(): Promise<void> {
+    const statements =
+      this.dialect === 'sqlite'
+        ? ['vacuum', 'pragma wal_checkpoint(truncate)']
+        : shrinkingTables.map((table) => `vacuum (full, analyze) ${table}`);
+    for (const statement of statements) await sql.raw(statement).execute(this.db);
+  }
+
+  /** What the ledger takes on disk, without its write-ahead log. */
+  async bytes(): Promise<number> {
+    const query =
+      this.dialect === 'sqlite'
+        ? sql<{ bytes: unknown }>`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`
+        : sql<{ bytes: unknown }>`select sum(pg_total_relation_size(oid)) as bytes from pg_class
+            where relnamespace = 'holdpoint'::regnamespace and relkind = 'r'`;
+    return Number((await query.execute(this.db)).rows[0]?.bytes);
+  }
+
+  /** Repeats a commit while it returns true. SQLite has one lock and no queue for it, so others get as long between. */
+  async inTurns(commit: () => Promise<boolean>): Promise<void> {
+    for (let more = true; more; ) {
+      const began = performance.now();
+      more = await commit();
+      if (more && this.dialect === 'sqlite') await sleep(Math.min(performance.now() - began, 100));
+    }
+  }
+
+  private withRun<T>(runId: string, work: (tx: RunTransaction, db: Db) => Promise<T>): Promise<T> {
+    return this.db
+      .transaction()
+      .execute((db) => changeRun(db, this.dialect, this.clock(), runId, (tx) => work(tx, db)));
+  }
+
+  private withPlan<T>(id: string, work: (db: Db) => Promise<T>): Promise<T> {
+    return this.db.transaction().execute(async (db) => {
+      const plan = db.selectFrom('plans').select('id').where('id', '=', id);
+      if (this.dialect === 'postgres') await plan.forNoKeyUpdate().execute();
+      return work(db);
+    });
+  }
+}
+
+/** The duplicate guard reads the item that holds a claim, so that one stays, without its values. */
+async function dropItems(db: Db, tx: RunTransaction, page: readonly Item[]): Promise<void> {
+  const claims = await tx.effects.claimsOn(page.flatMap(({ effect }) => effect?.identity ?? []));
+  const claimed = new Set(claims.filter(({ runId }) => runId === tx.id).map(({ position }) => position));
+  const inPage = sql<boolean>`run_id = ${tx.id} and position between ${page[0]?.position} and ${page.at(-1)?.position}`;
+  await db.deleteFrom('journal').where(inPage).execute();
+  await db.deleteFrom('items').where(inPage).execute();
+  const holders = page.filter(({ position }) => claimed.has(position)).map((item) => itemRow(tx.id, asClaimOnly(item)));
+  if (holders.length > 0) await db.insertInto('items').values(holders).execute();
+}
+
+async function reached(db: Db, kind: 'run' | 'plan', id: string): Promise<number | null> {
+  const query = db.selectFrom('prunings').select('reached').where('kind', '=', kind).where('id', '=', id);
+  return (await query.executeTakeFirstOrThrow()).reached;
+}
+
+/** Returns whether there is more to do. */
+async function reach(db: Db, kind: 'run' | 'plan', id: string, place: number | null): Promise<boolean> {
+  await db.updateTable('prunings').set({ reached: place }).where('kind', '=', kind).where('id', '=', id).execute();
+  return place !== null;
+}
