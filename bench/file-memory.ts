@@ -5,28 +5,30 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { promisify } from 'node:util';
 import { number } from '../src/domain/words.js';
-import { Shop } from './shop.js';
+import { atMost, type Figures, type Sizes } from './measure.js';
+import { SqliteShop } from './shop.js';
 
-const [fewRows, manyRows, goal] = [100_000, 1_000_000, 1.5];
 const here = fileURLToPath(import.meta.url);
 
 /** Freezes a small and a large CSV, each in a process of its own, and compares their peak memory. */
-export async function measureFileMemory(): Promise<[text: string, met: boolean]> {
+export async function measureFileMemory({ scale }: Sizes): Promise<Figures> {
+  const [fewRows, manyRows] = [Math.ceil(100_000 * scale), Math.ceil(1_000_000 * scale)];
   const [few, many] = [await peakMegabytes(fewRows), await peakMegabytes(manyRows)];
-  const peaks = `${Math.round(many)} MB for ${number(manyRows)} rows, ${Math.round(few)} MB for ${number(fewRows)}`;
-  return [
-    `freezing a CSV: ${(many / few).toFixed(2)} times the memory (at most ${goal}); ${peaks}`,
-    many / few <= goal,
-  ];
+  return {
+    samples: {
+      [`Freezing a CSV of ${number(fewRows)} rows (MB)`]: [few],
+      [`Freezing a CSV of ${number(manyRows)} rows (MB)`]: [many],
+    },
+    verdicts: [atMost(1.5, many / few, 'The large CSV against the small one, peak memory')],
+  };
 }
 
 async function peakMegabytes(rows: number): Promise<number> {
-  console.error(`Freezing a CSV of ${number(rows)} rows`);
   const directory = mkdtempSync(join(tmpdir(), 'holdpoint-bench-'));
   try {
     const configFile = join(directory, 'holdpoint.yaml');
     writeFileSync(configFile, 'connections:\n  shop: { type: sqlite, file: shop.db }\n');
-    const shop = new Shop(join(directory, 'shop.db'));
+    const shop = new SqliteShop(join(directory, 'shop.db'));
     shop.reset(rows);
     shop.close();
     writeCsv(join(directory, 'changes.csv'), rows);
@@ -40,13 +42,7 @@ async function peakMegabytes(rows: number): Promise<number> {
 function writeCsv(file: string, rows: number): void {
   writeFileSync(file, 'id;address;price;due\r\n');
   for (let first = 1; first <= rows; first += 10_000) {
-    const ids = Array.from({ length: 10_000 }, (_, index) => first + index);
+    const ids = Array.from({ length: Math.min(10_000, rows - first + 1) }, (_, index) => first + index);
     appendFileSync(file, ids.map((id) => `${id};"Große Straße ${id}; Köln";${id % 900},50;31.12.2026\r\n`).join(''));
   }
-}
-
-if (process.argv[1] === here) {
-  const [text, met] = await measureFileMemory();
-  console.log(`${met ? 'met' : 'MISSED'} ${text}`);
-  process.exitCode = met ? 0 : 1;
 }

@@ -3,14 +3,14 @@ import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import type { PlainActivities } from './plain-workflow.js';
-import type { Shop } from './shop.js';
+import type { SqliteShop } from './shop.js';
 
 const taskQueue = 'plain';
 
 /** Gives `use` a function that moves the first `count` orders with the plain workflow. */
 export async function withPlainWorkflow<T>(
   address: string,
-  shop: Shop,
+  shop: SqliteShop,
   use: (move: (count: number) => Promise<void>) => Promise<T>,
 ): Promise<T> {
   Runtime.install({ logger: new DefaultLogger('ERROR') });

@@ -1,9 +1,6 @@
-import { execFile } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { promisify } from 'node:util';
-import { ownCommand } from '../src/cli/own-command.js';
-import type { Client } from '../src/index.js';
-import type { Shop } from './shop.js';
+import type { Project } from './project.js';
+import { moveOrders, type SqliteShop } from './shop.js';
 
 export interface Stop {
   /** From starting the `holdpoint say` process until it has exited. */
@@ -16,10 +13,9 @@ export interface Stop {
 const itemsPerStop = 5000;
 
 /** Stops one run again and again while it writes at full speed. */
-export async function measureStops(client: Client, configFile: string, shop: Shop, times: number): Promise<Stop[]> {
+export async function measureStops({ client, cli }: Project, shop: SqliteShop, times: number): Promise<Stop[]> {
   shop.reset(times * itemsPerStop);
-  const { id } = await client.run(shop.job(times * itemsPerStop), { yes: true, detach: true });
-  const [node, ...args] = ownCommand(configFile);
+  const { id } = await client.run(moveOrders(times * itemsPerStop), { yes: true, detach: true });
   const stops: Stop[] = [];
   for (let before = 0; stops.length < times; before = shop.moved()) {
     if (stops.length > 0) await client.resume(id, { unchanged: true });
@@ -29,7 +25,7 @@ export async function measureStops(client: Client, configFile: string, shop: Sho
       await sleep(50);
     }
     const began = performance.now();
-    await promisify(execFile)(node, [...args, 'say', id, 'pause']);
+    await cli('say', id, 'pause');
     const ms = performance.now() - began;
     const atReturn = shop.moved();
     await client.wait(id);

@@ -1,30 +1,45 @@
 import Sqlite from 'better-sqlite3';
+import pg from 'pg';
 import type { Job } from '../src/index.js';
+import type { Target } from './measure.js';
 
 const oldAddress = '3 Mill Lane';
-const newAddress = '12 Harbour Road';
+export const newAddress = '12 Harbour Road';
 
-/** The target of both contestants. Each commit is synced, as Holdpoint's own connection does. */
-export class Shop {
+const createOrders = 'create table orders (id integer primary key, status text not null, address text not null)';
+
+/** `count` orders to move, of which a seventh are cancelled, and 100 after them that must stay. */
+const fillOrders = (count: number): string => `
+  with recursive ids (id) as (select 1 union all select id + 1 from ids where id < ${count + 100})
+  insert into orders select id, case when id % 7 = 0 then 'cancelled' else 'open' end, '${oldAddress}' from ids`;
+
+const countRight = (count: number): string =>
+  `select count(*) from orders where address = case when id <= ${count} then '${newAddress}' else '${oldAddress}' end`;
+
+function check(count: number, right: unknown): void {
+  if (Number(right) !== count + 100) throw new Error(`${count + 100 - Number(right)} rows of the target are wrong.`);
+}
+
+export function moveOrders(count: number, pace?: Job['pace']): Job {
+  const select = { from: 'shop.orders', where: `id <= ${count}` };
+  return { select, update: { set: { address: newAddress } }, ...(pace && { pace }) };
+}
+
+export const sqliteConfig = { connections: { shop: { type: 'sqlite', file: 'shop.db' } } };
+
+/** The target of all contestants. Each commit is synced, as Holdpoint's own connection does. */
+export class SqliteShop implements Target {
   private readonly db: Sqlite.Database;
   private readonly update: Sqlite.Statement;
 
   constructor(file: string) {
     this.db = new Sqlite(file);
-    this.db.exec(`pragma journal_mode = wal; pragma synchronous = full;
-      create table orders (id integer primary key, status text not null, address text not null)`);
+    this.db.exec(`pragma journal_mode = wal; pragma synchronous = full; ${createOrders}`);
     this.update = this.db.prepare('update orders set address = ? where id = ?');
   }
 
-  /** `count` orders to move, and 100 after them that must stay. */
   reset(count: number): void {
-    this.db.exec(`delete from orders;
-      with recursive ids (id) as (select 1 union all select id + 1 from ids where id < ${count + 100})
-      insert into orders select id, iif(id % 7 = 0, 'cancelled', 'open'), '${oldAddress}' from ids`);
-  }
-
-  job(count: number): Job {
-    return { select: { from: 'shop.orders', where: `id <= ${count}` }, update: { set: { address: newAddress } } };
+    this.db.exec(`delete from orders; ${fillOrders(count)}`);
   }
 
   move(id: number): void {
@@ -32,20 +47,56 @@ export class Shop {
   }
 
   moved(): number {
-    return this.count(`address = '${newAddress}'`);
+    return Number(this.db.prepare('select count(*) from orders where address = ?').pluck().get(newAddress));
   }
 
-  /** Throws unless exactly the first `count` orders have moved. */
   verify(count: number): void {
-    const right = this.count(`address = iif(id <= ${count}, '${newAddress}', '${oldAddress}')`);
-    if (right !== count + 100) throw new Error(`${count + 100 - right} rows of the target are wrong.`);
+    check(count, this.db.prepare(countRight(count)).pluck().get());
   }
 
   close(): void {
     this.db.close();
   }
+}
 
-  private count(where: string): number {
-    return Number(this.db.prepare(`select count(*) from orders where ${where}`).pluck().get());
+export class PostgresShop implements Target {
+  private readonly client: pg.Client;
+
+  private constructor(client: pg.Client) {
+    this.client = client;
+  }
+
+  static async open(url: string): Promise<PostgresShop> {
+    const client = new pg.Client(url);
+    await client.connect();
+    const { rows } = await client.query(
+      `select current_setting('fsync') || current_setting('synchronous_commit') as both`,
+    );
+    if (rows[0].both !== 'onon') throw new Error('This PostgreSQL does not sync its commits.');
+    await client.query(createOrders);
+    return new PostgresShop(client);
+  }
+
+  async reset(count: number): Promise<void> {
+    // The checkpoint keeps one contestant's dirty pages from being written in the next one's time.
+    for (const sql of ['truncate orders', fillOrders(count), 'vacuum analyze orders', 'checkpoint']) {
+      await this.client.query(sql);
+    }
+  }
+
+  async move(id: number): Promise<void> {
+    await this.client.query({
+      name: 'move',
+      text: 'update orders set address = $1 where id = $2',
+      values: [newAddress, id],
+    });
+  }
+
+  async verify(count: number): Promise<void> {
+    check(count, (await this.client.query(countRight(count))).rows[0].count);
+  }
+
+  close(): Promise<void> {
+    return this.client.end();
   }
 }

@@ -68,7 +68,7 @@ const supervisor = `
   rm -rf "$PGDATA"`;
 
 /** A throwaway server. Its time zone is far from UTC, to expose code that depends on it. */
-export async function startPostgres(): Promise<PostgresServer> {
+export async function startPostgres({ durable = false } = {}): Promise<PostgresServer> {
   if (binaries === undefined) throw new Error(missing);
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-postgres-'));
   const account = serverAccount();
@@ -88,8 +88,7 @@ export async function startPostgres(): Promise<PostgresServer> {
     'listen_addresses=127.0.0.1',
     'unix_socket_directories=',
     'timezone=Asia/Kathmandu',
-    'fsync=off',
-    'shared_buffers=32MB',
+    ...(durable ? [] : ['fsync=off', 'shared_buffers=32MB']),
   ];
   const command = [join(binaries, 'postgres'), ...settings.flatMap((setting) => ['-c', setting])];
   const shell = spawn('sh', ['-c', supervisor, 'sh', ...command], { ...options, detached: true });

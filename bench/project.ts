@@ -1,0 +1,61 @@
+import { execFile } from 'node:child_process';
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { promisify } from 'node:util';
+import { stringify } from 'yaml';
+import { createScratchProject } from '../src/cli/demo/scratch-project.js';
+import { ownCommand } from '../src/cli/own-command.js';
+import { engineStatus } from '../src/dev-server/index.js';
+import { type Client, connect, type Job } from '../src/index.js';
+import type { Contestant } from './measure.js';
+
+export interface Project {
+  directory: string;
+  client: Client;
+  /** Of its embedded Temporal server. */
+  address: string;
+  workerPid: number;
+  /** Runs the built CLI in a new process, and gives what it printed. */
+  cli(...args: string[]): Promise<string>;
+}
+
+/** A temporary project with an engine of its own. */
+export async function withProject<T>(config: object, use: (project: Project) => Promise<T>): Promise<T> {
+  const { directory, configFile, remove } = createScratchProject();
+  writeFileSync(configFile, stringify(config));
+  const client = await connect({ config: configFile, onNotice: () => {} });
+  const [node, ...own] = ownCommand(configFile);
+  const cli = async (...args: string[]) => (await promisify(execFile)(node, [...own, ...args])).stdout;
+  try {
+    await client.up();
+    const { server, worker } = engineStatus(join(directory, '.holdpoint'));
+    if (!server || !worker) throw new Error('The embedded engine has stopped.');
+    return await use({ directory, client, address: server.address, workerPid: worker.pid, cli });
+  } finally {
+    await client.close();
+    await remove();
+  }
+}
+
+export async function waitUntilClean(client: Client, id: string): Promise<void> {
+  const view = await client.wait(id);
+  if (!view.clean) throw new Error(view.report.headline);
+}
+
+/** Times a run from its approval, or from its start so that freezing counts too. */
+export function holdpoint(
+  client: Client,
+  items: number,
+  jobOf: (count: number) => Job,
+  from: 'approval' | 'start' = 'approval',
+): Contestant {
+  const prepare: Contestant['prepare'] = async (count) => {
+    const previewed = from === 'approval' ? await client.run(jobOf(count)) : null;
+    return async () => {
+      const { id, awaiting } = previewed ?? (await client.run(jobOf(count)));
+      await client.approve(id, { digest: awaiting?.digest ?? '' });
+      await waitUntilClean(client, id);
+    };
+  };
+  return { items, prepare };
+}
