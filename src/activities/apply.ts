@@ -1,4 +1,5 @@
 import type { Item } from '../domain/run/item.js';
+import { type Run, stopBoundOf } from '../domain/run/run.js';
 import { batchSizeOf, lanesOf, longestWaitInActivityMs } from '../domain/run/step.js';
 import { paced, runnableFrom } from '../domain/run/transitions.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
@@ -38,8 +39,14 @@ async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: D
     if (throttle) await throttle.take(items.length, () => writer.flush());
     if (attempt.run.intervalMs > 0) ({ notBefore } = paced({ ...attempt.run, notBefore }, clock(), items.length));
     taken += items.length;
-    if (await lanes.free()) lanes.start(() => writer.apply(items));
+    const upcoming = goesStraightOn(attempt.run) && taken < slice ? due.peek() : undefined;
+    if (await lanes.free()) lanes.start(() => writer.apply(items, upcoming));
   }
+}
+
+/** Only then may the next row be locked as this one commits: nothing else is in hand, and nothing will be waited for. */
+function goesStraightOn(run: Run): boolean {
+  return stopBoundOf(run) === 1 && run.intervalMs === 0 && run.trial === null;
 }
 
 async function openWriter(attempt: Attempt): Promise<RowWriter> {
@@ -68,6 +75,10 @@ class DueItems {
   async take(count: number): Promise<Item[]> {
     if (this.ready.length < count && this.hasMore) await this.read(count);
     return this.ready.splice(0, count);
+  }
+
+  peek(): Item | undefined {
+    return this.ready[0];
   }
 
   private async read(count: number): Promise<void> {

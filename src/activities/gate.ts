@@ -100,5 +100,5 @@ export class Gate {
 }
 
 function after(run: Run, moves: readonly Move[]): Run {
-  return moves.reduce((sofar, move) => afterAttempt(recount(sofar, move.from, move.to), move), run);
+  return moves.reduce(afterAttempt, recount(run, moves));
 }

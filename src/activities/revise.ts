@@ -36,11 +36,11 @@ async function acceptPage(
   const newcomers = changes.filter(({ newcomer }) => newcomer).map(({ item }) => item);
   await tx.addItems(newcomers);
   tx.run = { ...tx.run, largestItemBytes: Math.max(tx.run.largestItemBytes, largestOf(newcomers)) };
-  for (const { item, change } of changes) {
+  const moves = changes.flatMap(({ item, change }) => {
     const next = applyChange(item, change, tx.run.revision, keepDone);
-    if (next)
-      await tx.move(move(item, next, { event: 'corrected', note: `${change.kind}, by revision ${tx.run.revision}` }));
-  }
+    return next ? move(item, next, { event: 'corrected', note: `${change.kind}, by revision ${tx.run.revision}` }) : [];
+  });
+  await tx.moveAll(moves);
   const last = changes.at(-1)?.item.position;
   if (last !== undefined) await tx.dropChanges(draft, last);
   return last;
@@ -57,10 +57,11 @@ const requeuedStates: Record<Requeuing['kind'], ItemState> = {
 
 async function requeuePage(tx: RunTransaction, revising: Requeuing, limit: number): Promise<number | undefined> {
   const items = await tx.items.page({ state: requeuedStates[revising.kind], after: revising.after, limit });
-  for (const item of items) {
+  const moves = items.flatMap((item) => {
     const next = requeued(item, revising, tx.run.revision);
-    if (next) await tx.move(move(item, next, { event: revising.kind === 'again' ? 'again' : 'retry' }));
-  }
+    return next ? move(item, next, { event: revising.kind === 'again' ? 'again' : 'retry' }) : [];
+  });
+  await tx.moveAll(moves);
   return items.at(-1)?.position;
 }
 

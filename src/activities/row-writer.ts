@@ -1,9 +1,9 @@
-import type { Answer, LockedRows, Refusal, Store } from '../domain/connector.js';
+import type { Answer, LockedRows, Refusal, Store, Write } from '../domain/connector.js';
 import { messageOf } from '../domain/errors.js';
 import { addressOf, type Target, tableLabel } from '../domain/run/definition.js';
 import type { Item, Move } from '../domain/run/item.js';
 import { confirmed, landedLate, landingBy, unanswered } from '../domain/run/sent-write.js';
-import { afterWrite, committed, failed, judge, notWritten, type Premises } from '../domain/run/write.js';
+import { afterWrite, committed, failed, judge, notWritten, type Premises, valuesToWrite } from '../domain/run/write.js';
 import type { Row } from '../domain/value.js';
 import type { Attempt } from '../selection/attempt.js';
 import { Gate } from './gate.js';
@@ -11,8 +11,12 @@ import { settleOpenWrite } from './open-writes.js';
 import { heldUp, Postponed } from './refused.js';
 import { lookForStrayWrites } from './stray-writes.js';
 
-/** `apart` means that one of several rows is bad, and that nothing of them was written or recorded. */
-type Result = 'written' | 'closed' | 'contested' | 'apart';
+/** Several items that cannot share a transaction, in parts that may. Nothing of them was written or recorded. */
+interface Apart {
+  parts: (readonly Item[])[];
+}
+
+type Result = 'written' | 'closed' | 'contested' | Apart;
 
 /** How often a record is read and written anew after a passing refusal, such as an ETag that no longer matches. */
 const mostSends = 3;
@@ -25,6 +29,8 @@ export class RowWriter {
   private readonly premises: Premises;
   private readonly gate: Gate;
   private readonly refusedSends = new Map<number, number>();
+  /** The next item's transaction, which began with the last one's commit. */
+  private headStart: { item: Item; locked: Promise<Answer<LockedRows>> } | undefined;
 
   constructor(attempt: Attempt, target: Target, store: Store, premises: Premises) {
     this.attempt = attempt;
@@ -38,15 +44,15 @@ export class RowWriter {
     return this.store.takesTurns ?? false;
   }
 
-  /** Returns false when this attempt may take no further item. */
-  async apply(items: readonly Item[]): Promise<boolean> {
-    const result = await this.write(items);
+  /** Returns false when this attempt may take no further item. `upcoming` is the item that is likely to follow at once. */
+  async apply(items: readonly Item[], upcoming?: Item): Promise<boolean> {
+    const result = await this.write(items, upcoming);
     if (result === 'written' || result === 'closed') return result === 'written';
     const [item] = items;
-    if (!item || items.length > 1) {
-      // Halving finds a bad row in a few transactions, and it fails alone.
-      const half = Math.ceil(items.length / 2);
-      return (await this.apply(items.slice(0, half))) && this.apply(items.slice(half));
+    if (result !== 'contested' || !item || items.length > 1) {
+      for (const part of (result === 'contested' ? halves(items) : result).parts)
+        if (!(await this.apply(part))) return false;
+      return true;
     }
     const { around } = this.attempt;
     await this.gate.flush();
@@ -55,57 +61,82 @@ export class RowWriter {
     return (await this.write(items)) === 'written';
   }
 
-  flush(): Promise<void> {
-    return this.gate.flush();
+  /** Leaves no outcome unrecorded and no row locked. */
+  async flush(): Promise<void> {
+    await this.dropHeadStart();
+    await this.gate.flush();
   }
 
-  private async write(items: readonly Item[]): Promise<Result> {
+  private async write(items: readonly Item[], upcoming?: Item): Promise<Result> {
     const keys = items.map((item) => addressOf(this.target, item.frozen));
-    const locked = await this.store.lock(keys);
-    const steps = locked.ok ? await this.prepare(items, keys, locked.value) : this.alone(items, locked.refusal);
+    const locked = await this.lock(items, keys);
     const rows = locked.ok ? locked.value : null;
     try {
-      if (!steps) return 'apart';
+      const steps = locked.ok ? await this.prepare(items, keys, locked.value) : this.alone(items, locked.refusal);
+      if ('parts' in steps) return steps;
       if (!steps.some(({ to }) => to.state === 'started')) await rows?.rollback();
       const admitted = await this.gate.admit(steps);
       if (typeof admitted === 'string') return admitted;
       const started = admitted.filter(({ state }) => state === 'started');
       if (rows?.landsBy !== undefined && started[0]) return await this.send(started[0], rows, rows.landsBy);
-      return rows && started.length > 0 ? await this.commit(started, await rows.commit()) : 'written';
+      return rows && started.length > 0 ? await this.commit(started, rows, upcoming) : 'written';
     } finally {
       await rows?.rollback();
     }
   }
 
-  /** Null if a row of several must be rolled back, which takes the others with it. */
-  private async prepare(items: readonly Item[], keys: Row[], rows: LockedRows): Promise<Move[] | null> {
-    try {
-      const steps: Move[] = [];
-      let mustRollBack = false;
-      for (const [index, item] of items.entries()) {
-        const row = rows.rows[index] ?? null;
-        const verdict = landedLate(item, row) ?? judge(item, row, this.premises);
-        if (!('values' in verdict)) {
-          steps.push(verdict);
-          continue;
-        }
-        const written = await rows.write(keys[index] ?? {}, verdict.values);
-        if (!written.ok) return this.alone(items, written.refusal);
-        const step = landingBy(afterWrite(item, row ?? {}, written.value), rows.landsBy);
-        mustRollBack ||= step.to.state !== 'started';
-        steps.push(step);
-      }
-      return mustRollBack && steps.some(({ to }) => to.state === 'started') ? null : steps;
-    } catch (error) {
-      await rows.rollback();
-      throw error;
-    }
+  private async lock(items: readonly Item[], keys: Row[]): Promise<Answer<LockedRows>> {
+    const { headStart } = this;
+    if (!headStart) return this.store.lock(keys);
+    if (items.length > 1 || items[0] !== headStart.item) return this.dropHeadStart().then(() => this.store.lock(keys));
+    this.headStart = undefined;
+    return headStart.locked;
   }
 
-  private async commit(started: Item[], answer: Answer<unknown>): Promise<Result> {
-    if (answer.ok) this.gate.report(started.map(committed));
+  private async dropHeadStart(): Promise<void> {
+    const { headStart } = this;
+    this.headStart = undefined;
+    const locked = await headStart?.locked.catch(() => null);
+    if (locked?.ok) await locked.value.rollback();
+  }
+
+  private async prepare(items: readonly Item[], keys: Row[], rows: LockedRows): Promise<Move[] | Apart> {
+    const verdicts = items.map((item, index) => {
+      const row = rows.rows[index] ?? null;
+      return landedLate(item, row) ?? judge(item, row, this.premises);
+    });
+    const writes = verdicts.flatMap((verdict, index) =>
+      'values' in verdict ? { key: keys[index] ?? {}, values: verdict.values } : [],
+    );
+    const stored = await writeAll(rows, writes);
+    if (!stored.ok) return this.alone(items, stored.refusal);
+    let [written, started] = [0, 0];
+    const steps = items.map((item, index) => {
+      const verdict = verdicts[index];
+      if (verdict && !('values' in verdict)) return verdict;
+      const step = landingBy(afterWrite(item, rows.rows[index] ?? {}, stored.value[written++] ?? {}), rows.landsBy);
+      if (step.to.state === 'started') started++;
+      return step;
+    });
+    if (started === 0 || started === written) return steps;
+    // Some writes must be rolled back, as when they changed nothing, and that would take the others with them.
+    const stands = (index: number): boolean => steps[index]?.to.state === 'started';
+    return { parts: [items.filter((_, index) => !stands(index)), items.filter((_, index) => stands(index))] };
+  }
+
+  private async commit(started: Item[], rows: LockedRows, upcoming?: Item): Promise<Result> {
+    const chained =
+      upcoming &&
+      rows.commitAndTry?.({ key: addressOf(this.target, upcoming.frozen), values: valuesToWrite(upcoming) });
+    if (chained) this.headStart = { item: upcoming, locked: chained[1] };
+    const answer = await (chained ? chained[0] : rows.commit());
+    if (answer.ok) {
+      this.gate.report(started.map(committed));
+      return 'written';
+    }
+    await this.dropHeadStart();
     // A check that the database leaves until the commit names no row, so each goes again by itself.
-    return answer.ok ? 'written' : this.afterRefusal(started, answer.refusal, started.length > 1);
+    return this.afterRefusal(started, answer.refusal, started.length > 1);
   }
 
   /** The commit of a target without transactions. Only now does the request go out. */
@@ -142,9 +173,26 @@ export class RowWriter {
     return fresh.filter(({ due, state }) => due !== null && state !== 'started');
   }
 
-  /** A bad row fails alone, so this is null for several. Any other refusal ends the attempt. */
-  private alone([item, ...others]: readonly Item[], refusal: Refusal): Move[] | null {
+  /** A bad row fails alone. Any other refusal ends the attempt. */
+  private alone(items: readonly Item[], refusal: Refusal): Move[] | Apart {
     if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
-    return item && others.length === 0 ? [failed(item, refusal.cause)] : null;
+    return items.length === 1 ? items.map((item) => failed(item, refusal.cause)) : halves(items);
   }
+}
+
+/** Halving finds a bad row in a few transactions. */
+function halves(items: readonly Item[]): Apart {
+  const half = Math.ceil(items.length / 2);
+  return { parts: [items.slice(0, half), items.slice(half)] };
+}
+
+async function writeAll(rows: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>> {
+  if (rows.writeAll && writes.length > 1) return rows.writeAll(writes);
+  const stored: Row[] = [];
+  for (const { key, values } of writes) {
+    const written = await rows.write(key, values);
+    if (!written.ok) return written;
+    stored.push(written.value);
+  }
+  return { ok: true, value: stored };
 }

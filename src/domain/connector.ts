@@ -45,6 +45,11 @@ export interface Source {
   findBadKey(key: string[], where: Condition | null): Promise<{ key: Row; problem: 'null' | 'shared' } | null>;
 }
 
+export interface Write {
+  key: Row;
+  values: Row;
+}
+
 /** An open transaction that holds the locks of some rows. End it with `commit` or `rollback`. */
 export interface LockedRows {
   /** Whole rows in the order of the keys; null where there is none. */
@@ -56,7 +61,14 @@ export interface LockedRows {
   readonly landsBy?: number;
   /** Sets fields of one row, and reads back what they hold once the database and its triggers have acted. */
   write(key: Row, values: Row): Promise<Answer<Row>>;
+  /** As `write`, in a few statements however many rows there are. A refusal does not say which row it is about. */
+  writeAll?(writes: readonly Write[]): Promise<Answer<Row[]>>;
   commit(): Promise<Answer<Row | null>>;
+  /**
+   * Commits, and without waiting for the answer goes on to lock the next row and to try its write. That spares round trips
+   * if `write` is then asked for just that; otherwise the next transaction must be rolled back. Undefined if it did nothing.
+   */
+  commitAndTry?(next: Write): [commit: Promise<Answer<Row | null>>, next: Promise<Answer<LockedRows>>] | undefined;
   /** Never throws, and does nothing once the transaction has ended. */
   rollback(): Promise<void>;
 }

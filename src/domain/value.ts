@@ -53,8 +53,17 @@ export function fieldOf(row: Row, field: string): Value {
   return value !== null && typeof value === 'object' && 'json' in value ? value.json || null : value;
 }
 
+/** A column named `__proto__` is a field like any other. */
+export function setField(row: Row, field: string, value: Value): void {
+  if (field === '__proto__')
+    Object.defineProperty(row, field, { value, enumerable: true, writable: true, configurable: true });
+  else row[field] = value;
+}
+
 export function pick(row: Row, fields: readonly string[]): Row {
-  return Object.fromEntries(fields.map((field) => [field, storedIn(row, field)]));
+  const picked: Row = {};
+  for (const field of fields) setField(picked, field, storedIn(row, field));
+  return picked;
 }
 
 /** The fields of `expected` that hold something else in `row`. */

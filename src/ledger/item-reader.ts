@@ -1,7 +1,9 @@
 import { sql } from 'kysely';
+import { type Frozen, frozenSchema } from '../domain/run/frozen.js';
 import type { ChangeKind } from '../domain/run/impact.js';
 import { type Item, type ItemState, type JournalEntry, journalEntrySchema } from '../domain/run/item.js';
 import { endStates } from '../domain/run/run.js';
+import { isAmong } from './bulk.js';
 import { changeFrom, type ItemChange, itemFrom, parsed } from './rows.js';
 import type { Db } from './tables.js';
 
@@ -43,6 +45,21 @@ export class ItemReader {
       if (!last) return;
       yield items;
       after = last.position;
+    }
+  }
+
+  /** A page at a time, the items whose frozen values pass the test. The others cost little, since only those are read. */
+  async *matching(limit: number, test: (frozen: Frozen) => boolean): AsyncGenerator<Item[]> {
+    const all = this.db.selectFrom('items').select(['position', 'frozen']).where('run_id', '=', this.runId);
+    for (let after: number | undefined = 0; after !== undefined; ) {
+      const rows: { position: number; frozen: string }[] = await all
+        .where('position', '>', after)
+        .orderBy('position')
+        .limit(limit)
+        .execute();
+      const hits = rows.filter(({ frozen }) => test(parsed(frozenSchema, frozen)));
+      yield (await this.at(hits.map(({ position }) => position))).sort((a, b) => a.position - b.position);
+      after = rows.at(-1)?.position;
     }
   }
 
@@ -95,7 +112,11 @@ export class ItemReader {
 
   private async among(column: 'key' | 'row_id' | 'position', values: readonly (string | number)[]): Promise<Item[]> {
     if (values.length === 0) return [];
-    const query = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId).where(column, 'in', values);
+    const query = this.db
+      .selectFrom('items')
+      .selectAll()
+      .where('run_id', '=', this.runId)
+      .where(isAmong(this.db, column, values));
     return (await query.execute()).map(itemFrom);
   }
 
@@ -167,12 +188,18 @@ export class ItemReader {
   /** The other open runs that have some of these rows, and how many. This run need not be in the ledger. */
   async overlaps(rowIds: readonly string[]): Promise<{ runId: string; rows: number }[]> {
     if (rowIds.length === 0) return [];
-    const others = this.db.selectFrom('runs').select('id').where('id', '!=', this.runId);
+    const open = this.db
+      .selectFrom('runs')
+      .select('id')
+      .where('id', '!=', this.runId)
+      .where('state', 'not in', endStates);
+    const others = (await open.execute()).map(({ id }) => id);
+    if (others.length === 0) return [];
     return this.db
       .selectFrom('items')
       .select(['run_id as runId', sql<number>`cast(count(*) as integer)`.as('rows')])
-      .where('run_id', 'in', others.where('state', 'not in', endStates))
-      .where('row_id', 'in', rowIds)
+      .where(isAmong(this.db, 'run_id', others))
+      .where(isAmong(this.db, 'row_id', rowIds))
       .where('state', 'not in', ['excluded', 'undone'])
       .groupBy('run_id')
       .execute();

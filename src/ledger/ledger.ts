@@ -93,7 +93,7 @@ export class Ledger {
 
   /** The quick way to a change that was worked out beforehand. Returns false if `change` must make it. */
   advance(change: Advance): Promise<boolean> {
-    return advance(this.db, this.dialect, this.clock(), change);
+    return advance(this.db, this.clock(), change);
   }
 
   /** Returns false, with nothing changed, if the id is taken. */

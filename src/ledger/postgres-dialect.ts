@@ -2,9 +2,12 @@ import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { HoldpointError, messageOf } from '../domain/errors.js';
 
-// A frozen process loses its lock on a run sooner than anyone gives up waiting for it.
+// A frozen process loses its lock on a run sooner than anyone gives up waiting for it. Every query of ours has an index to
+// go by, and the planner is told so, because its statistics know nothing of a run that began a moment ago.
 const sessionSettings = `set search_path = holdpoint; set idle_in_transaction_session_timeout = '10s';
-  set lock_timeout = '15s'; set default_transaction_isolation = 'read committed'`;
+  set lock_timeout = '15s'; set default_transaction_isolation = 'read committed';
+  set enable_seqscan = off; set enable_sort = off; set enable_hashjoin = off; set enable_mergejoin = off; set jit = off;
+  set plan_cache_mode = force_generic_plan`;
 
 const preparedPerConnection = 100;
 

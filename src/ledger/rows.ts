@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { frozenSchema } from '../domain/run/frozen.js';
 import { type Change, changeSchema } from '../domain/run/impact.js';
-import { type Item, itemFactsSchema, itemStateSchema, newItem } from '../domain/run/item.js';
+import { type Item, type ItemFacts, itemFactsSchema, itemStateSchema, newItem } from '../domain/run/item.js';
 import type { Tables } from './tables.js';
 
 export function parsed<T>(schema: z.ZodType<T>, json: string): T {
@@ -10,22 +10,43 @@ export function parsed<T>(schema: z.ZodType<T>, json: string): T {
 
 const text = z.string();
 
+/** Names every field, so that the compiler notices a new one. Objects of one shape are also many times quicker to copy. */
+type Whole<T> = { [Field in keyof Required<T>]: T[Field] };
+
 export function itemFrom(row: Tables['items']): Item {
+  const facts = parsed(itemFactsSchema, row.facts);
   return {
-    ...parsed(itemFactsSchema, row.facts),
     position: row.position,
     key: parsed(text, row.key),
     rowId: row.row_id,
+    frozen: parsed(frozenSchema, row.frozen),
     version: row.version,
     state: itemStateSchema.parse(row.state),
     due: row.due,
-    frozen: parsed(frozenSchema, row.frozen),
-  };
+    wanted: facts.wanted,
+    goal: facts.goal,
+    applied: facts.applied,
+    stored: facts.stored,
+    intent: facts.intent,
+    strays: facts.strays,
+    reason: facts.reason,
+    detail: facts.detail,
+    effect: facts.effect,
+  } satisfies Whole<Item>;
 }
 
-export function factsOf(item: Item): string {
-  const { position, key, rowId, version, state, due, frozen, ...facts } = item;
-  return JSON.stringify(facts);
+export function factsOf({ wanted, goal, applied, stored, intent, strays, reason, detail, effect }: Item): string {
+  return JSON.stringify({
+    wanted,
+    goal,
+    applied,
+    stored,
+    intent,
+    strays,
+    reason,
+    detail,
+    effect,
+  } satisfies Whole<ItemFacts>);
 }
 
 export function itemRow(runId: string, item: Item): Tables['items'] {

@@ -13,6 +13,7 @@ import {
 } from 'kysely';
 import { HoldpointError, messageOf } from '../domain/errors.js';
 import { isBusy, Turns, whenUnlocked } from '../sql/sqlite-lock.js';
+import { SqliteWork } from './sqlite-work.js';
 
 const lockTimeoutMs = 15_000;
 const cachedStatements = 200;
@@ -93,13 +94,32 @@ class SqliteDriver implements Driver, DatabaseConnection {
     throw new Error('The ledger is read in pages.');
   }
 
-  private execute<Row>({ sql, parameters }: CompiledQuery): QueryResult<Row> {
+  private prepare(sql: string): Sqlite.Statement {
     let statement = this.statements.get(sql);
     if (!statement) {
       if (this.statements.size >= cachedStatements) this.statements.clear();
       statement = this.db.prepare(sql);
       this.statements.set(sql, statement);
     }
+    return statement;
+  }
+
+  private atomically({ run }: SqliteWork): unknown {
+    const work = (): unknown => run((sql) => this.prepare(sql));
+    if (this.db.inTransaction) return work();
+    this.prepare('begin immediate').run();
+    try {
+      const result = work();
+      this.prepare('commit').run();
+      return result;
+    } finally {
+      if (this.db.inTransaction) this.db.exec('rollback');
+    }
+  }
+
+  private execute<Row>({ sql, parameters }: CompiledQuery): QueryResult<Row> {
+    if (parameters[0] instanceof SqliteWork) return { rows: [this.atomically(parameters[0]) as Row] };
+    const statement = this.prepare(sql);
     if (statement.reader) return { rows: statement.all(parameters) as Row[] };
     return { rows: [], numAffectedRows: BigInt(statement.run(parameters).changes) };
   }

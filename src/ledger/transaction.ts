@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import { effectOf, holdsClaim } from '../domain/effect/attempts.js';
 import type { Command, Reply } from '../domain/run/command.js';
 import type { Correction } from '../domain/run/correction.js';
-import type { Item, Move } from '../domain/run/item.js';
+import { type Item, type Move, totalOf } from '../domain/run/item.js';
 import { type Message, receive, type StoredMessage } from '../domain/run/message.js';
 import type { Preview } from '../domain/run/preview.js';
 import type { Revision } from '../domain/run/revision.js';
@@ -11,10 +11,21 @@ import { statusOf } from '../domain/run/status.js';
 import { recount } from '../domain/run/transitions.js';
 import type { Destination, Subscription } from '../domain/subscription.js';
 import { storedAs } from './advance.js';
+import { insertAll } from './bulk.js';
+import { writeMoves } from './moves.js';
 import { changeRow, factsOf, type ItemChange, itemRow } from './rows.js';
 import { RunReader } from './run-reader.js';
+import { isSqlite } from './sqlite-work.js';
 import { Subscriptions } from './subscriptions.js';
 import type { Db } from './tables.js';
+
+/** A planner that takes a large run for a small one reads all of its items to find one. So it looks again as a run grows. */
+const analyseItems = sql`set local default_statistics_target = 10; analyze (skip_locked) items (run_id)`;
+
+function hasQuadrupled(before: number, after: number): boolean {
+  const magnitude = (count: number): number => Math.floor(Math.log2(Math.max(count, 256)) / 2);
+  return magnitude(after) > magnitude(before);
+}
 
 /** Holds the lock on one run. Assign `run` to change it; it is saved, with its event, at the commit. */
 export class RunTransaction extends RunReader {
@@ -58,9 +69,14 @@ export class RunTransaction extends RunReader {
 
   async addItems(items: readonly Item[]): Promise<void> {
     if (items.length === 0) return;
-    const rows = items.map((item) => itemRow(this.id, item));
-    await this.db.insertInto('items').values(rows).execute();
-    for (const item of items) this.run = recount(this.run, null, item);
+    await insertAll(
+      this.db,
+      'items',
+      items.map((item) => itemRow(this.id, item)),
+    );
+    const [before, additions] = [totalOf(this.run.counts), items.map((to) => ({ from: null, to }))];
+    this.run = recount(this.run, additions);
+    if (hasQuadrupled(before, before + items.length) && !isSqlite(this.db)) await analyseItems.execute(this.db);
   }
 
   /** Replaces an item that is still being selected, such as a group that gains members. */
@@ -72,7 +88,7 @@ export class RunTransaction extends RunReader {
       .where('run_id', '=', run_id)
       .where('position', '=', position)
       .execute();
-    this.run = recount(this.run, from, to);
+    this.run = recount(this.run, [{ from, to }]);
   }
 
   /**
@@ -97,8 +113,15 @@ export class RunTransaction extends RunReader {
       .insertInto('journal')
       .values({ run_id: this.id, position: from.position, version, facts: JSON.stringify(entry), at: this.at })
       .execute();
-    this.run = recount(this.run, from, to);
+    this.run = recount(this.run, [{ from, to }]);
     return { ...to, version };
+  }
+
+  /** Moves items that were read in this transaction, and opens no intent. */
+  async moveAll(moves: readonly Move[]): Promise<void> {
+    if (moves.length === 0) return;
+    await writeMoves(this.db, this.id, this.at, moves);
+    this.run = recount(this.run, moves);
   }
 
   /** Claims the item's identity in its generation. Returns false if another item has, in whichever run. */
@@ -124,9 +147,11 @@ export class RunTransaction extends RunReader {
   }
 
   async addChanges(draft: number, changes: readonly ItemChange[]): Promise<void> {
-    if (changes.length === 0) return;
-    const rows = changes.map((change) => changeRow(this.id, draft, change));
-    await this.db.insertInto('changes').values(rows).execute();
+    await insertAll(
+      this.db,
+      'changes',
+      changes.map((change) => changeRow(this.id, draft, change)),
+    );
   }
 
   /** Deletes one page of the changes of drafts before this one. Returns false once there are none. */

@@ -41,7 +41,7 @@ export class Draft {
   }
 
   async workOut(): Promise<{ proposal: Proposal; content: string }> {
-    for await (const items of this.attempt.reader.items.pages(this.attempt.pageSize)) {
+    for await (const items of this.concernedItems()) {
       await this.store(await this.withConflicts(items.flatMap((item) => this.changeOf(item, false))));
     }
     await this.addNewcomers();
@@ -49,6 +49,16 @@ export class Draft {
     // A correction may always narrow a run, also below `expect.min`.
     if (this.proposal.tally.add > 0) checkExpectation(this.definition, Math.max(this.wanted, expect?.min ?? 0));
     return { proposal: this.proposal, content: this.hash.digest('hex') };
+  }
+
+  /** A correction that only narrows changes nothing for an item that it does not speak of. */
+  private concernedItems(): AsyncGenerator<Item[]> {
+    const { reader, pageSize } = this.attempt;
+    const onlyNarrows = this.proposal.corrections.every(
+      ({ where, include, set, excludeAll }) => where === undefined && include === undefined && !set && !excludeAll,
+    );
+    if (!onlyNarrows) return reader.items.pages(pageSize);
+    return reader.items.matching(pageSize, (frozen) => this.verdict(flatten(frozen)) !== undefined);
   }
 
   private changeOf(item: Item, newcomer: boolean): ItemChange[] {

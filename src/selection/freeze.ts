@@ -61,7 +61,9 @@ async function addRows(tx: RunTransaction, page: Identified[], rules: Rules): Pr
     seen.add(key);
   }
   const total = totalOf(tx.run.counts);
-  const items = page.map((identified, index) => newItem({ ...identified, position: total + index + 1 }));
+  const items = page.map(({ key, rowId, frozen }, index) =>
+    newItem({ position: total + index + 1, key, rowId, frozen }),
+  );
   noteSize(tx, page);
   await tx.addItems(items.map((item) => frozenItem(tx, item, rules)));
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { dialects, moveOrders, range, useProject } from '../support/project.js';
+import { dialects, moveOrders, newAddress, range, useProject } from '../support/project.js';
 
 const inBatches = { ...moveOrders, pace: { batch: 20 } };
 
@@ -30,6 +30,23 @@ describe.each(dialects)('pace.batch on %s', (target) => {
     const view = await project.client.wait(await project.start(inBatches));
     expect(view.counts).toMatchObject({ done: 129, failed: 1 });
     expect(await project.shop.writes()).toEqual(range(1, 130).filter((id) => id !== 70));
+  });
+
+  it('tells apart the rows of a batch that are written, drifted, deleted or already right', async () => {
+    await project.shop.exec(`update orders set address = '${newAddress}' where id % 3 = 0`);
+    const original = await project.shop.orders();
+    const { id, awaiting } = await project.client.run(inBatches, { id: project.newId() });
+    await project.shop.exec(`update orders set address = 'Theirs' where id = 4; delete from orders where id = 5`);
+    const before = (await project.shop.writes()).length;
+    await project.client.approve(id, { digest: awaiting?.digest ?? '' });
+    expect((await project.client.wait(id)).counts).toMatchObject({ done: 85, unchanged: 43, skipped: 2 });
+    expect((await project.shop.writes()).slice(before)).toEqual(
+      range(1, 130).filter((id) => id % 3 > 0 && id !== 4 && id !== 5),
+    );
+
+    await project.client.undo(id, { yes: true });
+    const others = (orders: typeof original) => orders.filter((order) => order.id !== 4 && order.id !== 5);
+    expect(others(await project.shop.orders())).toEqual(others(original));
   });
 
   it('ends a trial at its exact count', async () => {

@@ -2,8 +2,8 @@ import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:f
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connections } from '../../src/connectors/connections.js';
-import type { Table } from '../../src/domain/connector.js';
-import { keyText } from '../../src/domain/value.js';
+import type { Answer, LockedRows, Table } from '../../src/domain/connector.js';
+import { keyText, type Row } from '../../src/domain/value.js';
 import { Attempt } from '../../src/selection/attempt.js';
 
 /**
@@ -56,19 +56,32 @@ async function pass(file: string): Promise<void> {
 }
 
 function holding(table: Table, folder: string): Table {
+  const filesAt = (point: HoldPoint, keys: Row[]) =>
+    keys.map((key) => fileOf(folder, point, keyText(key, Object.keys(key))));
+  const at = async (point: HoldPoint, keys: Row[]) => {
+    for (const file of filesAt(point, keys)) await pass(file);
+  };
   const lock: Table['lock'] = async (keys) => {
-    const at = async (point: HoldPoint) => {
-      for (const key of keys) await pass(fileOf(folder, point, keyText(key, Object.keys(key))));
-    };
-    await at('lock');
-    const locked = await table.lock(keys);
+    await at('lock', keys);
+    return held(await table.lock(keys), keys);
+  };
+  const held = (locked: Answer<LockedRows>, keys: Row[]): Answer<LockedRows> => {
     if (!locked.ok) return locked;
-    const commit = locked.value.commit.bind(locked.value);
-    locked.value.commit = async () => {
-      await at('commit');
+    const rows = locked.value;
+    const [commit, commitAndTry] = [rows.commit.bind(rows), rows.commitAndTry?.bind(rows)];
+    rows.commit = async () => {
+      await at('commit', keys);
       const answer = await commit();
-      await at('committed');
+      await at('committed', keys);
       return answer;
+    };
+    if (!commitAndTry) return locked;
+    // One round trip has no point to stop at, so it is taken apart where a hold lies within it.
+    rows.commitAndTry = (next) => {
+      const within = [...filesAt('commit', keys), ...filesAt('committed', keys), ...filesAt('lock', [next.key])];
+      if (within.some(existsSync)) return undefined;
+      const chained = commitAndTry(next);
+      return chained && [chained[0], chained[1].then((answer) => held(answer, [next.key]))];
     };
     return locked;
   };

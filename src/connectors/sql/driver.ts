@@ -1,6 +1,6 @@
 import type { Column } from '../../domain/column.js';
 import type { TableShape } from '../../domain/connector.js';
-import type { Row, Value } from '../../domain/value.js';
+import { type Row, setField, type Value } from '../../domain/value.js';
 
 export const defaultLockTimeoutMs = 2000;
 
@@ -32,10 +32,14 @@ export interface Description {
   /** Changes whenever statements prepared for the table become unfit. */
   version: string;
   updateVerb: string;
+  /** A condition that holds only inside one of our transactions, for a write that is sent before its begin is answered. */
+  inTransaction?: string;
   /** Makes a SELECT lock its rows. */
   lockClause: string;
   /** Appends the value to `parameters` and returns the SQL that stands for it. */
   bind(value: Value, column: Column, parameters: unknown[]): string;
+  /** Offered where statements cost round trips: appends a column's values as one array of texts, and gives both casts. */
+  bindAll?(values: Value[], column: Column, parameters: unknown[]): { array: string; cast: string };
   /** False if the value is plainly not of the column's type, so that no row can hold it. */
   canHold(value: Value, column: Column): boolean;
 }
@@ -47,6 +51,8 @@ export interface Transaction {
   /** Exactly one of `commit` and `rollback` is called, once. */
   commit(): Promise<void>;
   rollback(): Promise<void>;
+  /** Offered where calls need not wait for each other's answers: commits, and at once gives the next transaction. */
+  chain?(): [commit: Promise<void>, next: Transaction];
 }
 
 /** What differs between databases. Methods throw `Refused` when they certainly had no effect. */
@@ -63,7 +69,8 @@ export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
 }
 
-/** `Object.fromEntries` defines properties, so a column named `__proto__` is a field like any other. */
 export function toRow(columns: readonly Column[], valueAt: (index: number) => Value): Row {
-  return Object.fromEntries(columns.map((column, index) => [column.name, valueAt(index)]));
+  const row: Row = {};
+  for (const [index, { name }] of columns.entries()) setField(row, name, valueAt(index));
+  return row;
 }

@@ -1,59 +1,53 @@
-import type { Answer, LockedRows } from '../../domain/connector.js';
-import { keyText, pick, type Row } from '../../domain/value.js';
+import type { Answer, LockedRows, Write } from '../../domain/connector.js';
+import { type Row, sameRow } from '../../domain/value.js';
 import type { Transaction } from './driver.js';
-import { answer, itemRefused } from './refused.js';
+import { answer } from './refused.js';
+import { heeded, RowSteps } from './row-steps.js';
 import type { Statements } from './statements.js';
 
+/** A write that was sent before anyone had seen its row. */
+interface Tried extends Write {
+  stored: Promise<Row>;
+}
+
 /** Takes over the transaction: it ends here if the rows cannot be locked. */
-export async function lockRows(transaction: Transaction, statements: Statements, keys: Row[]): Promise<LockedRows> {
+export function lockRows(transaction: Transaction, statements: Statements, keys: Row[]): Promise<LockedRows> {
+  const steps = new RowSteps(transaction, statements);
+  return opened(steps, steps.lockAll(keys));
+}
+
+async function opened(steps: RowSteps, rows: Promise<(Row | null)[]>, tried?: Tried): Promise<LockedRows> {
   try {
-    const rows: (Row | null)[] = keys.map(() => null);
-    for (const [index, key] of inLockOrder(keys)) {
-      const found = await transaction.select(statements.lock(key));
-      if (found.length > 1) throw severalRows(key);
-      rows[index] = found[0] ?? null;
-    }
-    return new OpenRows(transaction, statements, rows);
+    return new OpenRows(steps, await rows, tried);
   } catch (error) {
-    await transaction.rollback();
+    await steps.transaction.rollback();
     throw error;
   }
 }
 
-/** Two callers that lock the same rows in the same order cannot deadlock. */
-function inLockOrder(keys: Row[]): [number, Row][] {
-  return [...keys.entries()].sort(([, a], [, b]) => (JSON.stringify(a) < JSON.stringify(b) ? -1 : 1));
-}
-
-function severalRows(key: Row): Error {
-  return itemRefused(`Several rows have the key ${keyText(key, Object.keys(key))}.`);
-}
-
 class OpenRows implements LockedRows {
   readonly rows: (Row | null)[];
-  private readonly transaction: Transaction;
-  private readonly statements: Statements;
+  private readonly steps: RowSteps;
+  private tried: Tried | undefined;
   private ended = false;
   /** After a failed write the transaction may hold part of it, or be gone, so that the next would commit by itself. */
   private failure: unknown;
 
-  constructor(transaction: Transaction, statements: Statements, rows: (Row | null)[]) {
-    this.transaction = transaction;
-    this.statements = statements;
+  constructor(steps: RowSteps, rows: (Row | null)[], tried?: Tried) {
+    this.steps = steps;
     this.rows = rows;
+    this.tried = tried;
   }
 
   write(key: Row, values: Row): Promise<Answer<Row>> {
-    return answer(async () => {
-      this.checkOpen();
-      if (this.failure) throw this.failure;
-      try {
-        return await this.updateAndReadBack(key, values);
-      } catch (error) {
-        this.failure = error;
-        throw error;
-      }
-    });
+    const { tried } = this;
+    const wasTried = tried && sameRow(tried.key, key) && sameRow(tried.values, values);
+    if (wasTried) this.tried = undefined;
+    return this.change(() => (wasTried ? tried.stored : this.steps.write({ key, values })));
+  }
+
+  writeAll(writes: readonly Write[]): Promise<Answer<Row[]>> {
+    return this.change(() => this.steps.writeAll(writes));
   }
 
   commit(): Promise<Answer<null>> {
@@ -64,7 +58,7 @@ class OpenRows implements LockedRows {
         throw this.failure;
       }
       this.ended = true;
-      await this.transaction.commit();
+      await this.steps.transaction.commit();
       return null;
     });
   }
@@ -72,24 +66,35 @@ class OpenRows implements LockedRows {
   async rollback(): Promise<void> {
     if (this.ended) return;
     this.ended = true;
-    await this.transaction.rollback();
+    await this.steps.transaction.rollback();
   }
 
-  private async updateAndReadBack(key: Row, values: Row): Promise<Row> {
-    const fields = Object.keys(values);
-    if (fields.length === 0) return {};
-    const changed = await this.transaction.update(this.statements.update(key, values));
-    if (changed > 1) throw severalRows(key);
-    if (changed === 0) throw itemRefused('No row was changed: it is gone, or a trigger or policy dropped the write.');
-    // RETURNING would miss what AFTER triggers do to the row.
-    const newKey = pick({ ...key, ...values }, Object.keys(key));
-    const [stored, another] = await this.transaction.select(this.statements.readBack(newKey, fields));
-    if (another) throw severalRows(newKey);
-    if (!stored) throw itemRefused('The row cannot be read after the write: a trigger or policy moved or hid it.');
-    return stored;
+  commitAndTry(next: Write): [Promise<Answer<null>>, Promise<Answer<LockedRows>>] | undefined {
+    this.checkOpen();
+    if (this.failure || !this.steps.transaction.chain) return undefined;
+    this.ended = true;
+    const [committed, transaction] = this.steps.transaction.chain();
+    const steps = new RowSteps(transaction, this.steps.statements);
+    const rows = steps.lock(next.key).then((row) => [row]);
+    const tried = { key: next.key, values: next.values, stored: heeded(steps.write(next)) };
+    return [answer(() => committed.then(() => null)), heeded(answer(() => opened(steps, rows, tried)))];
+  }
+
+  private change<T>(work: () => Promise<T>): Promise<Answer<T>> {
+    return answer(async () => {
+      this.checkOpen();
+      if (this.failure) throw this.failure;
+      try {
+        return await work();
+      } catch (error) {
+        this.failure = error;
+        throw error;
+      }
+    });
   }
 
   private checkOpen(): void {
     if (this.ended) throw new Error('The transaction has already ended.');
+    if (this.tried) throw new Error('The transaction holds a write that was only tried.');
   }
 }

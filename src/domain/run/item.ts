@@ -74,7 +74,7 @@ export type Rendering = { goal: Row } | { problem: string; noMatch?: true };
 
 /** The item with nothing outstanding, and without the remarks on its previous state. */
 export function settled(item: Item, state: ItemState, facts: Partial<ItemFacts> = {}): Item {
-  return { ...item, state, due: null, intent: undefined, reason: undefined, detail: undefined, ...facts };
+  return Object.assign({ ...item, state, due: null, intent: undefined, reason: undefined, detail: undefined }, facts);
 }
 
 export function queued(item: Item, revision: number, facts: Partial<ItemFacts> = {}): Item {
@@ -92,9 +92,13 @@ export function rendered(item: Item, rendering: Rendering, revision: number): It
 }
 
 /** A frozen item that no revision has asked for yet. */
-export function newItem(identity: Pick<Item, 'position' | 'key' | 'rowId' | 'frozen'>): Item {
+export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' | 'key' | 'rowId' | 'frozen'>): Item {
+  // A copy that only replaces fields is many times quicker than one that adds some.
   return {
-    ...identity,
+    position,
+    key,
+    rowId,
+    frozen,
     version: 0,
     state: 'excluded',
     due: null,
@@ -102,6 +106,11 @@ export function newItem(identity: Pick<Item, 'position' | 'key' | 'rowId' | 'fro
     goal: null,
     applied: null,
     stored: null,
+    intent: undefined,
+    strays: undefined,
+    reason: undefined,
+    detail: undefined,
+    effect: undefined,
   };
 }
 

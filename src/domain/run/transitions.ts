@@ -98,16 +98,20 @@ export function runnableFrom(run: Run): number {
   return Math.max(run.liveFrom, run.heldBelow);
 }
 
-/** Keeps the counts in step with an item that is added (`from` is null) or changed. */
-export function recount(run: Run, from: Item | null, to: Item): Run {
+/** Keeps the counts in step with items that are added (`from` is null) or changed. */
+export function recount(run: Run, changes: readonly { from: Item | null; to: Item }[]): Run {
   const live = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
-  const counts = { ...run.counts };
-  if (from) counts[from.state] -= 1;
-  counts[to.state] += 1;
-  const doubts = (run.effects?.doubts ?? 0) - Number(isDoubtfulDuplicate(from)) + Number(isDoubtfulDuplicate(to));
-  const remaining = run.remaining - live(from) + live(to);
-  const strays = !from?.strays === !to.strays ? null : { strays: straysAfter(run, to) };
-  return { ...run, counts, remaining, ...strays, effects: run.effects && { ...run.effects, doubts } };
+  const next = { ...run, counts: { ...run.counts } };
+  let doubts = run.effects?.doubts ?? 0;
+  for (const { from, to } of changes) {
+    if (from) next.counts[from.state] -= 1;
+    next.counts[to.state] += 1;
+    next.remaining += live(to) - live(from);
+    doubts += Number(isDoubtfulDuplicate(to)) - Number(isDoubtfulDuplicate(from));
+    if (!from?.strays !== !to.strays) next.strays = straysAfter(next, to);
+  }
+  next.effects &&= { ...next.effects, doubts };
+  return next;
 }
 
 function straysAfter({ strays: { count, keys } = { count: 0, keys: [] } }: Run, item: Item): Run['strays'] {
@@ -119,6 +123,7 @@ function straysAfter({ strays: { count, keys } = { count: 0, keys: [] } }: Run, 
 export function afterAttempt(run: Run, { from, to }: Move): Run {
   if (to.state === 'done' || to.state === 'undone') {
     const late = from.state === 'started' && hasUnanswered(run);
+    if (!late && run.failureStreak === 0) return run;
     return { ...run, failureStreak: 0, writtenAfterStop: run.writtenAfterStop + Number(late) };
   }
   if (to.state === 'unchanged') return { ...run, failureStreak: 0 };

@@ -28,7 +28,7 @@ function isRestored(item: Item, row: Row | null): boolean {
   return row !== null && !item.goal && holds(row, valuesToWrite(item));
 }
 
-function valuesToWrite(item: Item): Row {
+export function valuesToWrite(item: Item): Row {
   return item.goal ?? originalValues(item, Object.keys(item.stored ?? {}));
 }
 

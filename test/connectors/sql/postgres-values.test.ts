@@ -50,6 +50,29 @@ const stored: [string, string, Value, string][] = [
 describe.runIf(hasPostgres)('PostgreSQL values', () => {
   const postgresTarget = usePostgres();
 
+  test('every type is written and found in a batch exactly as it is alone', async () => {
+    const columns = stored.map(([type], index) => `c${index} ${type}`);
+    const { database } = await postgresTarget(`${types} ${unusualDefaults}
+      create table given (id text, place date, ${columns}, primary key (id, place));
+      insert into given (id, place) values ('NULL', '2026-01-01'), ('{"a\\,', '2026-01-02')`);
+    const table = await database.table('given');
+    const keys = [
+      { id: '{"a\\,', place: '2026-01-02' },
+      { id: 'NULL', place: '2026-01-01' },
+    ];
+    const values = Object.fromEntries(stored.map(([, , value], index) => [`c${index}`, value]));
+    const nulls = Object.fromEntries(Object.keys(values).map((field) => [field, null]));
+    const locked = accepted(await table.lock([...keys, { id: 'gone', place: '2026-01-01' }]));
+    expect(locked.rows).toEqual([...keys.map((key) => ({ ...key, ...nulls })), null]);
+    const writes = keys.map((key, index) => ({ key, values: index === 0 ? values : nulls }));
+    expect(await locked.writeAll?.(writes)).toEqual({ ok: true, value: [values, nulls] });
+    accepted(await locked.commit());
+    expect(await scanAll(table, ['place'])).toEqual([
+      { ...keys[1], ...nulls },
+      { ...keys[0], ...values },
+    ]);
+  });
+
   test('reads and restores every type exactly, whatever the defaults of the role', async () => {
     const fields = stored.map((_, index) => `c${index}`);
     const { database, query } = await postgresTarget(`${types} ${unusualDefaults}

@@ -1,7 +1,7 @@
 import type { Column } from '../../../domain/column.js';
 import { type Description, quoteName } from '../driver.js';
 import { chooseTable, type NamedTable } from '../table-name.js';
-import type { Session } from './session.js';
+import { inTransaction, type Session } from './session.js';
 import { builtInKind, canHold, toParameter } from './values.js';
 
 interface Relation {
@@ -89,6 +89,12 @@ export async function describeTable(session: Session, name: string): Promise<Des
     updateVerb: 'update',
     lockClause: 'for no key update',
     bind: (value, column, parameters) => `$${parameters.push(toParameter(value, column))}::${casts.get(column.name)}`,
+    bindAll: (values, column, parameters) => ({
+      // The subquery hides how many there are, so the plan looks each up by its key.
+      array: `(select $${parameters.push(values.map((value) => toParameter(value, column)))}::text[])`,
+      cast: `::${casts.get(column.name)}`,
+    }),
+    inTransaction,
     canHold,
   };
 }

@@ -47,7 +47,7 @@ export class PostgresDriver implements Driver {
   }
 
   begin(): Promise<Transaction> {
-    return this.connect('begin isolation level read committed');
+    return this.connect(true);
   }
 
   async close(): Promise<void> {
@@ -62,7 +62,7 @@ export class PostgresDriver implements Driver {
     return work(session).finally(() => session.release());
   }
 
-  private async connect(firstSql?: string): Promise<Session> {
+  private async connect(inTransaction = false): Promise<Session> {
     const client = await this.checkOut();
     const session: Session = new Session(client, () => this.sessions.delete(session));
     this.sessions.add(session);
@@ -70,7 +70,7 @@ export class PostgresDriver implements Driver {
       if (this.closed) throw databaseClosed();
       if (!this.configured.has(client)) await session.run({ sql: sessionSetup(this.settings), parameters: [] });
       this.configured.add(client);
-      if (firstSql) await session.run({ sql: firstSql, parameters: [] });
+      if (inTransaction) await session.begin();
       return session;
     } catch (error) {
       session.abandon(error);
@@ -103,6 +103,7 @@ async function createPool({ url, statementTimeoutMs }: Required<PostgresSettings
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: statementTimeoutMs > 0 ? statementTimeoutMs + silenceMarginMs : undefined,
     keepAlive: true,
+    pipeline: true,
     // Bounds the prepared statements that a connection gathers.
     maxLifetimeSeconds: 600,
     allowExitOnIdle: true,
@@ -126,6 +127,7 @@ function sessionSetup({ lockTimeoutMs, statementTimeoutMs, idleTimeoutMs }: Requ
     set xmloption = content;
     set standard_conforming_strings = on;
     set default_transaction_isolation = 'read committed';
+    set default_transaction_deferrable = off;
     set lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
     set statement_timeout = ${Math.ceil(statementTimeoutMs)};
     set idle_in_transaction_session_timeout = ${Math.ceil(idleTimeoutMs)};

@@ -10,6 +10,13 @@ import { fromPrinted } from './values.js';
 /** The driver's own parsers round numbers and timestamps, and other code in the process can replace them. */
 const asPrinted = { getTypeParser: () => (text: string) => text } as CustomTypesConfig;
 
+/**
+ * `deferrable` does nothing to a transaction that writes, but `commit and chain` hands it on. So it marks ours: if a
+ * commit fails, no transaction follows, and a write that was sent behind it would otherwise commit by itself.
+ */
+const begin = 'begin isolation level read committed, deferrable';
+export const inTransaction = `current_setting('transaction_deferrable') = 'on'`;
+
 /** One connection, from leaving the pool until going back. */
 export class Session implements Transaction {
   private readonly client: PoolClient;
@@ -58,14 +65,17 @@ export class Session implements Transaction {
     }
   }
 
-  async commit(): Promise<void> {
-    try {
-      if (this.loss) throw toRefused(this.loss);
-      const { command } = await this.client.query('commit').catch((error) => this.failCommit(error));
-      if (command !== 'COMMIT') throw refusedForNow('PostgreSQL rolled the transaction back.');
-    } finally {
-      this.release();
-    }
+  async begin(): Promise<void> {
+    await this.run({ sql: begin, parameters: [] });
+  }
+
+  commit(): Promise<void> {
+    return this.end('commit').finally(() => this.release());
+  }
+
+  /** The connection stays with the next transaction, which must be ended whatever becomes of this one. */
+  chain(): [Promise<void>, Transaction] {
+    return [this.end('commit and chain'), this];
   }
 
   async rollback(): Promise<void> {
@@ -87,6 +97,12 @@ export class Session implements Transaction {
     this.release();
   }
 
+  private async end(sql: string): Promise<void> {
+    if (this.loss) throw toRefused(this.loss);
+    const { command } = await this.client.query(sql).catch((error) => this.failCommit(error));
+    if (command !== 'COMMIT') throw refusedForNow('PostgreSQL rolled the transaction back.');
+  }
+
   private failCommit(error: unknown): never {
     this.noteLoss(error);
     if (provesNoCommit(error)) throw toRefused(error);
@@ -99,6 +115,14 @@ function isUnanswered(loss: unknown): boolean {
   return loss !== undefined && !isServerError(loss);
 }
 
+const statementNames = new Map<string, string>();
+
 function statementName(version: string, sql: string): string {
-  return createHash('sha256').update(version).update(sql).digest('base64url');
+  const text = `${version} ${sql}`;
+  const known = statementNames.get(text);
+  if (known) return known;
+  if (statementNames.size >= 1000) statementNames.clear();
+  const name = createHash('sha256').update(text).digest('base64url');
+  statementNames.set(text, name);
+  return name;
 }

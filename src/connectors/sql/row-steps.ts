@@ -1,0 +1,119 @@
+import type { Write } from '../../domain/connector.js';
+import { fieldOf, keyText, pick, type Row } from '../../domain/value.js';
+import type { Statement, Transaction } from './driver.js';
+import { itemRefused } from './refused.js';
+import type { Statements } from './statements.js';
+
+/** Locks and writes rows inside a transaction, one by one or, where the database can, all at once. */
+export class RowSteps {
+  readonly transaction: Transaction;
+  readonly statements: Statements;
+
+  constructor(transaction: Transaction, statements: Statements) {
+    this.transaction = transaction;
+    this.statements = statements;
+  }
+
+  async lock(key: Row): Promise<Row | null> {
+    const [row = null, another] = await this.transaction.select(this.statements.lock(key));
+    if (another) throw severalRows(key);
+    return row;
+  }
+
+  async lockAll(keys: Row[]): Promise<(Row | null)[]> {
+    const rows: (Row | null)[] = keys.map(() => null);
+    const ordered = inLockOrder(keys);
+    const found =
+      keys.length > 1 && this.statements.takesArrays
+        ? await this.transaction.select(this.statements.lockAll(ordered.map(({ key }) => key)))
+        : [];
+    // If a key has several rows, only asking for each tells which.
+    for (const [place, { key, index }] of ordered.entries()) {
+      rows[index] = found.length === keys.length ? ifFound(found[place], key) : await this.lock(key);
+    }
+    return rows;
+  }
+
+  async write({ key, values }: Write): Promise<Row> {
+    const fields = Object.keys(values);
+    if (fields.length === 0) return {};
+    const newKey = keyAfter({ key, values });
+    const [changed, [stored, another]] = await this.updateThen(this.statements.update(key, values), () =>
+      this.transaction.select(this.statements.readBack(newKey, fields)),
+    );
+    if (changed > 1) throw severalRows(key);
+    if (changed === 0) throw itemRefused('No row was changed: it is gone, or a trigger or policy dropped the write.');
+    if (another) throw severalRows(newKey);
+    if (!stored) throw itemRefused('The row cannot be read after the write: a trigger or policy moved or hid it.');
+    return stored;
+  }
+
+  async writeAll(writes: readonly Write[]): Promise<Row[]> {
+    const stored: Row[] = [];
+    for (const alike of this.statements.takesArrays ? inStretches(writes) : writes.map((write) => [write])) {
+      const [first, second] = alike;
+      if (first && second && Object.keys(first.values).length > 0)
+        stored.push(...(await this.writeAlike(alike, first)));
+      else for (const write of alike) stored.push(await this.write(write));
+    }
+    return stored;
+  }
+
+  private async writeAlike(writes: Write[], first: Write): Promise<Row[]> {
+    const fields = Object.keys(first.values);
+    const [changed, stored] = await this.updateThen(this.statements.updateAll(writes), () =>
+      this.transaction.select(this.statements.readBackAll(writes.map(keyAfter), fields)),
+    );
+    const isWhole =
+      changed === writes.length && stored.length === changed && stored.every((row) => ifFound(row, first.key));
+    if (!isWhole) throw itemRefused('A trigger or policy dropped the write of one of these rows, or moved it.');
+    return stored.map((row) => pick(row, fields));
+  }
+
+  /** RETURNING would miss what AFTER triggers do to a row, so it is read again, in the same round trip where possible. */
+  private async updateThen(update: Statement, readBack: () => Promise<Row[]>): Promise<[number, Row[]]> {
+    const updating = this.transaction.update(update);
+    if (!this.transaction.chain) return [await updating, await readBack()];
+    const reading = heeded(readBack());
+    return [await updating, await reading];
+  }
+}
+
+/** For a statement sent behind another: if that fails, so does this one, and the first error is the one that counts. */
+export function heeded<T>(answer: Promise<T>): Promise<T> {
+  answer.catch(() => {});
+  return answer;
+}
+
+function keyAfter({ key, values }: Write): Row {
+  const fields = Object.keys(key);
+  return fields.some((field) => Object.hasOwn(values, field)) ? pick({ ...key, ...values }, fields) : key;
+}
+
+/** A row that matched a key has no null in it. */
+function ifFound(row: Row | undefined, key: Row): Row | null {
+  return row && fieldOf(row, Object.keys(key)[0] ?? '') !== null ? row : null;
+}
+
+/** Two callers that lock the same rows in the same order cannot deadlock. */
+function inLockOrder(keys: Row[]): { key: Row; index: number }[] {
+  const placed = keys.map((key, index) => ({ key, index, text: JSON.stringify(key) }));
+  return placed.sort((a, b) => (a.text < b.text ? -1 : 1));
+}
+
+/** Neighbours that set the same fields. */
+function inStretches(writes: readonly Write[]): Write[][] {
+  const stretches: Write[][] = [];
+  let fieldsBefore: string | undefined;
+  for (const write of writes) {
+    const fields = Object.keys(write.values).join('\0');
+    if (fields === fieldsBefore) stretches.at(-1)?.push(write);
+    else stretches.push([write]);
+    fieldsBefore = fields;
+  }
+  return stretches;
+}
+
+function severalRows(key: Row): Error {
+  return itemRefused(`Several rows have the key ${keyText(key, Object.keys(key))}.`);
+}
