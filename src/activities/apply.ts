@@ -39,7 +39,7 @@ async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: D
     if (throttle) await throttle.take(items.length, () => writer.flush());
     if (attempt.run.intervalMs > 0) ({ notBefore } = paced({ ...attempt.run, notBefore }, clock(), items.length));
     taken += items.length;
-    const upcoming = goesStraightOn(attempt.run) && taken < slice ? due.peek() : undefined;
+    const upcoming = !throttle && goesStraightOn(attempt.run) && taken < slice ? due.peek() : undefined;
     if (await lanes.free()) lanes.start(() => writer.apply(items, upcoming));
   }
 }

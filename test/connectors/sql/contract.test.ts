@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { Meter } from '../../../src/connectors/meter.js';
 import { RestDatabase } from '../../../src/connectors/rest/index.js';
 import { quoteName } from '../../../src/connectors/sql/driver.js';
 import { parseCondition } from '../../../src/domain/condition/index.js';
@@ -254,7 +255,8 @@ describe.each(['PATCH', 'PUT'])('a REST resource, written by %s', (method) => {
     async (name) => {
       const server = await forTest(startRestServer(orders));
       const resources = { [name]: { path: '/things', pagination: 'link', method, fields } };
-      const database = new RestDatabase(settingsOf({ ...server.connection, resources }));
+      const settings = settingsOf({ ...server.connection, resources });
+      const database = new RestDatabase(settings, new Meter(settings));
       return { database, atTarget: async () => server.records() };
     },
     columns.map((column) => ({ ...column, nullable: column.name !== 'id' })),
