@@ -1,5 +1,5 @@
 import { fileURLToPath } from 'node:url';
-import { NativeConnection, Worker } from '@temporalio/worker';
+import { NativeConnection, Worker, type WorkerInterceptors } from '@temporalio/worker';
 import { createDeliveryActivities } from './activities/deliver.js';
 import { createActivities, type Settings } from './activities/index.js';
 import { createPlanActivities } from './activities/plan/index.js';
@@ -28,6 +28,8 @@ export interface WorkerOptions {
   adopt?: boolean;
   /** More kinds of destination, or others in place of the built-in ones. */
   deliverers?: Record<string, LoadDeliverer>;
+  /** Temporal's own, such as for tracing. */
+  interceptors?: Pick<WorkerInterceptors, 'activity'>;
   onNotice?(notice: string): void;
 }
 
@@ -59,17 +61,24 @@ export interface HoldpointActivities {
 }
 
 /** For a Temporal worker of your own. The config is read anew for each step, so edits need no restart. */
-export function openActivities(options: Omit<WorkerOptions, 'adopt'> = {}): Promise<HoldpointActivities> {
+export function openActivities(
+  options: Omit<WorkerOptions, 'adopt' | 'interceptors'> = {},
+): Promise<HoldpointActivities> {
   return open(options, async () => {});
 }
 
 /** Starts a worker in this process. */
 export async function startWorker(options: WorkerOptions = {}): Promise<RunningWorker> {
   let connection: NativeConnection | undefined;
-  const { taskQueue, namespace, activities, close } = await open(options, async (endpoint, closers) => {
-    connection = await connectTo(endpoint);
-    closers.unshift(() => connection?.close());
-  });
+  const stopping = new AbortController();
+  const { taskQueue, namespace, activities, close } = await open(
+    options,
+    async (endpoint, closers) => {
+      connection = await connectTo(endpoint);
+      closers.unshift(() => connection?.close());
+    },
+    stopping.signal,
+  );
   try {
     const worker = await Worker.create({
       connection,
@@ -78,6 +87,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<RunningW
       workflowBundle,
       dataConverter: { payloadCodecs: [tolerantCodec] },
       activities,
+      interceptors: options.interceptors,
       // A dead worker's runs should move to another one within seconds.
       stickyQueueScheduleToStartTimeout: '2s',
       maxHeartbeatThrottleInterval: '400ms',
@@ -87,6 +97,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<RunningW
     return {
       stopped,
       stop() {
+        stopping.abort();
         if (worker.getState() === 'RUNNING') worker.shutdown();
         return stopped;
       },
@@ -100,6 +111,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<RunningW
 async function open(
   options: WorkerOptions,
   connect: (endpoint: Endpoint, closers: (() => unknown)[]) => Promise<void>,
+  stopping?: AbortSignal,
 ): Promise<HoldpointActivities> {
   const notify = options.onNotice ?? ((notice: string) => console.error(notice));
   const watched = watchConfig(options.config);
@@ -137,7 +149,7 @@ async function open(
       taskQueue: engine.taskQueue,
       namespace: endpoint.namespace,
       activities: {
-        ...createActivities(resources, settings, wake),
+        ...createActivities(resources, settings, wake, stopping),
         ...createPlanActivities(resources, settings),
         ...createDeliveryActivities({
           ledger,

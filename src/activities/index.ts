@@ -8,6 +8,7 @@ import { applyItems } from './apply.js';
 import { asActivity } from './as-activity.js';
 import type { EffectSettings } from './effect-caller.js';
 import { performItem } from './effects.js';
+import { whileThereIsRoom } from './full-disk.js';
 import { lookUpReceipts } from './receipts.js';
 import { Postponed } from './refused.js';
 import { reviseItems } from './revise.js';
@@ -43,6 +44,7 @@ export function createActivities(
   resources: Resources,
   settings: () => Settings,
   wake: EffectSettings['wake'],
+  stopping?: AbortSignal,
 ): Activities {
   const { ledger } = resources;
   const step = (runId: string, work: (around: Surroundings) => Promise<void>): Promise<Next> =>
@@ -55,17 +57,18 @@ export function createActivities(
         });
       });
       return lookAtRun(ledger, runId);
-    });
+    }, stopping);
+  const growing: typeof step = (runId, work) => step(runId, (around) => whileThereIsRoom(around, runId, work));
   return {
     openRun: (runId, execution) => asActivity(() => openRun(ledger, runId, execution).then(settings)),
     lookAtRun: (runId) => asActivity(() => lookAtRun(ledger, runId)),
-    selectItems: (runId) => step(runId, (around) => select(around, runId)),
-    applyItem: (runId, position) => step(runId, (around) => applyItems(around, runId, position)),
-    applySlice: (runId) => step(runId, (around) => applyItems(around, runId)),
+    selectItems: (runId) => growing(runId, (around) => select(around, runId)),
+    applyItem: (runId, position) => growing(runId, (around) => applyItems(around, runId, position)),
+    applySlice: (runId) => growing(runId, (around) => applyItems(around, runId)),
     performItem: (runId, position) =>
-      step(runId, (around) => performItem(around, { ...settings(), wake }, runId, position)),
-    lookUpReceipts: (runId) => step(runId, (around) => lookUpReceipts(around, settings().receiptWaitsMs, runId)),
-    reviseItems: (runId) => step(runId, (around) => reviseItems(around, runId)),
+      growing(runId, (around) => performItem(around, { ...settings(), wake }, runId, position)),
+    lookUpReceipts: (runId) => growing(runId, (around) => lookUpReceipts(around, settings().receiptWaitsMs, runId)),
+    reviseItems: (runId) => growing(runId, (around) => reviseItems(around, runId)),
     settleRun: (runId) => step(runId, (around) => settleRun(around, runId)),
     blockRun: (runId, state, cause) => step(runId, () => blockRun(ledger, runId, state, cause)),
     decideCommand: (command) => asActivity(() => decideCommand(ledger, command, settings().secondPerson)),

@@ -22,12 +22,14 @@ export function openRun(ledger: Ledger, runId: string, execution: string): Promi
 
 /** Blocks a run whose step keeps failing, unless a person has moved it on since. */
 export function blockRun(ledger: Ledger, runId: string, state: RunState, cause: string): Promise<void> {
-  return ledger.change(runId, (tx) => {
-    if (tx.run.state !== state) return;
-    // An effect's open attempt can be written off without its provider, so no blocked run hides one.
-    const settlesFirst = tx.run.effects !== null && state === 'running' && tx.run.counts.started > 0;
-    tx.run = settlesFirst ? stopAs(tx.run, 'blocked', cause) : block(tx.run, cause);
-  });
+  const store = (): Promise<void> =>
+    ledger.change(runId, (tx) => {
+      if (tx.run.state !== state) return;
+      // An effect's open attempt can be written off without its provider, so no blocked run hides one.
+      const settlesFirst = tx.run.effects !== null && state === 'running' && tx.run.counts.started > 0;
+      tx.run = settlesFirst ? stopAs(tx.run, 'blocked', cause) : block(tx.run, cause);
+    });
+  return ledger.reserve.spendOn(store);
 }
 
 export async function decideCommand(ledger: Ledger, command: Command, secondPerson = false): Promise<Reply> {

@@ -54,3 +54,18 @@ export function isBadInput(error: unknown): error is HoldpointError {
 export function faultsOf({ issues }: { issues: readonly { path: PropertyKey[]; message: string }[] }): string {
   return issues.map(({ path, message }) => `${path.map(String).join('.') || 'input'}: ${message}`).join('; ');
 }
+
+/** SQLite reports a quota or a limit on the size of a file as a failed write. 53100 is PostgreSQL's `disk_full`. */
+const outOfSpaceCodes = [
+  'SQLITE_FULL',
+  'SQLITE_IOERR_WRITE',
+  'SQLITE_IOERR_SHMSIZE',
+  '53100',
+  'ENOSPC',
+  'EDQUOT',
+  'EFBIG',
+];
+
+export function meansNoSpace(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && outOfSpaceCodes.includes(String(error.code));
+}

@@ -8,6 +8,7 @@ import type { Revision } from '../domain/run/revision.js';
 import { type Run, type RunState, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { type Advance, advance } from './advance.js';
+import { type Census, takeCensus } from './census.js';
 import { FileStore } from './files.js';
 import { migrate } from './migrations.js';
 import { type Notes, notesIn } from './notes.js';
@@ -15,6 +16,7 @@ import { Plans } from './plans.js';
 import { PruneSurvey } from './prune-survey.js';
 import { Pruner } from './pruner.js';
 import { rateLimitsIn } from './rate-limits.js';
+import { Reserve } from './reserve.js';
 import { itemFrom, parsed } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
 import { RunReader } from './run-reader.js';
@@ -48,11 +50,13 @@ export class Ledger {
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
+  readonly reserve: Reserve;
   private readonly db: Db;
   private readonly dialect: DialectName;
 
-  private constructor(db: Db, dialect: DialectName, id: string, clock: () => number) {
+  private constructor(db: Db, dialect: DialectName, id: string, clock: () => number, reserve: Reserve) {
     this.db = db;
+    this.reserve = reserve;
     this.dialect = dialect;
     this.id = id;
     this.clock = clock;
@@ -66,10 +70,16 @@ export class Ledger {
   }
 
   static async open(settings: LedgerSettings, clock: () => number = Date.now): Promise<Ledger> {
+    const reserve = new Reserve(settings.type === 'sqlite' ? settings.file : null);
+    // Even a reader needs room, for the index of SQLite's log.
+    return reserve.spendOn(() => Ledger.connect(settings, clock, reserve));
+  }
+
+  private static async connect(settings: LedgerSettings, clock: () => number, reserve: Reserve): Promise<Ledger> {
     let db: Db | undefined;
     try {
       db = new Kysely<Tables>({ dialect: await dialectFor(settings) });
-      return new Ledger(db, settings.type, await migrate(db, settings.type), clock);
+      return new Ledger(db, settings.type, await migrate(db, settings.type), clock, reserve);
     } catch (error) {
       await db?.destroy();
       if (error instanceof HoldpointError) throw error;
@@ -139,6 +149,10 @@ export class Ledger {
       after = page.at(-1)?.run.id;
       if (after === undefined) return;
     }
+  }
+
+  census(): Promise<Census> {
+    return takeCensus(this.db, this.dialect);
   }
 
   /** The item, of whichever run, that has an open intent on this row. */

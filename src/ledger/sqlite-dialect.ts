@@ -11,8 +11,9 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from 'kysely';
-import { HoldpointError, messageOf } from '../domain/errors.js';
+import { HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
 import { isBusy, Turns, whenUnlocked } from '../sql/sqlite-lock.js';
+import { LedgerFull } from './reserve.js';
 import { SqliteWork } from './sqlite-work.js';
 
 const lockTimeoutMs = 15_000;
@@ -33,6 +34,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
   private readonly db: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
   private readonly turns = new Turns();
+  private ranOutOfSpace = false;
   private endTurn: () => void = () => {};
 
   constructor(file: string) {
@@ -49,7 +51,10 @@ class SqliteDriver implements Driver, DatabaseConnection {
   async init(): Promise<void> {
     // Each item's commit touches some ten pages, and small ones sync sooner. Only a new file takes the size.
     for (const pragma of ['page_size = 1024', 'journal_mode = wal', 'synchronous = full', 'foreign_keys = on']) {
-      await whenUnlocked(() => this.db.pragma(pragma), lockTimeoutMs);
+      await whenUnlocked(() => this.db.pragma(pragma), lockTimeoutMs).catch((error: unknown) => {
+        this.db.close();
+        throw meansNoSpace(error) ? this.full(error) : error;
+      });
     }
   }
 
@@ -72,6 +77,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
 
   async rollbackTransaction(): Promise<void> {
     if (this.db.inTransaction) this.db.exec('rollback');
+    if (this.ranOutOfSpace) this.reuseLog();
   }
 
   async destroy(): Promise<void> {
@@ -85,6 +91,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
       return await whenUnlocked(() => this.execute<Row>(query), lockTimeoutMs);
     } catch (error) {
       if (error instanceof Sqlite.SqliteError && error.code.startsWith('SQLITE_CONSTRAINT')) throw error;
+      if (meansNoSpace(error)) throw this.full(error);
       const cause = isBusy(error) ? 'another process holds its lock, and may be frozen' : messageOf(error);
       throw new HoldpointError('unreachable', `The ledger ${this.file} cannot be used: ${cause}.`, { cause: error });
     }
@@ -92,6 +99,21 @@ class SqliteDriver implements Driver, DatabaseConnection {
 
   streamQuery(): never {
     throw new Error('The ledger is read in pages.');
+  }
+
+  private full(error: unknown): LedgerFull {
+    this.ranOutOfSpace = true;
+    return new LedgerFull(`${this.file}: ${messageOf(error)}`);
+  }
+
+  /** Once the write-ahead log is copied into the database, commits overwrite it and need no new space. */
+  private reuseLog(): void {
+    this.ranOutOfSpace = false;
+    try {
+      this.db.pragma('wal_checkpoint(restart)');
+    } catch {
+      // The database cannot grow either, and the log stays as it is.
+    }
   }
 
   private prepare(sql: string): Sqlite.Statement {

@@ -5,7 +5,7 @@ import { decide } from '../domain/run/decide.js';
 import { activeStates, type Run, runsThrough, type Why } from '../domain/run/run.js';
 import type { Context } from './context.js';
 import { checked } from './input.js';
-import { reviveIfCutOff, waitForRest } from './wait.js';
+import { lacksRoom, reviveIfCutOff, waitForRest } from './wait.js';
 
 export interface DecisionOptions {
   /** A command with the id of an earlier one gets that one's answer, and does nothing. */
@@ -79,5 +79,6 @@ export async function readyForDecision(context: Context, runId: string): Promise
   if (!activeStates.includes(run.state)) return run;
   await context.engine.ensure();
   const cutOff = await reviveIfCutOff(context, run);
-  return cutOff || run.state === 'pausing' ? waitForRest(context, runId) : run;
+  const isStopping = cutOff || run.state === 'pausing' || (await lacksRoom(context, runId));
+  return isStopping ? waitForRest(context, runId) : run;
 }

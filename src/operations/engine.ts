@@ -1,4 +1,4 @@
-import type { Client, WorkflowStartOptions } from '@temporalio/client';
+import type { Client, WorkflowExecutionDescription, WorkflowStartOptions } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { HoldpointError, messageOf } from '../domain/errors.js';
 import type { PlanCommand } from '../domain/plan/command.js';
@@ -9,7 +9,14 @@ import type { Run } from '../domain/run/run.js';
 import { statusOf } from '../domain/run/status.js';
 import type { Subscription } from '../domain/subscription.js';
 import { shorten } from '../domain/words.js';
-import { deliveryWorkflowType, names, plainInMarkdown, planWorkflowType, workflowType } from '../workflows/messages.js';
+import {
+  deliveryWorkflowType,
+  ledgerFull,
+  names,
+  plainInMarkdown,
+  planWorkflowType,
+  workflowType,
+} from '../workflows/messages.js';
 import { type Endpoint, endpointOf, startInBackground, taskQueueOf } from './endpoint.js';
 
 const callTimeoutMs = 10_000;
@@ -95,7 +102,7 @@ export class Engine {
 
   /** Whether the run has an open workflow. Projects on one server share its ids, so it throws if that is not ours. */
   async isOpen(runId: string, timeoutMs?: number): Promise<boolean> {
-    const queue = await this.queueOfOpen(runId, timeoutMs);
+    const queue = (await this.describeOpen(runId, timeoutMs))?.taskQueue ?? null;
     if (queue === null || queue === this.taskQueue) return queue !== null;
     throw new HoldpointError(
       'refused',
@@ -103,12 +110,22 @@ export class Engine {
     );
   }
 
-  private async queueOfOpen(workflowId: string, timeoutMs?: number): Promise<string | null> {
+  /** Whether a worker says that it cannot store the run's next fact. */
+  async waitsForRoom(runId: string, timeoutMs?: number): Promise<boolean> {
+    const pending = (await this.describeOpen(runId, timeoutMs))?.raw.pendingActivities ?? [];
+    return pending.some(
+      ({ lastFailure, heartbeatDetails }) =>
+        lastFailure?.applicationFailureInfo?.type === ledgerFull ||
+        Buffer.from(heartbeatDetails?.payloads?.[0]?.data ?? []).includes(ledgerFull),
+    );
+  }
+
+  private async describeOpen(workflowId: string, timeoutMs?: number): Promise<WorkflowExecutionDescription | null> {
     const { WorkflowNotFoundError } = await import('@temporalio/client');
     return this.call(async (client) => {
       try {
-        const { status, taskQueue } = await client.workflow.getHandle(workflowId).describe();
-        return status.name === 'RUNNING' ? taskQueue : null;
+        const described = await client.workflow.getHandle(workflowId).describe();
+        return described.status.name === 'RUNNING' ? described : null;
       } catch (error) {
         if (error instanceof WorkflowNotFoundError) return null;
         throw error;

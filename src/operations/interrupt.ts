@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { HoldpointError } from '../domain/errors.js';
+import { HoldpointError, messageOf } from '../domain/errors.js';
 import type { Correction } from '../domain/run/correction.js';
 import { checkText, type Message, messageSchema } from '../domain/run/message.js';
 import type { Run, Why } from '../domain/run/run.js';
+import { isLedgerFull } from '../ledger/reserve.js';
 import type { Context } from './context.js';
 import type { Driven } from './engine.js';
 import { checked } from './input.js';
@@ -28,10 +29,15 @@ export async function interrupt(
 ): Promise<Run> {
   const message = checked(messageSchema, { ...content, id: messageId, actor: context.actor, why });
   checkText(message.text);
-  const run = await context.ledger.storeMessage(runId, message);
+  const run = await context.ledger.storeMessage(runId, message).catch(notStored);
   onStored?.();
   if (!storeOnly) await tellEngine(context, run, message);
   return run;
+}
+
+export function notStored(error: unknown): never {
+  if (!isLedgerFull(error)) throw error;
+  throw new HoldpointError('unreachable', `The message was not stored, so it stops nothing. ${messageOf(error)}`);
 }
 
 export async function tellEngine(context: Context, driven: Driven, message: Message): Promise<void> {

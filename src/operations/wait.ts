@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { wasStopped } from '../dev-server/index.js';
 import { HoldpointError } from '../domain/errors.js';
 import { activeStates, type Run } from '../domain/run/run.js';
+import { LedgerFull } from '../ledger/reserve.js';
 import type { Context } from './context.js';
 import { type Progress, progressOf } from './read.js';
 
@@ -27,7 +28,10 @@ export function waitForRest(context: Context, runId: string, options: WaitOption
       stillAt: `Run ${runId} is still ${run.state}`,
       waitCommand: `wait ${runId}`,
       report: () => options.onProgress?.(progressOf(run, Date.now())),
-      revive: (timeoutMs) => reviveIfCutOff(context, run, timeoutMs),
+      async revive(timeoutMs) {
+        if (await lacksRoom(context, runId, timeoutMs)) throw new LedgerFull();
+        await reviveIfCutOff(context, run, timeoutMs);
+      },
     };
   });
 }
@@ -119,12 +123,18 @@ export async function reviveIfCutOff({ engine }: Context, run: Run, timeoutMs?: 
   return cutOff;
 }
 
+/** Whether a run at work stands still because the ledger has no room, not even to store that the run is blocked. */
+export async function lacksRoom({ ledger, engine }: Context, runId: string, timeoutMs?: number): Promise<boolean> {
+  return ledger.reserve.diskIsFull() || (engine.endpoint !== null && engine.waitsForRoom(runId, timeoutMs));
+}
+
 /** The run for a person to look at. One that has stood still for a while is checked against Temporal, if that is up. */
 export async function currentRun(context: Context, runId: string): Promise<Run> {
   const reader = context.ledger.read(runId);
   const run = await reader.load();
   if (!activeStates.includes(run.state) || Date.now() - (await reader.changedAt()) < stalledAfterMs) return run;
   try {
+    if (await lacksRoom(context, runId, 1000)) return { ...run, cause: new LedgerFull().message };
     if (!context.engine.endpoint) context.notify(`The engine is not running. \`holdpoint wait ${runId}\` starts it.`);
     else if (await reviveIfCutOff(context, run, 1000)) await waitForRest(context, runId, { timeoutMs: stalledAfterMs });
   } catch (error) {

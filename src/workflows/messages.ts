@@ -16,6 +16,9 @@ export const names = {
   progress: 'progress',
 } as const;
 
+/** An activity's type of failure, or its heartbeat, while the ledger cannot store even that the run is blocked. */
+export const ledgerFull = 'LedgerFull';
+
 export const searchAttributes = { state: 'HoldpointState', title: 'HoldpointTitle' } as const;
 
 /** The Temporal UI reads summaries as Markdown. A title or a key must not become a link, an image or HTML there. */

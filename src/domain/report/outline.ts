@@ -3,7 +3,7 @@ import { totalOf } from '../run/item.js';
 import type { StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
 import type { Revision } from '../run/revision.js';
-import { type Run, runsThrough } from '../run/run.js';
+import { activeStates, type Run, runsThrough } from '../run/run.js';
 import { statusOf } from '../run/status.js';
 import { counted, duration, number } from '../words.js';
 import { listsOf, offer, offerAbort, progressOf, restOf, troubles } from './account.js';
@@ -65,6 +65,13 @@ function outlineOfState(facts: RunFacts): Outline {
   });
   const retry = offer(run, retryLabel(run), { type: 'retry' });
 
+  if (run.cause !== null && run.stopAs === null && activeStates.includes(run.state)) {
+    return plain(
+      `Held up: ${progressOf(run)}.`,
+      `Cause: ${run.cause}`,
+      'Nothing is lost. Mend the cause, then resume.',
+    );
+  }
   switch (run.state) {
     case 'selecting':
       return { ...plain(`Selecting: ${counted(totalOf(run.counts), 'item')} so far.`), facts: messageLines(messages) };

@@ -7,7 +7,7 @@ import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { Context } from '../context.js';
 import { askEngine } from '../decide.js';
 import { checked } from '../input.js';
-import { type MessageOptions, tellEngine } from '../interrupt.js';
+import { type MessageOptions, notStored, tellEngine } from '../interrupt.js';
 import { statusOfSnapshot, waitForPlan } from './wait.js';
 
 export interface PlanDecisionOptions {
@@ -62,7 +62,7 @@ export async function interruptPlan(
     why: options.why,
   });
   checkText(message.text);
-  await plans.change(planId, (tx) => tx.receive(message, options.step));
+  await plans.change(planId, (tx) => tx.receive(message, options.step)).catch(notStored);
   options.onStored?.();
   const snapshot = await plans.load(planId);
   if (!options.storeOnly) await tellEngine(context, { plan: statusOfSnapshot(snapshot) }, message);
