@@ -22,7 +22,11 @@ x-holdpoint: &holdpoint
   build: .
   init: true
   restart: unless-stopped
-  stop_grace_period: 30s
+  # A call in flight gets its whole time-out, and is then recorded.
+  stop_grace_period: 2m
+  expose: ["9464"]
+  logging:
+    driver: local
   environment:
     LEDGER_URL: postgres://holdpoint:${LEDGER_PASSWORD:-holdpoint}@ledger:5432/holdpoint
   volumes:

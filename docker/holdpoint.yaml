@@ -11,3 +11,5 @@ temporal: { address: "temporal:7233", uiUrl: "http://127.0.0.1:8233" }
 # Compose publishes the port on loopback only. Until you name tokens here, each new container makes one:
 # docker compose exec holdpoint cat .holdpoint/api-token
 api: { host: 0.0.0.0, port: 7420, hosts: [holdpoint] }
+# For a Prometheus on the Compose network. The port is not published.
+metrics: { host: 0.0.0.0, port: 9464 }

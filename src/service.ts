@@ -1,5 +1,6 @@
 import type { Client } from './client.js';
 import type { Config } from './config/index.js';
+import type { Log } from './monitoring/log.js';
 
 export interface ServiceSetup {
   /** Gives the current config on each call. */
@@ -7,6 +8,8 @@ export interface ServiceSetup {
   /** Shared by all services. Act for a person with `client.as`. */
   client: Client;
   notify(notice: string): void;
+  /** Gets each request, in a process that has a log. */
+  log?: Log;
 }
 
 export interface RunningService {

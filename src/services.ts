@@ -1,7 +1,7 @@
 import { type ConnectOptions, connect } from './client.js';
 import type { ChatPlatform } from './config/chat.js';
 import { watchConfig } from './config/index.js';
-import type { RunningService, StartService } from './service.js';
+import type { RunningService, ServiceSetup, StartService } from './service.js';
 
 /** What `holdpoint up` serves beside the worker, by name. Import each inside its function. */
 const services: Record<string, StartService> = {
@@ -23,10 +23,12 @@ export interface RunningServices {
 }
 
 /** Starts every configured service in this process, or none if one fails. */
-export async function startServices(options: Omit<ConnectOptions, 'actor'> = {}): Promise<RunningServices> {
+export async function startServices(
+  options: Omit<ConnectOptions, 'actor'> & Pick<ServiceSetup, 'log'> = {},
+): Promise<RunningServices> {
   const notify = options.onNotice ?? ((notice: string) => console.error(notice));
   const client = await connect(options);
-  const setup = { config: watchConfig(options.config), client, notify };
+  const setup = { config: watchConfig(options.config), client, notify, log: options.log };
   const running: (RunningService & { name: string })[] = [];
   const stop = async (): Promise<void> => {
     await Promise.allSettled(running.map((service) => service.stop()));

@@ -2,11 +2,13 @@ import { OpenAPIHono } from '@hono/zod-openapi';
 import { cors } from 'hono/cors';
 import { secureHeaders } from 'hono/secure-headers';
 import { HoldpointError } from '../domain/errors.js';
+import { type Metrics, metricsType } from '../monitoring/metrics.js';
 import type { ServiceSetup } from '../service.js';
 import { Access } from './access.js';
 import { readJson } from './input.js';
 import { addPage } from './page.js';
 import { isForCaller, problemResponse } from './problem.js';
+import { logRequests } from './request-log.js';
 import { type ApiEnv, Router } from './router.js';
 import { addConnectionRoutes } from './routes/connections.js';
 import { addDecisionRoutes } from './routes/decisions.js';
@@ -39,15 +41,20 @@ const resources = [
   addSystemRoutes,
 ];
 
-export function createApp({ config, client, notify }: ServiceSetup): OpenAPIHono<ApiEnv> {
+export function createApp({ config, client, notify, log }: ServiceSetup, metrics: Metrics): OpenAPIHono<ApiEnv> {
   const access = new Access(config, notify);
   const app = new OpenAPIHono<ApiEnv>();
 
+  if (log) app.use(logRequests(log));
   app.use(secureHeaders({ strictTransportSecurity: false, xFrameOptions: 'DENY' }), (http, next) => {
     access.checkSource(http.req.header('host'), http.req.header('origin'));
     return next();
   });
   app.get('/healthz', (http) => http.json({ ok: true }));
+  app.on('GET', ['/metrics', `${apiPrefix}/metrics`], async (http) => {
+    http.set('caller', access.callerOf(http.req.header('authorization')));
+    return http.body(await metrics.text(), 200, { 'content-type': metricsType, 'cache-control': 'no-store' });
+  });
   addPage(app, access);
 
   // Only an allowed origin gets this far.

@@ -4,6 +4,7 @@ import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { type ApiSettings, inUrl } from '../config/api.js';
 import { badInput, HoldpointError, messageOf } from '../domain/errors.js';
+import { Metrics } from '../monitoring/metrics.js';
 import type { RunningService, ServiceSetup } from '../service.js';
 import { tokenFileOf } from './access.js';
 import { createApp } from './app.js';
@@ -16,7 +17,8 @@ export async function startApi(setup: ServiceSetup): Promise<RunningService | nu
   const config = setup.config();
   const settings = config.api();
   if (!settings) return null;
-  const listener = getRequestListener(createApp(setup).fetch, {
+  const metrics = new Metrics(config.ledger());
+  const listener = getRequestListener(createApp(setup, metrics).fetch, {
     overrideGlobalObjects: false,
     errorHandler: () => problemResponse(badInput("The request's Host or URL cannot be read.")),
   });
@@ -32,6 +34,7 @@ export async function startApi(setup: ServiceSetup): Promise<RunningService | nu
       const cutOff = setTimeout(() => server.closeAllConnections(), graceMs);
       await new Promise((resolve) => server.close(resolve));
       clearTimeout(cutOff);
+      await metrics.close();
     },
   };
 }

@@ -67,6 +67,6 @@ program
   })
   .finally(() => {
     // A tasks file may have opened a pool or a timer, which would keep a finished command alive.
-    if (localCommands.includes(program.args[0] ?? '')) return;
+    if (['demo', 'chat', 'mcp'].includes(program.args[0] ?? '')) return;
     setTimeout(() => process.stdout.write('', () => process.exit()), 500).unref();
   });

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { type ErrorCode, HoldpointError, messageOf } from '../domain/errors.js';
+import { type ErrorCode, HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
 import { endStates } from '../domain/run/run.js';
 import type { Status } from '../domain/run/status.js';
 
@@ -32,16 +32,33 @@ export async function stream(text: string): Promise<void> {
   if (!process.stdout.write(text)) await once(process.stdout, 'drain');
 }
 
+type Complain = (level: 'warn' | 'error', text: string) => void;
+
+let complain: Complain = (_, text) => writeAside(text);
+
+/** For a process whose standard error is a log. */
+export function sendComplaintsTo(log: Complain): void {
+  complain = log;
+}
+
 export function warn(text: string): void {
+  complain('warn', text);
+}
+
+export function writeAside(text: string): void {
   const clearLine = process.stderr.isTTY ? '\r\x1b[K' : '';
   process.stderr.write(`${clearLine}${text.split('\n').map(printable).join('\n')}\n`);
 }
 
 /** Prints the error and returns its exit code. */
-export function reportError(error: unknown, json: boolean): number {
+export function reportError(thrown: unknown, json: boolean): number {
+  const error = meansNoSpace(thrown)
+    ? new HoldpointError('unreachable', `A disk is full: ${messageOf(thrown)}.`)
+    : thrown;
   const known = error instanceof HoldpointError;
   if (json) printJson({ error: { code: known ? error.code : 'internal', message: messageOf(error) } });
-  else warn(known ? error.message : `Holdpoint has a fault: ${error instanceof Error ? error.stack : error}`);
+  else
+    complain('error', known ? error.message : `Holdpoint has a fault: ${error instanceof Error ? error.stack : error}`);
   return known ? exitCodes[error.code] : 1;
 }
 

@@ -2,15 +2,16 @@ import { readFileSync } from 'node:fs';
 import { loadConfig } from '../config/index.js';
 import { adoptServices, ensureServices, type ListedServices, stopOtherServices } from '../dev-server/index.js';
 import { digestOf } from '../domain/digest.js';
+import type { Log } from '../monitoring/log.js';
 import { type RunningServices, startServices } from '../services.js';
 import { warn } from './output.js';
 import { ownCommand } from './own-command.js';
 
 /** The API and the bots in this process, in place of those in the background. */
-export async function serveHere(configFile: string): Promise<RunningServices> {
+export async function serveHere(configFile: string, log: Log): Promise<RunningServices> {
   const { stateDirectory } = loadConfig(configFile);
   await stopOtherServices(stateDirectory);
-  const { listed, stop } = await startServices({ config: configFile, onNotice: warn });
+  const { listed, stop } = await startServices({ config: configFile, onNotice: warn, log });
   const giveUp = adoptServices(stateDirectory, listed);
   return { listed, stop: () => stop().finally(giveUp) };
 }
@@ -22,11 +23,10 @@ export function serveInBackground(configFile: string): Promise<ListedServices> {
   // A terminal without the secrets leaves alone a process that has them.
   const set = variables.flatMap((name) => (process.env[name] ? [[`$${name}`, digestOf(file, process.env[name])]] : []));
   const fingerprint = { version, config: digestOf(readFileSync(file, 'utf8')), ...Object.fromEntries(set) };
-  return ensureServices({ stateDirectory, fingerprint, command: [...ownCommand(file), 'serve'], cwd: directory });
-}
-
-export function untilSignalled(): Promise<void> {
-  return new Promise((resolve) => {
-    for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.once(signal, () => resolve());
+  return ensureServices({
+    stateDirectory,
+    fingerprint,
+    command: [...ownCommand(file), 'serve', '--background'],
+    cwd: directory,
   });
 }

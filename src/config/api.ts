@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type Role, roleSchema } from '../domain/access.js';
+import { isPort, portAdvice } from './monitoring.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 
@@ -48,9 +49,7 @@ export function inUrl(host: string): string {
 export function apiSettings(written: z.infer<typeof apiSchema>, section: Section): ApiSettings | null {
   if (!written.enabled) return null;
   const entry = section.expand(written);
-  if (entry.port !== undefined && !(/^\d{1,5}$/.test(String(entry.port)) && Number(entry.port) <= 65_535)) {
-    throw section.refuse(['port'], 'must be a port from 1 to 65535, or 0 for any free one');
-  }
+  if (entry.port !== undefined && !isPort(entry.port)) throw section.refuse(['port'], portAdvice);
   const hostAdvice = 'give a name or an address, such as holdpoint.example.com';
   const own = urlOf(section, `http://${inUrl(entry.host)}`, ['host'], hostAdvice).hostname;
   const hosts = entry.hosts.map(

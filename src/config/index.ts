@@ -6,6 +6,7 @@ import { type ConnectionSettings, connectionSettings } from './connections/index
 import { parseText } from './document/parse.js';
 import { readTextFile } from './document/text-file.js';
 import { type ModelSettings, modelSettings } from './model.js';
+import { type LogSettings, type MetricsSettings, metricsSettings } from './monitoring.js';
 import { postgresIdentity, postgresUrlAdvice } from './postgres-url.js';
 import { configSchema } from './schema.js';
 import { Section } from './section.js';
@@ -38,6 +39,9 @@ export interface Config {
   api(): ApiSettings | null;
   /** `api.publicUrl` alone, for a worker that lacks the variables of the API's tokens. */
   publicUrl(): string | null;
+  log: LogSettings;
+  /** Null if a worker serves none. `port` replaces the file's. */
+  metrics(port?: number): MetricsSettings | null;
   chat: ChatSettings;
   webhookNames: string[];
   webhook(name: string): WebhookSettings | null;
@@ -99,6 +103,8 @@ function parseConfig(file: string, text: string, env: Environment): Config {
     temporal: (): TemporalSettings => temporalSettings(data.temporal, section('temporal')),
     api: (): ApiSettings | null => apiSettings(data.api, section('api')),
     publicUrl: (): string | null => publicUrlOf(data.api, section('api')),
+    log: data.log,
+    metrics: (port) => metricsSettings(data.metrics, section('metrics'), port),
     chat: chatSettings(data.chat, (...keys) => section('chat', ...keys)),
     webhookNames: Object.keys(data.webhooks),
     webhook(name: string): WebhookSettings | null {

@@ -4,6 +4,7 @@ import { chatSchema } from './chat.js';
 import { connectionSchema } from './connections/index.js';
 import { durationSchema, timeoutSchema } from './duration.js';
 import { modelSchema } from './model.js';
+import { logSchema, metricsSchema } from './monitoring.js';
 import { temporalSchema } from './temporal.js';
 import { expandableSchema } from './variables.js';
 import { webhookSchema } from './webhooks.js';
@@ -29,6 +30,8 @@ export const configSchema = z.strictObject({
   webhooks: z.record(z.string().min(1), webhookSchema).default({}),
   chat: chatSchema.prefault({}),
   approval: z.strictObject({ secondPerson: z.boolean().default(false) }).prefault({}),
+  log: logSchema.prefault({}),
+  metrics: metricsSchema.prefault({}),
   timing: timingSchema.prefault({}),
   undoWindow: durationSchema.prefault('90d'),
 });

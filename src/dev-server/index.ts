@@ -1,4 +1,6 @@
 // Every command loads this, and `holdpoint say` has half a second in all: import no Temporal package here.
+
+export { markFinishing } from './finishing.js';
 export { isRunning } from './processes.js';
 export { findCondaProgram, findTemporal } from './programs.js';
 export { ensureServer } from './server.js';

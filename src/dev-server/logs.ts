@@ -22,9 +22,20 @@ export function readLog(file: string): string[] {
 
 /** Says what went wrong in the process's own words: the end of its log, without stack frames. */
 export function startFailure(summary: string, logFile: string): HoldpointError {
-  const lines = readLog(logFile).filter((line) => !/^\s+at |^Node\.js v/.test(line));
+  const lines = readLog(logFile)
+    .flatMap(inWords)
+    .filter((line) => !/^\s+at |^Node\.js v/.test(line));
   // Go prints its reason first, and then either its usage or every goroutine's stack.
   const reason = lines.findLast((line) => /^(Error|panic): /.test(line));
   const cause = (reason ? [reason] : lines.slice(-8)).map((line) => `  ${line.slice(0, 500)}`);
   return new HoldpointError('unreachable', [summary, ...cause, `The log is ${logFile}.`].join('\n'));
+}
+
+function inWords(line: string): string[] {
+  try {
+    const { level, msg } = JSON.parse(line);
+    return level === 'debug' || level === 'info' ? [] : String(msg ?? line).split('\n');
+  } catch {
+    return [line];
+  }
 }

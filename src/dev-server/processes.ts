@@ -89,21 +89,23 @@ function signal(id: ProcessId, name: NodeJS.Signals): void {
   }
 }
 
-async function endsWithin(id: ProcessId, ms: number): Promise<boolean> {
-  const deadline = Date.now() + ms;
+async function endsWithin(id: ProcessId, ms: number, isFinishing?: () => boolean): Promise<boolean> {
+  let deadline = Date.now() + ms;
   while (isAlive(id)) {
+    if (isFinishing?.()) deadline = Date.now() + ms;
     if (Date.now() > deadline) return false;
     await sleep(20);
   }
   return true;
 }
 
-/** Asks a process to stop, kills it after `graceMs`, and returns when it is gone. */
-export async function terminate(id: ProcessId, graceMs = 10_000): Promise<void> {
-  signal(id, 'SIGTERM');
+/** Asks a process to stop, kills it once it has not been finishing for `graceMs`, and returns when it is gone. */
+export async function terminate(id: ProcessId, graceMs = 10_000, isFinishing = (): boolean => false): Promise<void> {
+  // A second signal would end it at once.
+  if (!isFinishing()) signal(id, 'SIGTERM');
   // A suspended process handles nothing until it runs again.
   signal(id, 'SIGCONT');
-  if (await endsWithin(id, graceMs)) return;
+  if (await endsWithin(id, graceMs, isFinishing)) return;
   signal(id, 'SIGKILL');
   if (await endsWithin(id, 10_000)) return;
   throw new HoldpointError('unreachable', `Process ${id.pid} is still there after SIGKILL.`);

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
+import { meansNoSpace } from '../domain/errors.js';
 import { withBriefLock, withLock } from './lock.js';
 import { isAlive } from './processes.js';
 
@@ -59,7 +60,9 @@ export function readRecord(stateDirectory: string): EngineRecord {
   };
 }
 
-export function updateRecord(stateDirectory: string, change: (record: EngineRecord) => Partial<EngineRecord>): void {
+type Change = (record: EngineRecord) => Partial<EngineRecord>;
+
+export function updateRecord(stateDirectory: string, change: Change): void {
   const file = join(stateDirectory, 'engine.json');
   withBriefLock(lockFile(stateDirectory, 'record'), () => {
     const record = readRecord(stateDirectory);
@@ -67,6 +70,15 @@ export function updateRecord(stateDirectory: string, change: (record: EngineReco
     writeFileSync(`${file}.new`, text, { flush: true, mode: 0o600 });
     renameSync(`${file}.new`, file);
   });
+}
+
+/** A full disk must not keep anything from stopping. A reader leaves out processes that have ended in any case. */
+export function updateRecordAtStop(stateDirectory: string, change: Change): void {
+  try {
+    if (existsSync(stateDirectory)) updateRecord(stateDirectory, change);
+  } catch (error) {
+    if (!meansNoSpace(error)) throw error;
+  }
 }
 
 /** Lets one caller at a time start or stop the server, the worker or the services. */

@@ -1,8 +1,7 @@
-import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { startFailure, startLog } from './logs.js';
 import { identify, isAlive, launch, terminate } from './processes.js';
-import { inChargeOf, readRecord, type ServicesRecord, updateRecord } from './record.js';
+import { inChargeOf, readRecord, type ServicesRecord, updateRecord, updateRecordAtStop } from './record.js';
 
 export type ListedServices = NonNullable<ServicesRecord['listed']>;
 
@@ -48,8 +47,7 @@ export function adoptServices(stateDirectory: string, listed: ListedServices): (
     services: self && { ...self, fingerprint: services?.pid === self.pid ? services.fingerprint : null, listed },
   }));
   return () => {
-    if (!existsSync(stateDirectory)) return;
-    updateRecord(stateDirectory, ({ services }) => (services?.pid === process.pid ? { services: null } : {}));
+    updateRecordAtStop(stateDirectory, ({ services }) => (services?.pid === process.pid ? { services: null } : {}));
   };
 }
 

@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
 import { terminate } from './processes.js';
-import { inChargeOf, readRecord, updateRecord } from './record.js';
+import type { Say } from './programs.js';
+import { inChargeOf, readRecord, updateRecordAtStop } from './record.js';
 import { stopOtherServices } from './services.js';
 import { stopOtherWorker } from './worker.js';
 
@@ -12,11 +12,11 @@ export interface Stopped {
 }
 
 /** Stops the worker first, because it needs the server to report its last results. Never signals the caller itself. */
-export async function stopEngine(stateDirectory: string, graceMs?: number): Promise<Stopped> {
-  if (existsSync(stateDirectory)) updateRecord(stateDirectory, () => ({ stopped: true }));
+export async function stopEngine(stateDirectory: string, graceMs?: number, say?: Say): Promise<Stopped> {
+  updateRecordAtStop(stateDirectory, () => ({ stopped: true }));
   // A request could start the worker again.
   const services = await stopOtherServices(stateDirectory, graceMs);
-  const worker = await stopWorker(stateDirectory, graceMs);
+  const worker = await stopWorker(stateDirectory, graceMs, say);
   return { server: await stopServer(stateDirectory, graceMs), worker, ...(services && { services }) };
 }
 
@@ -24,11 +24,11 @@ export function wasStopped(stateDirectory: string): boolean {
   return readRecord(stateDirectory).stopped ?? false;
 }
 
-async function stopWorker(stateDirectory: string, graceMs?: number): Promise<boolean> {
+async function stopWorker(stateDirectory: string, graceMs?: number, say?: Say): Promise<boolean> {
   // A foreground worker comes here when `holdpoint down` signals it, and must not wait for the lock that `down` holds.
   const { worker } = readRecord(stateDirectory);
   if (!worker || worker.pid === process.pid) return false;
-  return inChargeOf(stateDirectory, 'worker', () => stopOtherWorker(stateDirectory, graceMs));
+  return inChargeOf(stateDirectory, 'worker', () => stopOtherWorker(stateDirectory, graceMs, say));
 }
 
 async function stopServer(stateDirectory: string, graceMs?: number): Promise<boolean> {

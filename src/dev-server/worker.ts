@@ -1,10 +1,18 @@
-import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { isFinishing } from './finishing.js';
 import { logFileOf, readLog, startFailure, startLog } from './logs.js';
 import { identify, isAlive, launch, type ProcessId, terminate } from './processes.js';
-import { type EngineRecord, inChargeOf, readRecord, updateRecord, type WorkerRecord } from './record.js';
+import type { Say } from './programs.js';
+import {
+  type EngineRecord,
+  inChargeOf,
+  readRecord,
+  updateRecord,
+  updateRecordAtStop,
+  type WorkerRecord,
+} from './record.js';
 
 export interface EnsureWorkerOptions {
   stateDirectory: string;
@@ -52,16 +60,21 @@ export async function adoptWorker(stateDirectory: string): Promise<() => void> {
     });
   }
   return () => {
-    if (!existsSync(stateDirectory)) return;
-    updateRecord(stateDirectory, ({ worker }) => (worker?.pid === process.pid ? { worker: null } : {}));
+    updateRecordAtStop(stateDirectory, ({ worker }) => (worker?.pid === process.pid ? { worker: null } : {}));
   };
 }
 
 /** Stops the project's worker unless that is this very process, and says whether there was one to stop. */
-export async function stopOtherWorker(stateDirectory: string, graceMs?: number): Promise<boolean> {
+export async function stopOtherWorker(stateDirectory: string, graceMs?: number, say?: Say): Promise<boolean> {
   const { worker } = readRecord(stateDirectory);
   if (!worker || worker.pid === process.pid) return false;
-  await terminate(worker, graceMs);
+  let hasSaid = false;
+  await terminate(worker, graceMs, () => {
+    if (!isFinishing(stateDirectory, worker.pid)) return false;
+    if (!hasSaid) say?.(`Waiting for the worker to finish its work in hand. \`kill ${worker.pid}\` ends it at once.`);
+    hasSaid = true;
+    return true;
+  });
   return true;
 }
 
@@ -85,7 +98,7 @@ async function startWorker(options: EnsureWorkerOptions): Promise<number> {
   const { stateDirectory, fingerprint, script = builtCli } = options;
   const configFile = resolve(options.configFile);
   const logFile = startLog(stateDirectory, 'worker');
-  const command = [process.execPath, script, 'worker', '--config', configFile];
+  const command = [process.execPath, script, 'worker', '--config', configFile, '--background'];
   const worker = await launch({ command, cwd: dirname(configFile), logFile }, (id) =>
     recordWorker(stateDirectory, { ...id, fingerprint, ready: false }),
   );
@@ -98,7 +111,7 @@ async function startWorker(options: EnsureWorkerOptions): Promise<number> {
 async function becomesReady(stateDirectory: string, id: ProcessId): Promise<boolean> {
   const deadline = Date.now() + readyWithinSeconds * 1000;
   while (isAlive(id) && Date.now() < deadline) {
-    if (readLog(logFileOf(stateDirectory, 'worker')).some((line) => line.startsWith(readyLine))) {
+    if (readLog(logFileOf(stateDirectory, 'worker')).some((line) => line.includes(readyLine))) {
       updateRecord(stateDirectory, ({ worker }) => ({ worker: worker && { ...worker, ready: true } }));
       return true;
     }

@@ -1,28 +1,32 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { defaultActor } from '../../client.js';
-import { loadConfig } from '../../config/index.js';
+import { type Config, loadConfig } from '../../config/index.js';
+import { isPort, portAdvice } from '../../config/monitoring.js';
 import { ensureServer, type ListedServices, stopEngine } from '../../dev-server/index.js';
 import { badInput } from '../../domain/errors.js';
+import type { RunningService } from '../../service.js';
+import { type Lifetime, type LogFlags, live, passOnLogFlags, withLogOptions } from '../lifetime.js';
 import { print, printJson, warn } from '../output.js';
 import { pageLink } from '../page-link.js';
-import { serveHere, serveInBackground, untilSignalled } from '../serve.js';
+import { serveHere, serveInBackground } from '../serve.js';
 import { type GlobalOptions, inSession, type Session } from '../session.js';
 
 export function addEngineCommands(program: Command): void {
-  program
-    .command('up')
+  withLogOptions(program.command('up'))
     .description('run the engine, a worker, the API and the bots')
     .option('--detach', 'in the background')
-    .action((flags: { detach?: boolean }, command: Command) =>
-      flags.detach ? upInBackground(command) : upInForeground(command),
-    );
+    .action((flags: LogFlags & { detach?: boolean }, command: Command) => {
+      if (flags.detach) return upInBackground(command, flags);
+      const config = configOf(command);
+      return live(config, flags, (life) => upInForeground(command, config, life));
+    });
 
   program
     .command('down')
     .description('stop all that `up` started; runs go on when they start again')
     .action(async (_: unknown, command: Command) => {
       const { config, json } = command.optsWithGlobals<GlobalOptions>();
-      const stopped = await stopEngine(loadConfig(config).stateDirectory);
+      const stopped = await stopEngine(loadConfig(config).stateDirectory, undefined, warn);
       if (json) printJson({ stopped });
       else
         print(
@@ -32,25 +36,24 @@ export function addEngineCommands(program: Command): void {
         );
     });
 
-  program
-    .command('worker')
+  withLogOptions(program.command('worker'))
     .description('run one more worker')
-    .action(async (_: unknown, command: Command) => {
-      const { startLocalWorker } = await import('../local-worker.js');
-      const worker = await startLocalWorker({ config: command.optsWithGlobals<GlobalOptions>().config });
-      print('Worker ready.');
-      await worker.stopped;
+    .option('--metrics-port <port>', 'serve Prometheus metrics; default: `metrics.port`', port)
+    .action((flags: LogFlags & { metricsPort?: number }, command: Command) => {
+      const config = configOf(command);
+      return live(config, flags, (life) => work(config, life, flags.metricsPort));
     });
 
-  program
-    .command('serve')
+  withLogOptions(program.command('serve'))
     .description('run only the API and the bots')
-    .action(async (_: unknown, command: Command) => {
-      const signalled = untilSignalled();
-      const services = await serveHere(command.optsWithGlobals<GlobalOptions>().config);
-      print(...serviceLines(services.listed));
-      await signalled;
-      await services.stop();
+    .action((flags: LogFlags, command: Command) => {
+      const config = configOf(command);
+      return live(config, flags, async ({ log, announce, signalled }) => {
+        const services = await serveHere(config.file, log);
+        announce(...serviceLines(services.listed));
+        await signalled;
+        await services.stop();
+      });
     });
 
   program
@@ -66,7 +69,8 @@ export function addEngineCommands(program: Command): void {
     });
 }
 
-function upInBackground(command: Command): Promise<void> {
+function upInBackground(command: Command, flags: LogFlags): Promise<void> {
+  passOnLogFlags(flags);
   return inSession(command, async (session) => {
     await session.client.up();
     await announce(session, await serveInBackground(session.configFile), `\`${session.holdpoint} down\` stops it.`);
@@ -94,21 +98,53 @@ async function announce(
     );
 }
 
-/** Temporal's worker stops by itself on Ctrl-C and SIGTERM. */
-async function upInForeground(command: Command): Promise<void> {
-  const { config } = command.optsWithGlobals<GlobalOptions>();
-  const { stateDirectory, temporal } = loadConfig(config);
-  const { startLocalWorker } = await import('../local-worker.js');
+function configOf(command: Command): Config {
+  return loadConfig(command.optsWithGlobals<GlobalOptions>().config);
+}
+
+function port(value: string): number {
+  if (!isPort(value)) throw new InvalidArgumentError(`It ${portAdvice}.`);
+  return Number(value);
+}
+
+async function startMetrics(config: Config, { log }: Lifetime, port?: number): Promise<RunningService | null> {
+  const settings = config.metrics(port);
+  if (!settings) return null;
+  const { Metrics } = await import('../../monitoring/metrics.js');
+  const { serveMetrics } = await import('../../monitoring/metrics-server.js');
+  const server = await serveMetrics(new Metrics(config.ledger()), settings);
+  log.info({ event: 'metrics', url: server.address }, 'Serving metrics');
+  return server;
+}
+
+async function work(config: Config, life: Lifetime, metricsPort?: number): Promise<void> {
+  const { runWorker } = await import('../local-worker.js');
+  const metrics = await startMetrics(config, life, metricsPort);
+  try {
+    await runWorker(config, life, { onReady: () => life.announce('Worker ready.') });
+  } finally {
+    await metrics?.stop();
+  }
+}
+
+/** The API outlasts the worker, so that a message is stored until the last write. */
+async function upInForeground(command: Command, config: Config, life: Lifetime): Promise<void> {
+  const { stateDirectory, temporal } = config;
+  const { runWorker } = await import('../local-worker.js');
   const { address, binary } = temporal();
   // Started here, the server is not announced as running in the background.
   if (address === null) await ensureServer({ stateDirectory, binary, say: warn });
-  const worker = await startLocalWorker({ config, adopt: true });
-  try {
-    const services = await serveHere(config);
+  const started: (Pick<RunningService, 'stop'> | null)[] = [];
+  const onReady = async (): Promise<void> => {
+    started.push(await startMetrics(config, life));
+    const services = await serveHere(config.file, life.log);
+    started.push(services);
     await inSession(command, async (session) => announce(session, services.listed, 'Ctrl-C stops it.'));
-    await worker.stopped.finally(services.stop);
+  };
+  try {
+    await runWorker(config, life, { adopt: true, onReady });
   } finally {
-    await worker.stop();
+    await Promise.allSettled(started.map((service) => service?.stop()));
     await stopEngine(stateDirectory);
   }
 }

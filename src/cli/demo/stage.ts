@@ -53,8 +53,8 @@ export async function withStage(json: boolean, play: Scene['play']): Promise<Run
       `Temporal's UI: ${uiUrl}`,
     );
     if (!backgroundWorker) {
-      const { startLocalWorker } = await import('../local-worker.js');
-      closers.unshift((await startLocalWorker({ config: configFile, adopt: true }, [])).stop);
+      const { startQuietWorker } = await import('../local-worker.js');
+      closers.unshift((await startQuietWorker({ config: configFile, adopt: true })).stop);
     }
     client = await connect({ config: configFile, actor: 'You', onNotice: warn });
     closers.unshift(client.close);
