@@ -12,6 +12,7 @@ import { stopAs } from '../domain/run/transitions.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import type { Attempt } from '../selection/attempt.js';
 import { clearDoubts } from './doubts.js';
+import { storeOutcome } from './full-disk.js';
 import { type LongCall, longCall } from './long-call.js';
 import { circumstancesOf } from './open-attempts.js';
 import type { Throttle } from './throttle.js';
@@ -63,7 +64,7 @@ export class Caller {
 
   async call(started: Item, holdsFence: boolean): Promise<Conclusion> {
     const { outcome, late } = await this.perform(started, holdsFence);
-    if (outcome.kind === 'refusal') await this.throttle?.heed(outcome.refusal);
+    if (outcome.kind === 'refusal') await this.store(async () => this.throttle?.heed(outcome.refusal));
     const conclusion = await this.conclude(started, outcome);
     // The worker may have closed its ledger by then. The item is on record as unanswered either way.
     late?.then((answer) => this.conclude(started, answer)).catch(() => {});
@@ -92,7 +93,10 @@ export class Caller {
     const { attempt } = this;
     const ending: Ending = { started, outcome, conclusion: { sequel: null, isDue: false } };
     if (this.unrecorded.push(ending) === 1) {
-      const commit = (): Promise<void> => this.recordAll(this.unrecorded.splice(0));
+      const commit = (): Promise<void> => {
+        const endings = this.unrecorded.splice(0);
+        return this.store(() => this.recordAll(endings));
+      };
       this.lastCommit = this.lastCommit.then(commit, commit);
     }
     await this.lastCommit;
@@ -101,6 +105,10 @@ export class Caller {
       await this.settings.wake(attempt.run.id);
     }
     return ending.conclusion;
+  }
+
+  private store(work: () => Promise<void>): Promise<void> {
+    return storeOutcome(this.attempt.around.ledger, this.attempt.run.id, work);
   }
 
   private recordAll(endings: readonly Ending[]): Promise<void> {

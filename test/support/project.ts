@@ -77,7 +77,7 @@ export class Project {
   readonly notices: string[] = [];
   private readonly options: ProjectOptions;
   private readonly closers: (() => unknown)[] = [];
-  private ledgerUrl: string | undefined;
+  ledgerUrl: string | undefined;
   private temporalClient: TemporalClient | undefined;
 
   constructor(options: ProjectOptions) {
