@@ -64,6 +64,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   async releaseConnection(): Promise<void> {
+    if (this.ranOutOfSpace) this.reuseLog();
     this.endTurn();
   }
 
@@ -77,7 +78,6 @@ class SqliteDriver implements Driver, DatabaseConnection {
 
   async rollbackTransaction(): Promise<void> {
     if (this.db.inTransaction) this.db.exec('rollback');
-    if (this.ranOutOfSpace) this.reuseLog();
   }
 
   async destroy(): Promise<void> {
