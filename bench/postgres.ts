@@ -2,7 +2,7 @@ import { DBOS } from '@dbos-inc/dbos-sdk';
 import { startPostgres } from '../test/support/postgres.js';
 import { atLeast, type Contestant, type Figures, race, ratio, type Sizes } from './measure.js';
 import { holdpoint, withProject } from './project.js';
-import { moveOrders, PostgresShop } from './shop.js';
+import { inOrder, moveOrders, PostgresShop, plainLoop } from './shop.js';
 
 /** One server with PostgreSQL's default settings holds the target, Holdpoint's ledger and DBOS's tables. */
 export async function measurePostgres(sizes: Sizes): Promise<Figures> {
@@ -13,7 +13,7 @@ export async function measurePostgres(sizes: Sizes): Promise<Figures> {
     const shop = await PostgresShop.open(url);
     const rates = await withProject(config, async ({ client }) => {
       const contestants = {
-        loop: { items: 20_000, prepare: async (count: number) => () => inOrder(count, (id) => shop.move(id)) },
+        loop: plainLoop(shop),
         dbos: await dbos(shop, await server.createDatabase()),
         holdpoint: holdpoint(client, 10_000, moveOrders),
         batches: holdpoint(client, 100_000, (count) => moveOrders(count, { batch: 500 }), 'start'),
@@ -36,10 +36,6 @@ export async function measurePostgres(sizes: Sizes): Promise<Figures> {
   } finally {
     await server.stop();
   }
-}
-
-async function inOrder(count: number, move: (id: number) => Promise<void>): Promise<void> {
-  for (let id = 1; id <= count; id++) await move(id);
 }
 
 /** One workflow, with the loop's prepared update as one step for each item. */

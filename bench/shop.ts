@@ -1,7 +1,7 @@
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import type { Job } from '../src/index.js';
-import type { Target } from './measure.js';
+import type { Contestant, Target } from './measure.js';
 
 const oldAddress = '3 Mill Lane';
 export const newAddress = '12 Harbour Road';
@@ -23,6 +23,15 @@ function check(count: number, right: unknown): void {
 export function moveOrders(count: number, pace?: Job['pace']): Job {
   const select = { from: 'shop.orders', where: `id <= ${count}` };
   return { select, update: { set: { address: newAddress } }, ...(pace && { pace }) };
+}
+
+export async function inOrder(count: number, move: (id: number) => unknown): Promise<void> {
+  for (let id = 1; id <= count; id++) await move(id);
+}
+
+/** One prepared update and one synced commit for each item, with no journal. */
+export function plainLoop(shop: SqliteShop | PostgresShop): Contestant {
+  return { items: 10_000, prepare: async (count) => () => inOrder(count, (id) => shop.move(id)) };
 }
 
 export const sqliteConfig = { connections: { shop: { type: 'sqlite', file: 'shop.db' } } };

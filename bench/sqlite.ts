@@ -3,7 +3,7 @@ import { atLeast, atMost, type Figures, median, race, ratio, type Sizes } from '
 import { withPlainWorkflow } from './plain.js';
 import { holdpoint, withProject } from './project.js';
 import { measureStops } from './say.js';
-import { moveOrders, SqliteShop, sqliteConfig } from './shop.js';
+import { moveOrders, plainLoop, SqliteShop, sqliteConfig } from './shop.js';
 
 /** Holdpoint against one activity for each item on the same server, and how soon `say` stops it. */
 export function measureSqlite(sizes: Sizes): Promise<Figures> {
@@ -12,13 +12,18 @@ export function measureSqlite(sizes: Sizes): Promise<Figures> {
     try {
       const rates = await withPlainWorkflow(project.address, shop, (move) => {
         const plain = { items: 300, prepare: async (count: number) => () => move(count) };
-        return race(shop, { plain, holdpoint: holdpoint(project.client, 10_000, moveOrders) }, sizes);
+        return race(
+          shop,
+          { plain, loop: plainLoop(shop), holdpoint: holdpoint(project.client, 10_000, moveOrders) },
+          sizes,
+        );
       });
       const stops = await measureStops(project, shop, sizes.rounds);
       const sayMs = stops.map(({ ms }) => ms);
       return {
         samples: {
           'SQLite, one activity for each item (items/s)': rates.plain,
+          'SQLite, a plain loop (items/s)': rates.loop,
           'SQLite, Holdpoint (items/s)': rates.holdpoint,
           'holdpoint say (ms)': sayMs,
         },

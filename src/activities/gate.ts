@@ -8,6 +8,9 @@ import { recordOutcome } from './open-writes.js';
 
 type Admission = Item[] | 'closed' | 'contested';
 
+/** So many outcomes get a commit of their own, which the ledger can work on while the next batch is being written. */
+const worthACommit = 50;
+
 /** Takes a commit back that only some of a batch's items could enter. */
 class Contested extends Error {}
 
@@ -25,6 +28,8 @@ export class Gate {
 
   report(outcomes: readonly Move[]): void {
     this.unreported.push(...outcomes);
+    // If this commit fails, they are still there for the next, which will fail loudly.
+    if (outcomes.length >= worthACommit) this.flush().catch(() => {});
   }
 
   flush(): Promise<void> {

@@ -41,9 +41,14 @@ export class Draft {
   }
 
   async workOut(): Promise<{ proposal: Proposal; content: string }> {
+    // Where a correction hits few items, many pages share a commit.
+    const changes: ItemChange[] = [];
     for await (const items of this.concernedItems()) {
-      await this.store(await this.withConflicts(items.flatMap((item) => this.changeOf(item, false))));
+      changes.push(...items.flatMap((item) => this.changeOf(item, false)));
+      if (changes.length >= this.attempt.pageSize) await this.store(await this.withConflicts(changes.splice(0)));
+      await this.attempt.around.breathe();
     }
+    await this.store(await this.withConflicts(changes));
     await this.addNewcomers();
     const { expect } = this.definition.job;
     // A correction may always narrow a run, also below `expect.min`.
