@@ -24,11 +24,12 @@ export async function measureConcurrency(sizes: Sizes): Promise<Figures> {
     resources: { contacts: { path: '/contacts', pagination: 'none' } },
   };
   const rates = await withProject({ connections: { crm } }, ({ client }) => {
+    // Above 100 items, one at a time has slices too, and so is at its quickest.
     const contestants = {
-      update: holdpoint(client, 30, () => update(1)),
-      updates: holdpoint(client, 480, () => update(16)),
+      update: holdpoint(client, 110, () => update(1)),
+      updates: holdpoint(client, 1200, () => update(16)),
       request: holdpoint(client, 40, () => request(1)),
-      requests: holdpoint(client, 640, () => request(16)),
+      requests: holdpoint(client, 1200, () => request(16)),
     };
     return race(api, contestants, sizes);
   }).finally(() => api.close());
