@@ -1,4 +1,5 @@
-import { addressOf, tableLabel } from '../domain/run/definition.js';
+import type { Store } from '../domain/connector.js';
+import { addressOf, type Target, tableLabel } from '../domain/run/definition.js';
 import type { Item, Move } from '../domain/run/item.js';
 import { readBack, straysBeforeBlock } from '../domain/run/sent-write.js';
 import { longestWaitInActivityMs } from '../domain/run/step.js';
@@ -23,9 +24,23 @@ export async function recordOutcome(tx: RunTransaction, outcome: Move): Promise<
  * proves that the writer's transaction is over, and the item's version that no later write of ours is mistaken for it.
  * Where there is no lock, only time can tell, so this throws `Postponed` while the write may still land.
  */
-export async function settleOpenWrite({ ledger, connections }: Resources, runId: string, item: Item): Promise<void> {
+export async function settleOpenWrite(resources: Resources, runId: string, item: Item): Promise<void> {
+  await settleIn(await placeOf(resources, runId), item);
+}
+
+interface Place {
+  ledger: Resources['ledger'];
+  runId: string;
+  target: Target;
+  table: Store;
+}
+
+async function placeOf({ ledger, connections }: Resources, runId: string): Promise<Place> {
   const target = targetOf(await ledger.read(runId).definition());
-  const table = await connections.table(target.table);
+  return { ledger, runId, target, table: await connections.table(target.table) };
+}
+
+async function settleIn({ ledger, runId, target, table }: Place, item: Item): Promise<void> {
   const readAt = ledger.clock();
   const locked = await table.lock([addressOf(target, item.frozen)]);
   if (!locked.ok && locked.refusal.scope === 'connection') throw heldUp(tableLabel(target.table), locked.refusal);
@@ -51,6 +66,7 @@ export async function waitForTarget({ run, around }: Attempt): Promise<void> {
 
 export async function settleOpenWrites(resources: Resources, runId: string): Promise<void> {
   for await (const items of resources.ledger.read(runId).items.pages(100, 'started')) {
-    for (const item of items) await settleOpenWrite(resources, runId, item);
+    const place = await placeOf(resources, runId);
+    for (const item of items) await settleIn(place, item);
   }
 }
