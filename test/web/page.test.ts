@@ -146,6 +146,12 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       await page.getByRole('link', { name: 'Stats' }).click();
       await tab.sees(/Started wrong\s*1/);
       await tab.audit('stats');
+
+      await project.client.prune({ olderThan: '0', force: true });
+      await page.goBack();
+      await tab.sees('its items and journal are gone');
+      await tab.sees('that should have excluded cancelled orders');
+      expect(await page.getByRole('main').getByRole('button').count()).toBe(0);
     });
 
     it('starts from a file, and shows its markup as text', async () => {

@@ -65,7 +65,7 @@ function pruneLines(report: PruneReport): string[] {
   return present(
     summary === ''
       ? `Nothing to prune of what ended before ${cutOff}.`
-      : `${dryRun ? 'Would prune' : 'Pruned'} ${summary}, ended before ${cutOff}:`,
+      : `${dryRun ? 'Would prune' : 'Pruned'} ${summary}:`,
     ...listed([
       ...removed.runs.map(({ id, endedAt, items }) => ['run', id, `${ended(endedAt)}, ${counted(items, 'item')}`]),
       ...removed.plans.map(({ id, endedAt }) => ['plan', id, ended(endedAt)]),
