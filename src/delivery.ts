@@ -1,6 +1,7 @@
 import type { Client, PlanEvent, PlanProgress, PlanView, Progress, RunEvent, RunView } from './client.js';
 import type { Config } from './config/index.js';
-import type { Json, Subscription } from './domain/subscription.js';
+import type { Json } from './domain/json.js';
+import type { Subscription } from './domain/subscription.js';
 
 /** One subscription, as it stands in the ledger now. */
 export interface Delivery extends Subscription {

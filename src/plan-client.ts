@@ -1,7 +1,8 @@
+import type { Json } from './domain/json.js';
 import type { ReadyPlanCommand } from './domain/plan/command.js';
 import type { Entry } from './domain/plan/log.js';
 import type { PlanState } from './domain/plan/situation.js';
-import type { Author, Json, Replan } from './domain/plan/spec.js';
+import type { Author, Replan } from './domain/plan/spec.js';
 import type { PlanSnapshot } from './ledger/plan-transaction.js';
 import type { ListedPlan, PlanEvent } from './ledger/plans.js';
 import type { Context } from './operations/context.js';

@@ -1,4 +1,5 @@
-import { builtInTools, type Json, stepsNamedIn } from '../domain/plan/spec.js';
+import type { Json } from '../domain/json.js';
+import { builtInTools, stepsNamedIn } from '../domain/plan/spec.js';
 import type { StepView } from '../domain/plan/step-view.js';
 
 /** Stands for a file, another run, or the user's own code. Only `rowData: all` covers it. */

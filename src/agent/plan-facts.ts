@@ -1,6 +1,6 @@
 import { clipTo } from '../domain/clip.js';
+import type { Json } from '../domain/json.js';
 import type { Consultation } from '../domain/plan/planner.js';
-import type { Json } from '../domain/plan/spec.js';
 import type { StepView } from '../domain/plan/step-view.js';
 import type { Model } from './model.js';
 import { originsOf, originsOfProblem } from './origins.js';

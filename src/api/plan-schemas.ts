@@ -1,8 +1,9 @@
 // What travels over HTTP for plans. The remote client reads this file too.
 import { z } from 'zod';
+import { jsonSchema } from '../domain/json.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../domain/plan/command.js';
 import { entrySchema } from '../domain/plan/log.js';
-import { authorSchema, checkSchema, jsonSchema, reachSchema } from '../domain/plan/spec.js';
+import { authorSchema, checkSchema, reachSchema } from '../domain/plan/spec.js';
 import { planStatusSchema } from '../domain/plan/status.js';
 import { shownStates } from '../domain/plan/step-view.js';
 import { statusSchema } from '../domain/run/status.js';

@@ -1,7 +1,8 @@
 import { z } from 'zod';
 import type { Client, Subject } from '../client.js';
 import { hashOf } from '../domain/digest.js';
-import { jsonSchema, subjectSchema } from '../domain/subscription.js';
+import { jsonSchema } from '../domain/json.js';
+import { subjectSchema } from '../domain/subscription.js';
 import { type Incoming, incomingSchema, type Post, textSchema } from './platform.js';
 
 const postSchema = z.object({

@@ -1,8 +1,8 @@
 import type { PlanView } from '../client.js';
 import type { Role } from '../domain/access.js';
 import { badInput, messageOf } from '../domain/errors.js';
+import type { Json } from '../domain/json.js';
 import type { ReadyPlanCommand } from '../domain/plan/command.js';
-import type { Json } from '../domain/plan/spec.js';
 import type { Words } from './words.js';
 
 interface Form {

@@ -1,4 +1,5 @@
-import { type Json, type PlanSpec, planSpecSchema, stepSpecSchema } from '../domain/plan/spec.js';
+import type { Json } from '../domain/json.js';
+import { type PlanSpec, planSpecSchema, stepSpecSchema } from '../domain/plan/spec.js';
 import { parseText } from './document/parse.js';
 import { type KeyPath, refuse } from './document/problem.js';
 import { checkSchema } from './document/schema-check.js';

@@ -1,7 +1,5 @@
 import { z } from 'zod';
-
-export const jsonSchema = z.json();
-export type Json = z.infer<typeof jsonSchema>;
+import { type Json, jsonSchema } from './json.js';
 
 export const subjectSchema = z.strictObject({ kind: z.enum(['run', 'plan']), id: z.string().min(1) });
 export type Subject = z.infer<typeof subjectSchema>;

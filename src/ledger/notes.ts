@@ -1,4 +1,4 @@
-import { type Json, jsonSchema } from '../domain/subscription.js';
+import { type Json, jsonSchema } from '../domain/json.js';
 import { parsed } from './rows.js';
 import type { Db } from './tables.js';
 

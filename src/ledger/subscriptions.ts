@@ -1,13 +1,7 @@
 import { sql } from 'kysely';
 import { hashOf } from '../domain/digest.js';
-import {
-  type Destination,
-  type Json,
-  jsonSchema,
-  type Subject,
-  type Subscription,
-  subjectSchema,
-} from '../domain/subscription.js';
+import { type Json, jsonSchema } from '../domain/json.js';
+import { type Destination, type Subject, type Subscription, subjectSchema } from '../domain/subscription.js';
 import { parsed } from './rows.js';
 import type { Db, Tables } from './tables.js';
 

@@ -1,6 +1,6 @@
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { Counter, Gauge, Histogram, type Registry } from 'prom-client';
-import { isRecord } from '../domain/effect/actions.js';
+import { isRecord } from '../domain/json.js';
 import type { PlanNext } from '../domain/plan/status.js';
 import type { Next } from '../domain/run/step.js';
 import type { Log } from './log.js';

@@ -4,7 +4,7 @@ import { plannerWith } from '../agent/planner.js';
 import type { Config } from '../config/index.js';
 import { sentenceWithout } from '../connectors/secrets.js';
 import { HoldpointError, isBadInput } from '../domain/errors.js';
-import type { Json } from '../domain/plan/spec.js';
+import type { Json } from '../domain/json.js';
 import { flatten } from '../domain/run/frozen.js';
 import { toScalars } from '../domain/value.js';
 import type { PlanResources } from '../planning/tools.js';

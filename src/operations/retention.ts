@@ -1,4 +1,4 @@
-import { isRecord } from '../domain/effect/actions.js';
+import { isRecord } from '../domain/json.js';
 import { hasEnded } from '../domain/plan/status.js';
 import { doubtAbout } from '../domain/pruning.js';
 import { endStates, type Run, stateInWords } from '../domain/run/run.js';

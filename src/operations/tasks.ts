@@ -1,4 +1,5 @@
-import type { Json, Reach } from '../domain/plan/spec.js';
+import type { Json } from '../domain/json.js';
+import type { Reach } from '../domain/plan/spec.js';
 import type { Project } from './context.js';
 
 /** A task or a tool of the config's `tasks` file. */

@@ -1,6 +1,5 @@
-import { isRecord } from '../domain/effect/actions.js';
 import { at } from '../domain/errors.js';
-import type { Json } from '../domain/plan/spec.js';
+import { isRecord, type Json } from '../domain/json.js';
 import { toScalar } from '../domain/value.js';
 import { compileTemplate, type TemplateShape } from '../templates/index.js';
 

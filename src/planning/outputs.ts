@@ -1,8 +1,8 @@
-import { isRecord } from '../domain/effect/actions.js';
 import { badInput } from '../domain/errors.js';
+import { isRecord, type Json } from '../domain/json.js';
 import { limits } from '../domain/limits.js';
 import { type Plan, stepNamed } from '../domain/plan/plan.js';
-import { type Json, stepsNamedIn } from '../domain/plan/spec.js';
+import { stepsNamedIn } from '../domain/plan/spec.js';
 import { flatten } from '../domain/run/frozen.js';
 import { toScalars } from '../domain/value.js';
 import { number } from '../domain/words.js';

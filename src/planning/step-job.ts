@@ -1,7 +1,7 @@
 import { parseJob } from '../config/job-file.js';
-import { isRecord } from '../domain/effect/actions.js';
 import { badInput } from '../domain/errors.js';
-import type { Json, StepSpec } from '../domain/plan/spec.js';
+import { isRecord, type Json } from '../domain/json.js';
+import type { StepSpec } from '../domain/plan/spec.js';
 import type { Job } from '../domain/run/job.js';
 import { hasTemplates } from './fill-in.js';
 

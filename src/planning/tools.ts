@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { actionOf, isRecord, viaOf } from '../domain/effect/actions.js';
+import { actionOf, viaOf } from '../domain/effect/actions.js';
 import { atAsync, badInput, faultsOf, HoldpointError } from '../domain/errors.js';
+import { isRecord, type Json } from '../domain/json.js';
 import type { Revised } from '../domain/plan/log.js';
 import type { Planner } from '../domain/plan/planner.js';
 import {
   type Author,
   builtInTools,
-  type Json,
   noTool,
   type Reach,
   type Replan,

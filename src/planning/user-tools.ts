@@ -2,8 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Declared } from '../connectors/tasks/declared.js';
 import { within } from '../connectors/tasks/effect.js';
 import { jsonText, thrownText } from '../connectors/tasks/text.js';
-import { isRecord } from '../domain/effect/actions.js';
-import type { Json } from '../domain/plan/spec.js';
+import { isRecord, type Json } from '../domain/json.js';
 import type { Job } from '../domain/run/job.js';
 import type { Resources } from '../selection/attempt.js';
 

@@ -1,5 +1,6 @@
-import type { Json, Request } from '../domain/effect/actions.js';
+import type { Request } from '../domain/effect/actions.js';
 import { at, badInput } from '../domain/errors.js';
+import type { Json } from '../domain/json.js';
 import { toText, type Value } from '../domain/value.js';
 import { compileTemplate } from './index.js';
 import { describe } from './operand.js';

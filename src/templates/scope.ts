@@ -1,4 +1,4 @@
-import type { Json } from '../domain/effect/actions.js';
+import type { Json } from '../domain/json.js';
 import { type Frozen, originalRow } from '../domain/run/frozen.js';
 import { fieldOf, type Row } from '../domain/value.js';
 import { Fields, toOperand } from './operand.js';

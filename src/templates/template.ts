@@ -1,4 +1,4 @@
-import type { Json } from '../domain/effect/actions.js';
+import type { Json } from '../domain/json.js';
 import type { Frozen } from '../domain/run/frozen.js';
 import type { Scalar, Value } from '../domain/value.js';
 

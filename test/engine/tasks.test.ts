@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeEach, describe, expect, it } from 'vitest';
 import type { RunView } from '../../src/client.js';
 import { Refusal } from '../../src/connectors/tasks/define.js';
-import type { Json } from '../../src/domain/plan/spec.js';
+import type { Json } from '../../src/domain/json.js';
 import type { JobInput } from '../../src/domain/run/job.js';
 import { until, useProject } from '../support/project.js';
 import { type Desk, loseAnswer, newDesk } from '../tasks/desk.js';

@@ -1,9 +1,9 @@
 import { at, badInput, HoldpointError, messageOf } from '../../domain/errors.js';
+import type { Json } from '../../domain/json.js';
 import { limits } from '../../domain/limits.js';
 import type { Entry } from '../../domain/plan/log.js';
 import { nextRunId, type Plan, type Step, stepNamed, stepNumbered } from '../../domain/plan/plan.js';
 import { situationOf } from '../../domain/plan/situation.js';
-import type { Json } from '../../domain/plan/spec.js';
 import type { Job } from '../../domain/run/job.js';
 import { asDefined, newRun, reachOf } from '../../domain/run/run.js';
 import { number, shorten } from '../../domain/words.js';

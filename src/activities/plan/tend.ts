@@ -1,7 +1,7 @@
+import type { Json } from '../../domain/json.js';
 import { conclusionOf } from '../../domain/plan/outcome.js';
 import { currentStep, type Ending } from '../../domain/plan/plan.js';
 import { childOf, isOpen, runsToAbort, stepToCollect } from '../../domain/plan/situation.js';
-import type { Json } from '../../domain/plan/spec.js';
 import { hasEnded, type PlanNext } from '../../domain/plan/status.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { totalOf } from '../../domain/run/item.js';

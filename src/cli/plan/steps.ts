@@ -1,6 +1,6 @@
 import type { PlanView } from '../../client.js';
-import { isRecord } from '../../domain/effect/actions.js';
-import type { Author, Json } from '../../domain/plan/spec.js';
+import { isRecord, type Json } from '../../domain/json.js';
+import type { Author } from '../../domain/plan/spec.js';
 import type { StepView } from '../../domain/plan/step-view.js';
 import { traceLine } from '../../domain/report/plan-report.js';
 import { present } from '../../domain/report/report.js';

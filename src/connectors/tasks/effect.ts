@@ -1,8 +1,8 @@
 import type { Answer } from '../../domain/connector.js';
-import type { Json } from '../../domain/effect/actions.js';
 import type { Effect, Receipt } from '../../domain/effect/effect.js';
 import { taskCallOf } from '../../domain/effect/task-content.js';
 import { at, messageOf } from '../../domain/errors.js';
+import type { Json } from '../../domain/json.js';
 import { limits } from '../../domain/limits.js';
 import type { Row } from '../../domain/value.js';
 import type { Declared } from './declared.js';

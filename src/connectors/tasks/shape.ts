@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Column } from '../../domain/column.js';
 import { badInput, faultsOf, messageOf } from '../../domain/errors.js';
-import type { Json } from '../../domain/plan/spec.js';
+import type { Json } from '../../domain/json.js';
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 

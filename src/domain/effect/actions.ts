@@ -1,14 +1,9 @@
 import { z } from 'zod';
 import { canonicalJson } from '../digest.js';
+import { jsonWith } from '../json.js';
 import { fieldOf, type Row, toText } from '../value.js';
 import { canonical, exactJsonText, parseExactJson } from './exact-json.js';
 import { parseMailbox } from './mailbox.js';
-
-export type Json = null | string | number | boolean | Json[] | { [key: string]: Json };
-
-export function isRecord(value: unknown): value is Record<string, Json> {
-  return value !== null && typeof value === 'object' && !Array.isArray(value);
-}
 
 const name = z.string().min(1);
 const exactNumber = z
@@ -17,12 +12,7 @@ const exactNumber = z
     (number) => Math.abs(number) <= Number.MAX_SAFE_INTEGER,
     'is too large to be read exactly; write its digits in a template, as "{{ 9007199254740993 }}"',
   );
-const jsonSchema: z.ZodType<Json> = z
-  .lazy(() =>
-    z.union([z.string(), exactNumber, z.boolean(), z.null(), z.array(jsonSchema), z.record(z.string(), jsonSchema)]),
-  )
-  // A schema that holds itself needs a name in the OpenAPI document.
-  .meta({ id: 'Json' });
+const exactJsonSchema = jsonWith(exactNumber, 'Json');
 
 export const sendSchema = z
   .strictObject({
@@ -41,7 +31,7 @@ export const requestSchema = z
     method: z.enum(['POST', 'PUT', 'PATCH', 'DELETE', 'GET']),
     path: z.string().regex(/^\/(?!\/)/, "must start with one /; the host is the connection's"),
     query: z.record(name, z.union([z.string(), exactNumber, z.boolean()])).optional(),
-    json: jsonSchema.optional(),
+    json: exactJsonSchema.optional(),
     /** Maps a name of our choice to a path in the answer, such as `data.id`. */
     keep: z.record(name, name).optional(),
   })

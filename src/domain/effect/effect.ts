@@ -1,6 +1,6 @@
 import type { Answer } from '../connector.js';
+import type { Json } from '../json.js';
 import type { Row } from '../value.js';
-import type { Json } from './actions.js';
 
 /** What may be done after an attempt that got no answer. Only a connection or a task declares it, never a job. */
 export type Replay = { class: 'safe' } | { class: 'keyed'; keptForMs: number } | { class: 'unsafe' };

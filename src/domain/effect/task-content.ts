@@ -1,7 +1,6 @@
 import { z } from 'zod';
-import { jsonSchema } from '../plan/spec.js';
+import { type Json, jsonSchema } from '../json.js';
 import { fieldOf, type Row, type Scalar, toText } from '../value.js';
-import type { Json } from './actions.js';
 
 export const taskSchema = z.strictObject({
   name: z.string().min(1),

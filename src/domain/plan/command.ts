@@ -1,6 +1,7 @@
 import { z } from 'zod';
+import { jsonSchema } from '../json.js';
 import { limits } from '../limits.js';
-import { authorSchema, jsonSchema, proseSchema, replanSchema } from './spec.js';
+import { authorSchema, proseSchema, replanSchema } from './spec.js';
 
 const envelope = {
   /** A command that arrives twice acts once, and gets its first answer again. */

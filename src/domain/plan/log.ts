@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { additionSchema, authorSchema, jsonSchema, reachSchema, replanSchema } from './spec.js';
+import { jsonSchema } from '../json.js';
+import { additionSchema, authorSchema, reachSchema, replanSchema } from './spec.js';
 
 const count = z.int().nonnegative();
 const actor = z.string();

@@ -1,10 +1,10 @@
+import type { Json } from '../json.js';
 import { totalOf } from '../run/item.js';
 import type { Run } from '../run/run.js';
 import { statusOf, uncleanStates } from '../run/status.js';
 import { number } from '../words.js';
 import type { Entry } from './log.js';
 import type { Step } from './plan.js';
-import type { Json } from './spec.js';
 
 /** What the end of a step's run means for the step. `result` is what the run's only item kept, if anything. */
 export function conclusionOf(step: Step, run: Run, result: Json): Entry {

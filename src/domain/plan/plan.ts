@@ -1,5 +1,6 @@
+import type { Json } from '../json.js';
 import type { PlanMessage, StepOutcome } from './log.js';
-import type { Author, Check, Json, Reach, StepSpec } from './spec.js';
+import type { Author, Check, Reach, StepSpec } from './spec.js';
 
 export const stepStates = [
   'pending',

@@ -1,16 +1,7 @@
 import { z } from 'zod';
-import type { Json } from '../effect/actions.js';
+import { jsonSchema } from '../json.js';
 import { limits } from '../limits.js';
 import { number } from '../words.js';
-
-export type { Json };
-
-/** OpenAPI needs a name for a schema that holds itself. */
-export const jsonSchema: z.ZodType<Json> = z
-  .lazy(() =>
-    z.union([z.string(), z.number(), z.boolean(), z.null(), z.array(jsonSchema), z.record(z.string(), jsonSchema)]),
-  )
-  .meta({ id: 'JsonValue' });
 
 const stepId = z.string().regex(/^[A-Za-z][\w-]{0,39}$/, 'use up to 40 letters, digits, _ and -, a letter first');
 export const proseSchema = z.string().regex(/\S/, 'it is empty').max(4000);

@@ -1,8 +1,9 @@
+import type { Json } from '../json.js';
 import type { Run } from '../run/run.js';
 import { type Status, statusOf } from '../run/status.js';
 import { hasBegun, isCheckpoint, type Plan, type Step, stepNamed, stepNumbered, stepStates } from './plan.js';
 import { type Children, childOf, isOpen, type Situation } from './situation.js';
-import type { Author, Json, Reach } from './spec.js';
+import type { Author, Reach } from './spec.js';
 
 export const shownStates = [...stepStates, 'awaiting_approval', 'paused', 'blocked', 'stopped', 'undone'] as const;
 export type ShownState = (typeof shownStates)[number];

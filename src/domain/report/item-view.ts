@@ -1,5 +1,5 @@
-import type { Json } from '../effect/actions.js';
 import { roundIsInDoubt } from '../effect/facts.js';
+import type { Json } from '../json.js';
 import type { Change, ChangeKind } from '../run/impact.js';
 import { type Item, type ItemState, originalValues } from '../run/item.js';
 import { pick, type Row, type Scalar, toScalars } from '../value.js';

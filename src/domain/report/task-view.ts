@@ -1,5 +1,5 @@
-import { isRecord } from '../effect/actions.js';
 import { shownFields, taskCallOf } from '../effect/task-content.js';
+import { isRecord } from '../json.js';
 import type { TaskOutlet } from '../run/definition.js';
 import type { Change } from '../run/impact.js';
 import type { Item } from '../run/item.js';

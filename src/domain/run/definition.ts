@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Column } from '../column.js';
-import { jsonSchema, reachSchema } from '../plan/spec.js';
+import { jsonSchema } from '../json.js';
+import { reachSchema } from '../plan/spec.js';
 import { pick, type Row } from '../value.js';
 import { scalarSchema } from './correction.js';
 import { fileSourceSchema } from './file-source.js';

@@ -1,8 +1,8 @@
 import type { Declared } from '../../connectors/tasks/declared.js';
 import type { Column } from '../../domain/column.js';
-import type { Json } from '../../domain/effect/actions.js';
 import { taskContent } from '../../domain/effect/task-content.js';
 import { at, badInput } from '../../domain/errors.js';
+import type { Json } from '../../domain/json.js';
 import { limits } from '../../domain/limits.js';
 import type { Definition } from '../../domain/run/definition.js';
 import type { Job } from '../../domain/run/job.js';

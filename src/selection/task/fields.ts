@@ -1,6 +1,6 @@
 // Rows, files and command lines hold flat values, and often text where a task's schema wants a number or a list.
 import { type Column, columnsLike } from '../../domain/column.js';
-import type { Json } from '../../domain/effect/actions.js';
+import type { Json } from '../../domain/json.js';
 import { type Definition, itemShape } from '../../domain/run/definition.js';
 import type { Frozen } from '../../domain/run/frozen.js';
 import { fieldOf, fromFloat, toScalar, toScalars, toText, type Value } from '../../domain/value.js';

@@ -1,7 +1,7 @@
 import { SeenKeys } from '../../connectors/files/seen-keys.js';
 import type { Declared } from '../../connectors/tasks/declared.js';
 import { jsonText, thrownText } from '../../connectors/tasks/text.js';
-import type { Json } from '../../domain/effect/actions.js';
+import type { Json } from '../../domain/json.js';
 import type { Definition } from '../../domain/run/definition.js';
 import { fieldOf, keyText, type Row } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
