@@ -1,16 +1,17 @@
-import { execFile, execFileSync, spawn } from 'node:child_process';
-import { once } from 'node:events';
+import { execFile, execFileSync } from 'node:child_process';
 import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
-import { type AddressInfo, createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { delimiter, join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { freePorts, supervise } from './server-process.js';
 
 export interface PostgresServer {
   url: string;
   /** The URL of a new, empty database. */
   createDatabase(): Promise<string>;
+  /** Shuts down, calls `meanwhile`, and starts again on the same port. `immediate` leaves a crash to recover from. */
+  restart(mode: 'fast' | 'immediate', meanwhile: () => Promise<void>): Promise<void>;
   stop(): Promise<void>;
 }
 
@@ -49,26 +50,8 @@ function serverAccount() {
   }
 }
 
-async function freePort() {
-  const probe = createServer().listen(0, '127.0.0.1');
-  await once(probe, 'listening');
-  const { port } = probe.address() as AddressInfo;
-  await once(probe.close(), 'close');
-  return port;
-}
-
-// The shell stops the server and removes its folder when its input closes, so also when the test process is killed.
-const supervisor = `
-  trap '' INT HUP PIPE
-  exec 3<&0
-  "$@" &
-  server=$!
-  { read -r line <&3; kill -QUIT $server; } >/dev/null 2>&1 &
-  wait $server
-  rm -rf "$PGDATA"`;
-
 /** A throwaway server. Its time zone is far from UTC, to expose code that depends on it. */
-export async function startPostgres({ durable = false } = {}): Promise<PostgresServer> {
+export async function startPostgres({ durable = false, more = [] as string[] } = {}): Promise<PostgresServer> {
   if (binaries === undefined) throw new Error(missing);
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-postgres-'));
   const account = serverAccount();
@@ -82,25 +65,22 @@ export async function startPostgres({ durable = false } = {}): Promise<PostgresS
     throw error;
   }
 
-  const port = await freePort();
+  const [port] = await freePorts(1);
   const settings = [
     `port=${port}`,
     'listen_addresses=127.0.0.1',
     'unix_socket_directories=',
     'timezone=Asia/Kathmandu',
     ...(durable ? [] : ['fsync=off', 'shared_buffers=32MB']),
+    ...more,
   ];
   const command = [join(binaries, 'postgres'), ...settings.flatMap((setting) => ['-c', setting])];
-  const shell = spawn('sh', ['-c', supervisor, 'sh', ...command], { ...options, detached: true });
-  const exited = once(shell, 'exit');
-  await new Promise<void>((resolve, reject) => {
-    let log = '';
-    shell.stderr.on('data', (chunk) => {
-      log = `${log.slice(-2000)}${chunk}`;
-      if (log.includes('ready to accept connections')) resolve();
-    });
-    exited.then(() => reject(new Error(`PostgreSQL did not start:\n${log}`)), reject);
-  });
+  const launch = async () => {
+    const server = supervise(command, folder, 'QUIT', options);
+    await server.until(async () => server.log().includes('ready to accept connections'));
+    return server;
+  };
+  let server = await launch();
 
   const urlOf = (database: string) => `postgres://postgres@127.0.0.1:${port}/${database}`;
   let databases = 0;
@@ -113,9 +93,11 @@ export async function startPostgres({ durable = false } = {}): Promise<PostgresS
       await client.query(`create database ${name}`).finally(() => client.end());
       return urlOf(name);
     },
-    async stop() {
-      shell.stdin.destroy();
-      await exited;
+    async restart(mode, meanwhile) {
+      await server.halt(mode === 'fast' ? 'INT' : 'QUIT');
+      await meanwhile();
+      server = await launch();
     },
+    stop: () => server.stop(),
   };
 }

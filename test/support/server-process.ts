@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -28,22 +28,25 @@ export async function freePorts(count: number) {
 }
 
 // The shell stops the server and removes its folder when its input closes, so also when the test process is killed.
+// A line of input names a signal for the server, and keeps the folder.
 const supervisor = `
   trap '' INT HUP PIPE
   exec 3<&0
   folder=$1
-  shift
+  last=$2
+  shift 2
   "$@" &
   server=$!
-  { read -r line <&3; kill $server; } >/dev/null 2>&1 &
+  { read -r signal <&3 && : >"$folder/keep"; kill -"\${signal:-$last}" $server; } >/dev/null 2>&1 &
   wait $server
-  rm -rf "$folder"`;
+  rm "$folder/keep" 2>/dev/null || rm -rf "$folder"`;
 
-/** Runs a server until the returned function is called. `isReady` may throw while it starts. */
-export async function runServer(command: string[], folder: string, isReady: () => Promise<boolean>) {
-  const shell = spawn('sh', ['-c', supervisor, 'sh', folder, ...command], {
-    detached: true,
+/** Starts a server that cannot outlive this process. `stop` sends it `lastSignal` and removes its folder. */
+export function supervise(command: string[], folder: string, lastSignal: string, options?: SpawnOptionsWithoutStdio) {
+  const shell = spawn('sh', ['-c', supervisor, 'sh', folder, lastSignal, ...command], {
     env: { PATH: process.env.PATH },
+    ...options,
+    detached: true,
   });
   const exited = once(shell, 'exit');
   let log = '';
@@ -52,12 +55,30 @@ export async function runServer(command: string[], folder: string, isReady: () =
       log = `${log.slice(-2000)}${chunk}`;
     });
   }
-  while (!(await isReady().catch(() => false))) {
-    if (shell.exitCode !== null) throw new Error(`${command[0]} did not start:\n${log}`);
-    await sleep(50);
-  }
-  return async () => {
-    shell.stdin.destroy();
-    await exited;
+  return {
+    log: () => log,
+    /** `isReady` may throw while the server starts. */
+    async until(isReady: () => Promise<boolean>) {
+      while (!(await isReady().catch(() => false))) {
+        if (shell.exitCode !== null) throw new Error(`${command[0]} did not start:\n${log}`);
+        await sleep(20);
+      }
+    },
+    /** Ends the server with this signal, and keeps its folder for the next one. */
+    async halt(signal: string) {
+      shell.stdin.end(`${signal}\n`);
+      await exited;
+    },
+    async stop() {
+      shell.stdin.destroy();
+      await exited;
+    },
   };
+}
+
+/** Runs a server until the returned function is called. */
+export async function runServer(command: string[], folder: string, isReady: () => Promise<boolean>) {
+  const server = supervise(command, folder, 'TERM');
+  await server.until(isReady);
+  return server.stop;
 }

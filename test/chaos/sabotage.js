@@ -1,0 +1,50 @@
+import { register } from 'node:module';
+
+const transitions = new URL('../../dist/domain/run/transitions.js', import.meta.url).href;
+
+/** Takes a safeguard out of this process. `tookHold` is called each time that its absence makes a difference. */
+export function takeOut(part, tookHold) {
+  return { gate: takeOutGate, intent: takeOutIntent }[part](tookHold);
+}
+
+/** Node's module hook. Only a module itself can assign to what it exports. */
+export async function load(url, context, nextLoad) {
+  const loaded = await nextLoad(url, context);
+  if (url !== transitions) return loaded;
+  return { ...loaded, source: `${loaded.source}\nexport function replaceGate(other) { gateIsOpen = other; }` };
+}
+
+async function takeOutGate(tookHold) {
+  register(import.meta.url);
+  const { gateIsOpen, replaceGate } = await import(transitions);
+  replaceGate((...args) => {
+    if (!gateIsOpen(...args)) tookHold();
+    return true;
+  });
+}
+
+/** An intent stays in memory until the run's next change. So the journal looks whole, unless a fault comes between. */
+async function takeOutIntent(tookHold) {
+  const { Ledger } = await import('../../dist/ledger/ledger.js');
+  const { change } = Ledger.prototype;
+  const withheld = new Map();
+  Ledger.prototype.advance = async () => false;
+  Ledger.prototype.change = async function (runId, work) {
+    const earlier = withheld.get(runId) ?? [];
+    const intents = [];
+    const result = await change.call(this, runId, async (tx) => {
+      const move = tx.move.bind(tx);
+      for (const intent of earlier) await move(intent);
+      tx.claim = async () => true;
+      tx.move = async (step) => {
+        if (step.to.state !== 'started') return move(step);
+        intents.push(step);
+        return { ...step.to, version: step.from.version + 1 };
+      };
+      return work(tx);
+    });
+    withheld.set(runId, [...(withheld.get(runId) ?? []).filter((intent) => !earlier.includes(intent)), ...intents]);
+    if (intents.length > 0) tookHold();
+    return result;
+  };
+}
