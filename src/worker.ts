@@ -50,6 +50,9 @@ const builtInDeliverers: Record<string, LoadDeliverer> = {
 // The same path leads there from src/ and from dist/.
 const workflowBundle = { codePath: fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url)) };
 
+/** Node aborts when this limit on workflow code passes, and it passes while a process is frozen. The SDK's is 5 s. */
+const outlastsFreezes = { isolateExecutionTimeout: '24h' };
+
 /** What a Temporal worker needs to do Holdpoint's work, besides the workflows of `holdpoint/workflows`. */
 export interface HoldpointActivities {
   /** The queue and namespace that the config names, on which clients start runs. */
@@ -92,6 +95,9 @@ export async function startWorker(options: WorkerOptions = {}): Promise<RunningW
       stickyQueueScheduleToStartTimeout: '2s',
       maxHeartbeatThrottleInterval: '400ms',
       maxCachedWorkflows: 500,
+      // Replays share one thread. With many in hand, as after another worker's death, all time out and begin again.
+      maxConcurrentWorkflowTaskExecutions: 4,
+      ...outlastsFreezes,
     });
     const stopped = worker.run().finally(close);
     return {
