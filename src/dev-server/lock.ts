@@ -7,6 +7,8 @@ import { HoldpointError } from '../domain/errors.js';
 function tryLock(file: string, waitMs: number): Database.Database | null {
   const lock = new Database(file, { timeout: waitMs });
   try {
+    // A journal on the disk would need room, and `holdpoint down` must work on a full one.
+    lock.pragma('journal_mode = memory');
     lock.exec('begin immediate');
     return lock;
   } catch (error) {

@@ -1,6 +1,8 @@
-import { spawnSync } from 'node:child_process';
+import { spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { identify } from '../../src/dev-server/processes.js';
+import { updateRecord } from '../../src/dev-server/record.js';
 import { builtCli } from '../cli/cli.js';
 import { mailingThrough, timing, useMailpit } from '../support/mailing.js';
 import { hasPostgres } from '../support/postgres.js';
@@ -85,7 +87,7 @@ describe("the ledger's disk is full", () => {
     expect(await mailing.received()).toEqual([1, 1, 1]);
   });
 
-  it('and no reserve helps: the outcome of a mail is kept until there is room, and `say` fails', async () => {
+  it('and no reserve helps: the outcome of a mail is kept until there is room, `say` fails and `down` works', async () => {
     const { project, disk, fill } = await withLedgerOn(limitedFiles, 3);
     const mailing = await mailingThrough(project, startSmtpProxy(mailpit(), { receipts: false }));
     const sent = mailing.hold(2, 'result');
@@ -95,9 +97,20 @@ describe("the ledger's disk is full", () => {
     sent.release();
     expect(await heldUp(project, mailing.id)).toMatchObject({ cause: expect.stringContaining('disk is full') });
 
-    const say = ['--fsize=0', process.execPath, builtCli, 'say', mailing.id, 'stop'];
-    const said = spawnSync('prlimit', say, { cwd: project.directory, encoding: 'utf8' });
+    const withNoRoom = (...args: string[]) =>
+      spawnSync('prlimit', ['--fsize=0', process.execPath, builtCli, ...args], {
+        cwd: project.directory,
+        encoding: 'utf8',
+      });
+    const said = withNoRoom('say', mailing.id, 'stop');
     expect(said).toMatchObject({ status: 4, stdout: '', stderr: expect.stringMatching(/not stored.*disk is full/) });
+
+    // Something for `down` to stop.
+    const idle = identify(spawn('sleep', ['60']).pid ?? 0);
+    updateRecord(project.stateDirectory, () => ({
+      worker: idle && { ...idle, fingerprint: null, serverPort: null, ready: true },
+    }));
+    expect(withNoRoom('down')).toMatchObject({ status: 0, stdout: expect.stringContaining('Stopped') });
 
     disk.free();
     expect(await mailing.wait()).toMatchObject({ state: 'blocked', counts: { done: 2, pending: 1 } });

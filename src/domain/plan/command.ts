@@ -46,7 +46,7 @@ export const planCommandSchema = z.discriminatedUnion('type', [
     ...steering,
     type: z.literal('answer'),
     step,
-    text: z.string().regex(/\S/, 'it is empty').max(limits.messageBytes),
+    text: z.string().regex(/\S/, 'it is empty').max(limits.messageBytes, 'an answer may have 64 kB at most'),
   }),
   z.strictObject({ ...steering, type: z.literal('settle'), conflict: z.int().positive(), text: proseSchema }),
   /** `to` is the last step that stands; null takes back all. */
