@@ -2,7 +2,7 @@ import type { Command, Reply } from '../domain/run/command.js';
 import { checkText, type Message } from '../domain/run/message.js';
 import type { RunState } from '../domain/run/run.js';
 import type { Next } from '../domain/run/step.js';
-import { type Resources, Superseded, type Surroundings } from '../selection/attempt.js';
+import type { Resources, Surroundings } from '../selection/attempt.js';
 import { select } from '../selection/select.js';
 import { applyItems } from './apply.js';
 import { asActivity } from './as-activity.js';
@@ -10,7 +10,7 @@ import type { EffectSettings } from './effect-caller.js';
 import { performItem } from './effects.js';
 import { whileThereIsRoom } from './full-disk.js';
 import { lookUpReceipts } from './receipts.js';
-import { Postponed } from './refused.js';
+import { unlessCutShort } from './refused.js';
 import { reviseItems } from './revise.js';
 import { settleRun } from './settle.js';
 import { blockRun, decideCommand, lookAtRun, openRun } from './steering.js';
@@ -49,13 +49,7 @@ export function createActivities(
   const { ledger } = resources;
   const step = (runId: string, work: (around: Surroundings) => Promise<void>): Promise<Next> =>
     asActivity(async (breathe) => {
-      await work({ ...resources, breathe }).catch(async (error: unknown) => {
-        if (error instanceof Superseded) return;
-        if (!(error instanceof Postponed)) throw error;
-        await ledger.change(runId, (tx) => {
-          tx.run = { ...tx.run, waitUntil: tx.now + error.waitMs };
-        });
-      });
+      await unlessCutShort(ledger, runId, work({ ...resources, breathe }));
       return lookAtRun(ledger, runId);
     }, stopping);
   const growing: typeof step = (runId, work) => step(runId, (around) => whileThereIsRoom(around, runId, work));

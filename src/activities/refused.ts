@@ -1,5 +1,7 @@
 import type { Refusal } from '../domain/connector.js';
 import { longestRateLimitMs } from '../domain/effect/table.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { Superseded } from '../selection/attempt.js';
 
 /** A refusal that holds up the whole run. Temporal tries a temporary one again; then the run is blocked. */
 export class Refused extends Error {
@@ -15,6 +17,19 @@ export class Refused extends Error {
 export class Postponed extends Error {
   constructor(readonly waitMs: number) {
     super('The target must be left alone for now.');
+  }
+}
+
+/** Does a step's work, and takes the two ends that are no failure in its stride. */
+export async function unlessCutShort(ledger: Ledger, runId: string, work: Promise<void>): Promise<void> {
+  try {
+    await work;
+  } catch (error) {
+    if (error instanceof Superseded) return;
+    if (!(error instanceof Postponed)) throw error;
+    await ledger.change(runId, (tx) => {
+      tx.run = { ...tx.run, waitUntil: tx.now + error.waitMs };
+    });
   }
 }
 

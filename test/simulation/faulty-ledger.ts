@@ -1,3 +1,5 @@
+import type { RateLimits } from '../../src/domain/rate-limit.js';
+import type { Definition } from '../../src/domain/run/definition.js';
 import type { Run } from '../../src/domain/run/run.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
 import type { RunTransaction } from '../../src/ledger/transaction.js';
@@ -20,13 +22,29 @@ export function faultyLedger(world: World, ledger: Ledger, committed: (run: Run)
   };
 
   const faulty: Ledger = withPoints(Object.create(ledger), ['openIntentOn']);
+  const ask: RateLimits['ask'] = async (limit, asker, cost) => {
+    if (limit.intervalMs > 0) await scheduler.point('ledger');
+    mayFail('ledger down');
+    const turn = await ledger.rateLimits.ask(limit, asker, cost);
+    if (!turn.granted) world.count(limit.intervalMs > 0 ? 'queued for a turn' : "held back by another's rate limit");
+    return turn;
+  };
+  Object.assign(faulty, { rateLimits: { ...ledger.rateLimits, ask } });
+  const definitions = new Map<string, Definition>();
   faulty.read = (runId) => {
     const reader = withPoints(ledger.read(runId), ['load', 'revision', 'messages']);
-    withPoints(reader.items, ['page', 'due', 'withKeys']);
+    withPoints(reader.items, ['page', 'due', 'dueAfter', 'at', 'withKeys']);
+    // A definition never changes, and is dear to parse.
+    const definition = reader.definition.bind(reader);
+    reader.definition = async () => {
+      const known = definitions.get(runId) ?? (await definition());
+      definitions.set(runId, known);
+      return known;
+    };
     return reader;
   };
   faulty.change = async (runId, work) => {
-    await scheduler.point(scheduler.current.transactions.shift() ?? 'ledger');
+    await scheduler.point(scheduler.current.transactions.shift() ?? scheduler.current.usualTransaction);
     mayFail('ledger down');
     let transaction: RunTransaction | undefined;
     const result = await ledger.change(runId, (tx) => {

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Command, Reply } from '../../src/domain/run/command.js';
 import { type Item, itemStates } from '../../src/domain/run/item.js';
+import type { Job } from '../../src/domain/run/job.js';
 import type { Message } from '../../src/domain/run/message.js';
 import { activeStates, type Run } from '../../src/domain/run/run.js';
 import { statusOf } from '../../src/domain/run/status.js';
@@ -11,6 +12,11 @@ import type { World } from './world.js';
 const cleanStates = ['done', 'unchanged', 'excluded', 'undone'];
 const isClean = ({ state, effect }: Item): boolean =>
   state === 'duplicate' ? !effect?.duplicateOf?.inDoubt : cleanStates.includes(state);
+
+/** How many records a job may have in hand, and so write after a stop. */
+export function boundOf(job: Job | undefined): number {
+  return (job?.pace?.batch ?? 1) * (job?.pace?.concurrency ?? 1);
+}
 
 /** What people have said to one run and been told, kept apart from the ledger. */
 class Dialogue {
@@ -60,14 +66,16 @@ export class Referee {
     this.dialogues.set(run.id, new Dialogue(run));
   }
 
-  /** The target has taken a write of a run that messages stop. `bound` is how many may follow a stop. */
-  wrote(runId: string, bound: number): void {
+  /** The target has taken a write of a run that messages stop. */
+  wrote(runId: string, job: Job): void {
     const { world } = this;
+    const bound = boundOf(job);
     const dialogue = this.dialogue(runId);
     if (dialogue.writesSinceStop !== null) {
       dialogue.writesSinceStop += 1;
       world.count('write after a stop');
-      if (dialogue.writesSinceStop === 2) world.count('batch after a stop');
+      if (dialogue.writesSinceStop === 2 && job.pace?.batch) world.count('batch after a stop');
+      if (dialogue.writesSinceStop === (job.pace?.batch ?? 1) + 1) world.count('second lane after a stop');
       world.check(dialogue.writesSinceStop <= bound, 'P1', `${runId} wrote more than ${bound} after it was stopped`);
     }
     this.acted(runId);
@@ -122,6 +130,8 @@ export class Referee {
     const dialogue = this.dialogue(run.id);
     dialogue.previous = dialogue.run;
     dialogue.run = run;
+    const bound = boundOf(stage.jobs[run.id]);
+    this.world.check(run.counts.started <= bound, 'P1', `${run.id} has more than ${bound} intents open`);
     await stage.committed?.(run);
     if (run.events === dialogue.previous.events) return;
     this.world.log(`${run.id} is ${run.state}${run.cause ? `: ${run.cause}` : ''}`);

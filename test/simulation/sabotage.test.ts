@@ -46,7 +46,12 @@ describe('the rows scenario fails without', () => {
 
   it('the bound on a batch', async () => {
     vi.spyOn(steps, 'batchSizeOf').mockImplementation(({ batch }) => (batch ? 100 : 1));
-    await expectFailure(/: P1: \w wrote more than [235] after/);
+    await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
+  });
+
+  it('the bound on the lanes', async () => {
+    vi.spyOn(steps, 'lanesOf').mockImplementation(({ concurrency }) => (concurrency ? 100 : 1));
+    await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
   });
 
   it('the intent', async () => {

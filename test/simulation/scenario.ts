@@ -1,5 +1,6 @@
 import type { ConnectionSettings } from '../../src/config/index.js';
-import type { Connections } from '../../src/connectors/connections.js';
+import { Connections } from '../../src/connectors/connections.js';
+import type { Database } from '../../src/domain/connector.js';
 import type { Command, ReadyCommand } from '../../src/domain/run/command.js';
 import type { Item } from '../../src/domain/run/item.js';
 import type { Job } from '../../src/domain/run/job.js';
@@ -10,8 +11,7 @@ import type { Surroundings } from '../../src/selection/attempt.js';
 import type { Referee } from './referee.js';
 import type { World } from './world.js';
 
-/** The settings of a scenario's fake database. */
-export const shop: ConnectionSettings = {
+const shop: ConnectionSettings = {
   type: 'sqlite',
   name: 'shop',
   file: 'shop.db',
@@ -20,6 +20,15 @@ export const shop: ConnectionSettings = {
   tables: null,
   writable: null,
 };
+
+/** A scenario's one connection, with its fake database. Now and then it has a rate limit. */
+export function connectionsTo(database: Database, world: World, { ledger }: Referee): Connections {
+  const perSecond = world.random.chance(0.15) ? world.random.pick([20, 5, 1.5]) : undefined;
+  if (perSecond) world.count('seeds with a rate limit');
+  if (perSecond) world.log(`the connection allows ${perSecond} a second`);
+  const settings = { ...shop, perSecond };
+  return new Connections(() => settings, { open: () => database, limits: ledger.rateLimits });
+}
 
 export type Words = Pick<Message, 'text' | 'correction'>;
 

@@ -3,7 +3,14 @@ import type { Random } from './random.js';
 
 export const tickMs = 10;
 
-/** A line of execution: an attempt at an activity, a workflow, a person. */
+/** Where one of a task's lanes waits. */
+interface Stop {
+  at: string;
+  ready(): boolean;
+  resume(): void;
+}
+
+/** What lives, dies and freezes as one: an attempt at an activity, a workflow, a person. */
 export class Task {
   /** Only workers crash, freeze and get errors. */
   readonly kind: 'worker' | 'other';
@@ -14,11 +21,12 @@ export class Task {
   after = 'start';
   /** Names for its next ledger transactions, where one matters as much as a call to the target. */
   transactions: string[] = [];
+  usualTransaction = 'ledger';
   ended = false;
   frozenUntil = 0;
-  /** Ends what a server holds for it, as when its connection closes or times out. */
-  disconnect = (): void => {};
-  parked: { ready(): boolean; resume(): void } | null = null;
+  /** What servers hold for it, and end when its connections close or time out. */
+  readonly held: { rollback(): unknown }[] = [];
+  readonly parked: Stop[] = [];
 
   constructor(kind: Task['kind'], name: string, runId: string) {
     this.kind = kind;
@@ -33,7 +41,9 @@ export class Task {
   }
 }
 
-/** Runs one task at a time, from one point to its next, on a clock of its own. */
+const isReady = (stop: Stop): boolean => stop.ready();
+
+/** Runs one lane of one task at a time, from one point to its next, on a clock of its own. */
 export class Scheduler {
   now = 0;
   current = new Task('other', 'set-up', '');
@@ -60,7 +70,7 @@ export class Scheduler {
           task.ended = true;
         });
     };
-    task.parked = { ready: () => true, resume };
+    task.parked.push({ at: task.at, ready: () => true, resume });
     this.all.push(task);
     return task;
   }
@@ -74,7 +84,7 @@ export class Scheduler {
 
   until(ready: () => boolean): Promise<void> {
     return new Promise((resume) => {
-      this.current.parked = { ready, resume };
+      this.current.parked.push({ at: this.current.at, ready, resume });
     });
   }
 
@@ -86,16 +96,18 @@ export class Scheduler {
   /** Lets a random task that can go on do so, and returns it. */
   async tick(): Promise<Task | null> {
     this.now += tickMs;
-    const ready = this.tasks.filter((task) => task.frozenUntil <= this.now && task.parked?.ready());
+    const ready = this.tasks.filter((task) => task.frozenUntil <= this.now && task.parked.some(isReady));
     if (ready.length === 0) return null;
     const task = this.random.pick(ready);
-    const { parked } = task;
-    task.parked = null;
+    const stop = this.random.pick(task.parked.filter(isReady));
+    task.parked.splice(task.parked.indexOf(stop), 1);
+    task.at = stop.at;
     this.current = task;
-    parked?.resume();
+    stop.resume();
     // The ledger and the fakes need no I/O, so the task is at its next point once the microtasks have run.
     await setImmediate();
-    if (!task.ended && !task.parked) throw new Error(`${task.name} waits for something outside the simulation.`);
+    if (!task.ended && task.parked.length === 0)
+      throw new Error(`${task.name} waits for something outside the simulation.`);
     return task;
   }
 }

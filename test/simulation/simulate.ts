@@ -4,7 +4,7 @@ import { define } from '../../src/selection/define.js';
 import { faultyLedger } from './faulty-ledger.js';
 import { type Cast, People } from './people.js';
 import { Referee } from './referee.js';
-import type { Scenario } from './scenario.js';
+import type { Scenario, Stage } from './scenario.js';
 import { afflict } from './worker-faults.js';
 import { Workflows } from './workflows.js';
 import { type Coverage, World } from './world.js';
@@ -19,6 +19,7 @@ export async function simulate(scenario: Scenario, seed: number, coverage: Cover
   try {
     const referee = new Referee(world, real);
     const stage = scenario.setUp(world, referee);
+    countPaces(world, stage);
     const ledger = faultyLedger(world, real, (run) => referee.committed(stage, run));
     const workflows = new Workflows(world, { ledger, connections: stage.connections }, stage);
     const cast = { world, ledger, referee, stage, workflows };
@@ -34,6 +35,14 @@ export async function simulate(scenario: Scenario, seed: number, coverage: Cover
   const headline = `Seed ${seed} of the ${scenario.name} scenario: ${world.violation}`;
   const again = `To repeat it: HOLDPOINT_SCENARIO=${scenario.name} HOLDPOINT_SEED=${seed} npm run simulate`;
   throw new Error([headline, ...world.trace.slice(-traceLines), again].join('\n'));
+}
+
+function countPaces(world: World, { jobs }: Stage): void {
+  const paces = Object.values(jobs).map(({ pace }) => pace ?? {});
+  if (paces.some(({ batch }) => batch)) world.count('seeds with batches');
+  if (paces.some(({ concurrency }) => concurrency)) world.count('seeds with concurrency');
+  if (paces.some(({ batch, concurrency }) => batch && concurrency))
+    world.count('seeds with batches and concurrency in one run');
 }
 
 /** Checks safety under faults. */

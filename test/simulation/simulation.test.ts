@@ -10,6 +10,7 @@ const everyScenarioCovers = [
   ...['crash', 'freeze', 'thaw after the end', 'terminate', 'ledger down', 'ledger commit unanswered'],
   ...['accepted approve', 'refused command', 'stale command', 'repeated command', 'repeated message'],
   ...['run blocked', 'run completed', 'run aborted'],
+  ...['seeds with concurrency', 'seeds with a rate limit', 'queued for a turn', 'wait in a timer'],
 ];
 
 describe.each(scenariosToPlay())('the $name scenario', (scenario) => {

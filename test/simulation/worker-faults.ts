@@ -21,6 +21,6 @@ export function afflict(world: World, worker: Task): void {
   const patienceMs = random.between(0, fault === 'crash' ? 100 : 1000);
   scheduler.spawn('other', 'server', worker.runId, async () => {
     await scheduler.sleep(patienceMs);
-    if (worker.ended || worker.frozenUntil > scheduler.now) worker.disconnect();
+    if (worker.ended || worker.frozenUntil > scheduler.now) for (const lock of worker.held.splice(0)) lock.rollback();
   });
 }

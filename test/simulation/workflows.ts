@@ -1,11 +1,11 @@
 import { NoAnswer } from '../../src/activities/effects.js';
-import { Refused } from '../../src/activities/refused.js';
+import { Refused, unlessCutShort } from '../../src/activities/refused.js';
 import { reviseItems } from '../../src/activities/revise.js';
 import { settleRun } from '../../src/activities/settle.js';
 import { blockRun, lookAtRun, openRun } from '../../src/activities/steering.js';
 import { HoldpointError } from '../../src/domain/errors.js';
 import { longestWaitInActivityMs, type Next, type Step } from '../../src/domain/run/step.js';
-import { type Resources, Superseded } from '../../src/selection/attempt.js';
+import type { Resources } from '../../src/selection/attempt.js';
 import { select } from '../../src/selection/select.js';
 import type { Activity, Stage } from './scenario.js';
 import type { Task } from './scheduler.js';
@@ -64,6 +64,7 @@ export class Workflows {
       else if (next.step.kind === 'end') return;
       else if (next.step.kind === 'wait') await this.world.scheduler.until(woken);
       else if ('delayMs' in next.step && next.step.delayMs > longestWaitInActivityMs) {
+        this.world.count('wait in a timer');
         await this.world.scheduler.sleep(next.step.delayMs - longestWaitInActivityMs / 2, woken);
         next = null;
       } else next = await this.takeStep(runId, next);
@@ -97,11 +98,8 @@ export class Workflows {
     let outcome: Next | Error | null = null;
     const worker = scheduler.spawn('worker', `${runId} ${activity.name} #${++this.serial}`, runId, async () => {
       try {
-        await activity
-          .run({ ...resources, breathe }, (id) => this.wake(id))
-          .catch((error: unknown) => {
-            if (!(error instanceof Superseded)) throw error;
-          });
+        const work = activity.run({ ...resources, breathe }, (id) => this.wake(id));
+        await unlessCutShort(resources.ledger, runId, work);
         outcome = await lookAtRun(resources.ledger, runId);
       } catch (error) {
         if (!isExpected(error)) throw error;

@@ -24,7 +24,7 @@ export interface Mailing {
   firstId: number;
   subject: string;
   once: boolean;
-  perSecond?: number;
+  pace: Job['pace'];
 }
 
 export function randomMailing(random: Random, once: boolean): Mailing {
@@ -32,16 +32,20 @@ export function randomMailing(random: Random, once: boolean): Mailing {
     firstId: random.pick([1, 1, 1, 2]),
     subject: random.chance(once ? 0.5 : 0.1) ? 'Our new address' : 'We have moved',
     once,
-    perSecond: random.chance(0.1) ? 5 : undefined,
+    pace: {
+      ...(random.chance(0.1) && { perSecond: 5 }),
+      ...(random.chance(0.4) && { concurrency: random.pick([2, 3, 6]) }),
+      ...(random.chance(0.05) && { slice: 3 }),
+    },
   };
 }
 
-export function jobFor({ firstId, subject, once, perSecond }: Mailing): Job {
+export function jobFor({ firstId, subject, once, pace }: Mailing): Job {
   return {
     select: { from: 'shop.customers', where: `id >= ${firstId}` },
     send: { via: 'mail', to: '{{ email }}', subject, text: 'Come and see us.' },
     ...(once && { once: 'moved-{{ email }}' }),
-    ...(perSecond && { pace: { perSecond } }),
+    pace,
   };
 }
 

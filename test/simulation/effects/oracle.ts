@@ -47,6 +47,8 @@ export class EffectOracle implements Witness {
   private readonly referee: Referee;
   private readonly lines: Line[];
   private readonly callers = new Map<Call, Line>();
+  /** The calls that have not returned, with their item and the run's fence as they were made. */
+  private readonly inHand = new Map<Call, { item: Item; fence: number }>();
   /** The items that a resting run shows, and those that it showed before its latest transaction. */
   private readonly shown = new Map<string, { now: Item[] | null; before: Item[] | null }>();
 
@@ -68,6 +70,9 @@ export class EffectOracle implements Witness {
     const item = await this.itemBehind(call);
     const line = this.lineOf(runId, item.key);
     this.callers.set(call, line);
+    const { fence } = this.referee.latest(runId);
+    if (this.callsInHand(runId, fence).length > 0) this.world.count('several calls in hand');
+    this.inHand.set(call, { item, fence });
     line.calls += 1;
     const isApproved = !line.excluded && content.to === line.customer.email && content.subject === line.mailing.subject;
     this.check(isApproved, 'P4', line, 'is not what was approved');
@@ -76,6 +81,10 @@ export class EffectOracle implements Witness {
     const intents = journal.filter(({ event }) => event === 'intent').length;
     this.check(intents >= line.calls, 'P6', line, 'was called with no intent in the journal');
     return `call ${line.calls} for item ${line.key} of ${runId}`;
+  }
+
+  returned(call: Call): void {
+    this.inHand.delete(call);
   }
 
   async happened(call: Call, overdue: boolean): Promise<void> {
@@ -100,6 +109,7 @@ export class EffectOracle implements Witness {
   }
 
   async committed(run: Run): Promise<void> {
+    await this.checkInHand(run);
     const before = this.shown.get(run.id)?.now ?? null;
     const now = activeStates.includes(run.state) ? null : await this.itemsOf(run.id);
     this.shown.set(run.id, { now, before });
@@ -142,6 +152,21 @@ export class EffectOracle implements Witness {
     if (!statusOf(run).clean) return;
     this.world.count('clean run');
     for (const line of lines) this.check(line.excluded || this.hasGoneOut(line.news), 'P7', line, 'is lost');
+  }
+
+  /** Only a successor may write off a call that is under way. */
+  private async checkInHand({ id, fence }: Run): Promise<void> {
+    const called = this.callsInHand(id, fence);
+    for (const { key, state, effect } of await this.referee.ledger
+      .read(id)
+      .items.withKeys(called.map(({ key }) => key))) {
+      const isSameAttempt = called.some((item) => item.key === key && item.effect?.attempts === effect?.attempts);
+      this.check(state !== 'unknown' && isSameAttempt, 'P6', this.lineOf(id, key), 'was given up by its own attempt');
+    }
+  }
+
+  private callsInHand(runId: string, fence: number): Item[] {
+    return [...this.inHand].flatMap(([call, made]) => (call.runId === runId && made.fence === fence ? made.item : []));
   }
 
   private checkState(run: Run, { state }: Item, line: Line): void {

@@ -14,10 +14,12 @@ export interface Call {
   madeAt: number;
 }
 
-/** Hears what the provider sees. Neither method may let another task run. */
+/** Hears what the provider sees. No method may let another task run. */
 export interface Witness {
   /** Returns a name for the trace. Keys differ from ledger to ledger, so they stay out of it. */
   called(call: Call): Promise<string>;
+  /** The worker has its answer, or has heard that there is none. */
+  returned(call: Call): void;
   /** `overdue`: it was on its way for so long that the provider has forgotten its key. */
   happened(call: Call, overdue: boolean): Promise<void>;
 }
@@ -77,8 +79,13 @@ export class Provider {
         await scheduler.point('read');
         if (this.has('outage') || this.has('wrong password')) throw new HoldpointError('unreachable', 'no login');
       },
-      perform: (content, key) =>
-        this.perform({ runId: scheduler.current.runId, key, content, replay, madeAt: scheduler.now }),
+      perform: (content, key) => {
+        const call = { runId: scheduler.current.runId, key, content, replay, madeAt: scheduler.now };
+        return this.perform(call).finally(() => {
+          scheduler.current.transactions = ['result'];
+          this.witness.returned(call);
+        });
+      },
       ...(this.hasReceipts && { lookUpReceipt: (_: Row, key: string) => this.lookUp(key) }),
       howToCheck: () => 'Ask the recipient.',
     };

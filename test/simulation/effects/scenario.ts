@@ -1,6 +1,5 @@
 import { performItem } from '../../../src/activities/effects.js';
 import { lookUpReceipts } from '../../../src/activities/receipts.js';
-import { Connections } from '../../../src/connectors/connections.js';
 import type { Replay } from '../../../src/domain/effect/effect.js';
 import { mostTries } from '../../../src/domain/effect/table.js';
 import { unknownStreakLimit } from '../../../src/domain/effect/track.js';
@@ -8,7 +7,7 @@ import type { ReadyCommand } from '../../../src/domain/run/command.js';
 import type { Step } from '../../../src/domain/run/step.js';
 import { FakeDatabase } from '../../support/fake-database.js';
 import type { Referee } from '../referee.js';
-import { type Activity, type Scenario, type Stage, shop } from '../scenario.js';
+import { type Activity, connectionsTo, type Scenario, type Stage } from '../scenario.js';
 import type { World } from '../world.js';
 import { columns, jobFor, randomCustomers, randomMailing, randomMessage } from './mailing.js';
 import { EffectOracle } from './oracle.js';
@@ -36,7 +35,7 @@ export const effects: Scenario = {
     ...['happened', 'repeat', 'skip'].map((outcome) => `resolved as ${outcome}`),
     ...['accept', 'resume', 'abort', 'retry'].map((type) => `accepted ${type}`),
     ...['running', 'blocked', 'needs_decision', 'completed'].map((state) => `message while ${state}`),
-    ...['refused message', 'double send'],
+    ...['refused message', 'double send', 'several calls in hand', "held back by another's rate limit"],
   ],
   setUp,
 };
@@ -58,7 +57,7 @@ function setUp(world: World, referee: Referee): Stage {
   world.log(`the provider is ${JSON.stringify({ ...replay, hasReceipts })}`);
   const provider = new Provider(world, replay, hasReceipts, oracle);
   if (customers.length === 12 && random.chance(0.6)) provider.suffer('silence', random.between(2000, 6000));
-  const connections = new Connections(() => shop, { open: () => database });
+  const connections = connectionsTo(database, world, referee);
   connections.effect = async () => provider.connect();
 
   return {
@@ -84,7 +83,8 @@ function activityFor({ scheduler }: World, runId: string, step: Step): Activity 
     attempts: step.replay === 'unsafe' ? 1 : mostTries,
     run(around, wake) {
       // The first takes the fence.
-      scheduler.current.transactions = ['ledger', 'intent', 'result'];
+      scheduler.current.transactions = ['ledger'];
+      scheduler.current.usualTransaction = 'intent';
       return performItem(around, { retryIntervalMs, wake }, runId, step.position);
     },
   };

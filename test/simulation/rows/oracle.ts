@@ -6,6 +6,7 @@ import type { Job } from '../../../src/domain/run/job.js';
 import type { Run } from '../../../src/domain/run/run.js';
 import type { Row } from '../../../src/domain/value.js';
 import type { RunReader } from '../../../src/ledger/run-reader.js';
+import { boundOf } from '../referee.js';
 import type { World } from '../world.js';
 import { meets, triggered, valuesFor } from './catalogue.js';
 import type { Target } from './target.js';
@@ -31,8 +32,7 @@ const aim = ({ original }: Line, { goal }: Wish): Row => ({ ...original, ...trig
 
 /** Holds one run to what people asked of it, by what arrives at the table. */
 export class RowOracle {
-  /** How many rows may be written after a stop. */
-  readonly batch: number;
+  readonly job: Job;
   private readonly world: World;
   private readonly target: Target;
   private readonly reader: RunReader;
@@ -44,14 +44,14 @@ export class RowOracle {
   /** Rows to which someone else gave the very values of a write in doubt. By value, no run can tell whose they are. */
   private readonly confounded = new Set<number>();
   private undoOnly = false;
-  /** An abort lets the writes of the one transaction that is under way land. */
+  /** An abort lets the writes of the transactions that are under way land. */
   private mayLand = 0;
 
   constructor(world: World, target: Target, reader: RunReader, job: Job) {
     this.world = world;
     this.target = target;
     this.reader = reader;
-    this.batch = job.pace?.batch ?? 1;
+    this.job = job;
     this.where = job.select.where ?? 'id > 0';
     this.set = job.update?.set ?? {};
   }
@@ -99,7 +99,7 @@ export class RowOracle {
     const { type } = command;
     if (type === 'accept') this.accept(corrections, command.keepDone ?? false);
     this.undoOnly = type === 'accept' && corrections.every(({ undo }) => undo);
-    if (type === 'abort') this.mayLand = this.batch;
+    if (type === 'abort') this.mayLand = boundOf(this.job);
     if (type === 'abort' || type === 'retry') for (const line of this.lines.values()) line.givenUp = type === 'abort';
   }
 

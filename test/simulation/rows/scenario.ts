@@ -1,10 +1,9 @@
 import { applyItems } from '../../../src/activities/apply.js';
-import { Connections } from '../../../src/connectors/connections.js';
 import type { Job } from '../../../src/domain/run/job.js';
 import type { Row } from '../../../src/domain/value.js';
 import type { Random } from '../random.js';
-import type { Referee } from '../referee.js';
-import { type Scenario, type Stage, shop } from '../scenario.js';
+import { boundOf, type Referee } from '../referee.js';
+import { connectionsTo, type Scenario, type Stage } from '../scenario.js';
 import type { World } from '../world.js';
 import { assignments, wideConditions } from './catalogue.js';
 import { meaningsOf, randomMessage, undoAll } from './messages.js';
@@ -22,6 +21,8 @@ export const rows: Scenario = {
     ...['outside edit', 'outside delete', 'outside restore', 'refused while down', 'refused while locked'],
     ...['commit lost', 'commit unanswered', 'commit refused', 'bad row'],
     ...['batch committed', 'batch after a stop', 'bad row in a batch'],
+    ...['seeds with batches', 'seeds with batches and concurrency in one run'],
+    ...['several transactions in hand', 'second lane after a stop'],
     ...['done', 'undone', 'unchanged', 'excluded', 'skipped', 'failed', 'conflict'].map((state) => `item ${state}`),
     ...['undo', 'redo', 'drop', 'add', 'revalue', 'keep', 'fail'].map((kind) => `impact ${kind}`),
     ...['accept', 'keep-done', 'resume', 'abort', 'retry'].map((type) => `accepted ${type}`),
@@ -40,18 +41,18 @@ function setUp(world: World, referee: Referee): Stage {
     Object.entries(jobs).map(([id, job]) => [id, new RowOracle(world, target, referee.ledger.read(id), job)]),
   );
   // The engine keeps slices for runs of over 100 items, which would leave time for few seeds.
-  const sliced = new Set(runIds.filter((runId) => jobs[runId]?.pace?.batch || random.chance(0.6)));
+  const sliced = new Set(runIds.filter((runId) => boundOf(jobs[runId]) > 1 || random.chance(0.6)));
 
   target.onChange = async (id, by, values) => {
     const writer = oracles.get(by);
-    if (writer) referee.wrote(by, writer.batch);
+    if (writer) referee.wrote(by, writer.job);
     await writer?.wrote(id, values);
     for (const oracle of oracles.values()) if (oracle !== writer) await oracle.otherWrote(id);
     const earlier = target.versions(id).at(-2)?.by ?? by;
     if (writer && earlier !== by && oracles.has(earlier)) world.count("write over another run's");
   };
   return {
-    connections: new Connections(() => shop, { open: () => target }),
+    connections: connectionsTo(target, world, referee),
     jobs,
     activityFor(runId, step) {
       const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;
@@ -70,7 +71,11 @@ function randomJob(random: Random): Job {
   return {
     select: { from: 'shop.orders', where: random.pick(wideConditions) },
     update: { set: random.pick(assignments) },
-    pace: { ...pace, ...(random.chance(0.35) && { batch: random.pick([2, 3, 5]) }) },
+    pace: {
+      ...pace,
+      ...(random.chance(0.35) && { batch: random.pick([2, 3, 5]) }),
+      ...(random.chance(0.35) && { concurrency: random.pick([2, 3, 4]) }),
+    },
   };
 }
 

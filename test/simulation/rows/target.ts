@@ -114,7 +114,9 @@ export class Target implements Database {
       return locked;
     }
     const rows = locked.value;
-    scheduler.current.disconnect = () => void rows.rollback();
+    scheduler.current.held.push(rows);
+    if ([...new Set(this.holders.values())].filter((one) => scheduler.current.held.includes(one)).length > 1)
+      world.count('several transactions in hand');
     const write: LockedRows['write'] = async (key, values) => {
       await scheduler.point('write');
       return this.refusalOf([Number(key.id)], ids.length) ?? rows.write(key, triggered(values));
