@@ -117,13 +117,16 @@ export class Target implements Database {
     scheduler.current.held.push(rows);
     if ([...new Set(this.holders.values())].filter((one) => scheduler.current.held.includes(one)).length > 1)
       world.count('several transactions in hand');
+    const written: number[] = [];
     const write: LockedRows['write'] = async (key, values) => {
       await scheduler.point('write');
+      written.push(Number(key.id));
       return this.refusalOf([Number(key.id)], ids.length) ?? rows.write(key, triggered(values));
     };
-    return { ok: true, value: { ...rows, write, commit: () => this.commit(ids, rows) } };
+    return { ok: true, value: { ...rows, write, commit: () => this.commit(written, rows) } };
   }
 
+  /** Only a row that was written can break a constraint at the commit. */
   private async commit(ids: number[], rows: LockedRows): Promise<Answer<null>> {
     const { world, database } = this;
     await world.scheduler.point('commit');
