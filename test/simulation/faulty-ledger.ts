@@ -26,7 +26,8 @@ export function faultyLedger(world: World, ledger: Ledger, committed: (run: Run)
     if (limit.intervalMs > 0) await scheduler.point('ledger');
     mayFail('ledger down');
     const turn = await ledger.rateLimits.ask(limit, asker, cost);
-    if (!turn.granted) world.count(limit.intervalMs > 0 ? 'queued for a turn' : "held back by another's rate limit");
+    if (limit.intervalMs === 0 && turn.at > scheduler.now) world.count("held back by another's rate limit");
+    else if (!turn.granted) world.count('queued for a turn');
     return turn;
   };
   Object.assign(faulty, { rateLimits: { ...ledger.rateLimits, ask } });

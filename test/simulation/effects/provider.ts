@@ -159,7 +159,7 @@ export class Provider {
       reasons.find((reason) => this.has(reason)) ??
       (world.strikes('single refusal', 0.1) ? world.random.pick(reasons) : null);
     if (!cause) return null;
-    const wait = cause === 'rate limit' && { retryAfterMs: world.random.pick([0, 100, 400, 1500]) };
+    const wait = cause === 'rate limit' && { retryAfterMs: world.random.pick([0, 100, 400, 2500]) };
     return { cause, ...refusals[cause], ...wait };
   }
 

@@ -22,7 +22,7 @@ export const rows: Scenario = {
     ...['commit lost', 'commit unanswered', 'commit refused', 'bad row'],
     ...['batch committed', 'batch after a stop', 'bad row in a batch'],
     ...['seeds with batches', 'seeds with batches and concurrency in one run'],
-    ...['several transactions in hand', 'second lane after a stop'],
+    ...['several transactions in hand', 'second lane after a stop', 'chained transaction'],
     ...['done', 'undone', 'unchanged', 'excluded', 'skipped', 'failed', 'conflict'].map((state) => `item ${state}`),
     ...['undo', 'redo', 'drop', 'add', 'revalue', 'keep', 'fail'].map((kind) => `impact ${kind}`),
     ...['accept', 'keep-done', 'resume', 'abort', 'retry'].map((type) => `accepted ${type}`),

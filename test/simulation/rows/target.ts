@@ -25,11 +25,14 @@ export class Target implements Database {
   private readonly world: World;
   private readonly database = new FakeDatabase({ lockTimeoutMs: 0 });
   private readonly holders = new Map<number, LockedRows>();
+  /** As PostgreSQL, it locks the next row with a commit. */
+  private readonly chains: boolean;
   private downUntil = 0;
   private refusingUntil = 0;
 
   constructor(world: World, size: number) {
     this.world = world;
+    this.chains = world.random.chance(0.5);
     const orders = Array.from({ length: size }, (_, index) => randomOrder(world.random, index + 1));
     this.database.createTable('orders', columns, ['id'], orders);
     for (const row of orders) this.history.set(Number(row.id), [{ row, by: 'set-up' }]);
@@ -38,6 +41,11 @@ export class Target implements Database {
 
   private get isDown(): boolean {
     return this.world.stormy && this.world.scheduler.now < this.downUntil;
+  }
+
+  private get transactionsInHand(): number {
+    const { held } = this.world.scheduler.current;
+    return [...new Set(this.holders.values())].filter((rows) => held.includes(rows)).length;
   }
 
   versions(id: number): Version[] {
@@ -94,12 +102,13 @@ export class Target implements Database {
     const locked = await table.lock(keys);
     if (!locked.ok) return locked;
     const rows = locked.value;
-    for (const id of ids) this.holders.set(id, rows);
     const rollback = async (): Promise<void> => {
-      for (const id of ids) if (this.holders.get(id) === rows) this.holders.delete(id);
+      for (const id of ids) if (this.holders.get(id) === held) this.holders.delete(id);
       await rows.rollback();
     };
-    return { ok: true, value: { ...rows, rollback } };
+    const held = { ...rows, rollback };
+    for (const id of ids) this.holders.set(id, held);
+    return { ok: true, value: held };
   }
 
   private async lockForWorker(table: Table, keys: Row[]): Promise<Answer<LockedRows>> {
@@ -115,23 +124,30 @@ export class Target implements Database {
     }
     const rows = locked.value;
     scheduler.current.held.push(rows);
-    if ([...new Set(this.holders.values())].filter((one) => scheduler.current.held.includes(one)).length > 1)
-      world.count('several transactions in hand');
+    if (this.transactionsInHand > 1) world.count('several transactions in hand');
     const written: number[] = [];
     const write: LockedRows['write'] = async (key, values) => {
       await scheduler.point('write');
       written.push(Number(key.id));
       return this.refusalOf([Number(key.id)], ids.length) ?? rows.write(key, triggered(values));
     };
-    return { ok: true, value: { ...rows, write, commit: () => this.commit(written, rows) } };
+    const commit = (): Promise<Answer<null>> => this.commit(written, rows);
+    const commitAndTry: LockedRows['commitAndTry'] = ({ key }) => {
+      if (!this.chains) return undefined;
+      world.count('chained transaction');
+      const committed = commit();
+      const lockNext = (): Promise<Answer<LockedRows>> => this.lockForWorker(table, [key]);
+      return [committed, committed.then(lockNext, lockNext)];
+    };
+    return { ok: true, value: { ...rows, write, commit, commitAndTry } };
   }
 
   /** Only a row that was written can break a constraint at the commit. */
   private async commit(ids: number[], rows: LockedRows): Promise<Answer<null>> {
     const { world, database } = this;
     await world.scheduler.point('commit');
-    // A batch is slow to commit, which gives a message time to come between the gate and its rows.
-    if (ids.length > 1) await world.scheduler.sleep(120);
+    // Several rows are slow to commit, which gives a message time to come between the gate and them.
+    if (ids.length > 1 || this.transactionsInHand > 1) await world.scheduler.sleep(120);
     const writesBefore = database.writes.length;
     try {
       if (world.strikes('commit lost', 0.03)) throw new Injected('no answer to a commit that did not happen');
