@@ -1,4 +1,6 @@
 import { expect } from 'vitest';
+import type { RunView } from '../../src/client.js';
+import { HoldpointError } from '../../src/domain/errors.js';
 import type { Job } from '../../src/domain/run/job.js';
 import { forTest } from '../connectors/open-effect.js';
 import { createProject, newAddress, oldAddress, type Project, range, until } from '../support/project.js';
@@ -29,7 +31,7 @@ const notify = (first: number, last: number): Job => ({
   pace: { concurrency: 8 },
 });
 
-/** Starts many small runs at once beside two huge ones, on three workers, and checks what reaches the targets. */
+/** Approves many small runs at once beside two huge ones, on three workers, and checks what reaches the targets. */
 export async function playCrowd({ smallRuns, rows, requests, perSecond, pace }: Size) {
   const smallItems = (smallRuns / 2) * itemsPerSmallRun;
   const project = await createProject({ target: 'postgres', orders: smallItems + rows, worker: false });
@@ -44,20 +46,32 @@ export async function playCrowd({ smallRuns, rows, requests, perSecond, pace }: 
   await Promise.all(range(1, 3).map(() => project.spawnWorker()));
 
   const preview = (job: Job) => client.run(job, { id: project.newId() });
-  const approve = async ({ id, awaiting }: Awaited<ReturnType<typeof preview>>) =>
-    (await client.approve(id, { digest: awaiting?.digest ?? '' })).id;
+  let repeatedApprovals = 0;
+  // A development server answers some of so many too late. The same command again gets the first answer.
+  const approve = async (view: RunView, triesLeft = 5): Promise<string> => {
+    try {
+      return (await client.approve(view.id, { digest: view.awaiting?.digest ?? '', commandId: 'approval' })).id;
+    } catch (error) {
+      if (!(error instanceof HoldpointError) || error.code !== 'unreachable' || triesLeft === 0) throw error;
+      repeatedApprovals += 1;
+      return approve(view, triesLeft - 1);
+    }
+  };
+  const jobs = range(0, smallRuns / 2 - 1).flatMap((index) =>
+    [move, notify].map((job) => job(index * itemsPerSmallRun + 1, (index + 1) * itemsPerSmallRun)),
+  );
+  const previews: RunView[] = [];
+  while (jobs.length > 0) previews.push(...(await Promise.all(jobs.splice(0, 20).map(preview))));
   const huge = await Promise.all([
     preview({ ...move(smallItems + 1, smallItems + rows), pace }),
     preview(notify(smallItems + 1, smallItems + requests)),
   ]);
   const began = Date.now();
-  const [mover = '', sender = ''] = await Promise.all(huge.map(approve));
+  const [mover = '', sender = ''] = await Promise.all(huge.map((view) => approve(view)));
   await until(async () => arrivals.length > 0 && (await shop.writeCount()) > 0);
 
-  const jobs = range(0, smallRuns / 2 - 1).flatMap((index) =>
-    [move, notify].map((job) => job(index * itemsPerSmallRun + 1, (index + 1) * itemsPerSmallRun)),
-  );
-  const small = await Promise.all(jobs.map(async (job) => client.wait(await approve(await preview(job)))));
+  const small: RunView[] = [];
+  for (const id of await Promise.all(previews.map((view) => approve(view)))) small.push(await client.wait(id));
   const seconds = (Date.now() - began) / 1000;
   expect(small.filter(({ clean }) => !clean).map(({ state, cause }) => `${state}: ${cause}`)).toEqual([]);
   for (const id of [mover, sender]) expect((await client.status(id)).state).toBe('running');
@@ -85,7 +99,7 @@ export async function playCrowd({ smallRuns, rows, requests, perSecond, pace }: 
 
   const activities = await activitiesOf(project, [mover, sender, ...small.map(({ id }) => id)]);
   expect(activities.workers).toBeGreaterThan(1);
-  return { seconds, meanwhile, requestsPerSecond: limited.length / seconds, ...activities };
+  return { seconds, meanwhile, requestsPerSecond: limited.length / seconds, repeatedApprovals, ...activities };
 }
 
 /** The first `count` orders were each written once, and no other. */
