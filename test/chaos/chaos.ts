@@ -116,7 +116,9 @@ export class Chaos implements Listener {
   private giveUp(): void {
     for (const { round, operator, isOver } of this.rounds.values()) {
       const detail = `it is stuck, and the last mishap was: ${operator.lastSeen}`;
-      if (!isOver) round.note([{ harm: 'rounds that did not finish', subject: 'its run', detail }]);
+      // Where the faults found no work, the workloads went on, and their latest rounds are merely young.
+      const isOld = Date.now() - round.beganAt > longestLullMs / 2;
+      if (!isOver && isOld) round.note([{ harm: 'rounds that did not finish', subject: 'its run', detail }]);
     }
   }
 

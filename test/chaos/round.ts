@@ -15,6 +15,7 @@ export class Round {
   /** Also that of its table, its run or plan, and its recipients' domain. */
   readonly name: string;
   readonly workload: string;
+  readonly beganAt = Date.now();
   /** False while it only prepares what its workload is about. */
   isAim = true;
   /** How long each write or call is held at its worst point, so that faults aimed at others find it there too. */
@@ -60,6 +61,11 @@ export class Round {
     const atTarget = countsOfRows(await this.stage.shop.products(this.name));
     this.note(judgeCounts(`pause ${this.pauses.length}`, [counts], atTarget, ['pending', 'excluded']));
     await this.judgeStops();
+  }
+
+  /** For when all that was wished so far is through, so that a later wish cannot hide one that was never met. */
+  async judgeSoFar(): Promise<void> {
+    this.note(judgeRows(await this.stage.shop.products(this.name), this.wishes));
   }
 
   /** A second copy is harm at once, however the round goes on. */

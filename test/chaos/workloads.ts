@@ -114,6 +114,7 @@ async function undo(play: Play): Promise<void> {
   Object.assign(round, { isAim: false, lingerMs: 0 });
   await startRaising(play, pace);
   expectState(await operator.attend(), 'completed');
+  await round.judgeSoFar();
 
   Object.assign(round, { isAim: true, lingerMs });
   await operator.insist(({ messageId }) => client.undo(round.name, { messageId, timeoutMs: 10_000 }));
@@ -183,8 +184,12 @@ async function plan(play: Play, change: 'correction' | 'rewind'): Promise<void> 
   } else {
     await approveThrough(play, 'tell');
     const digest = digestOf(await operator.attendPlan(), 'awaiting_acceptance');
-    round.wishes.push(restored, raised);
+    await round.judgeSoFar();
+    round.wishes.push(restored);
     await operator.insist((ids) => plans.rewind(id, { to: 'find', undo: true, digest, ...ids }));
+    await operator.attendPlan();
+    await round.judgeSoFar();
+    round.wishes.push(raised);
   }
   await approveThrough(play, 'tell');
   const digest = digestOf(await operator.attendPlan(), 'awaiting_acceptance');

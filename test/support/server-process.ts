@@ -1,5 +1,6 @@
 import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { rmSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 
@@ -72,6 +73,8 @@ export function supervise(command: string[], folder: string, lastSignal: string,
     async stop() {
       shell.stdin.destroy();
       await exited;
+      // It may have been halted before.
+      rmSync(folder, { recursive: true, force: true });
     },
   };
 }
