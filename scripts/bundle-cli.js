@@ -1,7 +1,7 @@
 // Node takes longer to load the CLI's several hundred modules than `say` may take in all, so they become one file.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root } from './run.js';
@@ -45,11 +45,10 @@ function licenceOf(name) {
   return `${name}\n\n${readFileSync(join(directory, file), 'utf8').trim()}\n`;
 }
 
-/** Replaces `outDir`/cli with the bundle. */
+/** Replaces `outDir`/cli/main.js with the bundle. The other modules there stay, since chat and the API import some. */
 export async function bundleCli(outDir) {
   const { build } = await import('esbuild');
   const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
-  rmSync(join(outDir, 'cli'), { recursive: true, force: true });
   const { outputFiles } = await build({
     absWorkingDir: root,
     entryPoints: ['src/cli/main.ts'],
@@ -68,7 +67,6 @@ export async function bundleCli(outDir) {
     logLevel: 'warning',
   });
   const loader = join(outDir, 'cli/main.js');
-  mkdirSync(join(outDir, 'cli'));
   writeFileSync(join(outDir, 'cli/program.cjs'), asFunction(outputFiles[0].text));
   copyFileSync(join(root, 'scripts/cli-loader.js'), loader);
   const env = { ...process.env, HOLDPOINT_CACHE_CLI_FOR: pathToFileURL(join(root, 'dist/cli/main.js')).href };
