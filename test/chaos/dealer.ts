@@ -55,7 +55,7 @@ export class Dealer {
       .slice(0, inWait)
       .filter((one) => one.point === point && (hasSuccessor || !one.kind.startsWith('worker')));
     const isOverdue = Date.now() > this.notBefore + patienceMs;
-    const fault = fitting.find((one) => one.workload === workload) ?? (isOverdue ? fitting[0] : undefined);
+    const fault = fitting.find((one) => one.workload === workload) ?? fitting.find((one) => isOverdue && !one.insists);
     if (!fault || fault.skip-- > 0) return;
     this.left.splice(this.left.indexOf(fault), 1);
     const dealt = { ...fault, workload, round };

@@ -27,6 +27,8 @@ export const kinds = Object.keys(shares) as Kind[];
 export interface Fault {
   kind: Kind;
   workload: string;
+  /** It waits for its workload, however long that takes. */
+  insists?: boolean;
   point: Point;
   /** How often the workload passes the point unharmed first. */
   skip: number;
@@ -62,7 +64,7 @@ export function scheduleOf(seed: number, count: number, workloads: { name: strin
     aims.filter(({ writesRows }) => writesRows),
     random,
   );
-  return Array.from({ length: count }, () => {
+  const faults = Array.from({ length: count }, (): Fault => {
     const kind = nextKind();
     // Only a write has work in flight at the target.
     const hitsTarget = kind.startsWith('target');
@@ -72,4 +74,8 @@ export function scheduleOf(seed: number, count: number, workloads: { name: strin
     const lastsMs = kind === 'worker frozen' ? freezeMs : random.between(0, 500);
     return { kind, workload: name, point, skip: random.between(0, 3), lastsMs };
   });
+  // The worst fault of all comes early in every run.
+  const firstKill = faults.find(({ kind }) => kind === 'worker killed');
+  if (firstKill) Object.assign(firstKill, { workload: 'mail', insists: true, point: 'taken', skip: 0 });
+  return faults;
 }
