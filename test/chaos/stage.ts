@@ -21,13 +21,16 @@ export async function setUpStage(closers: Closer[]) {
     closers.push(() => part.stop());
     return part;
   };
-  const [temporal, ledger, target, mailpit, api] = await Promise.all([
+  const starting = [
     kept(startTemporalOnFile()),
     kept(startPostgres()),
     kept(startPostgres({ more: ['track_commit_timestamp=on'] })),
     kept(startMailpit()),
     kept(startHttpApi({ keptFor: '24h' })),
-  ]);
+  ] as const;
+  // If one fails, the others must still get their closers.
+  await Promise.allSettled(starting);
+  const [temporal, ledger, target, mailpit, api] = await Promise.all(starting);
   const providers = {
     receipts: await kept(startSmtpProxy(mailpit)),
     blind: await kept(startSmtpProxy(mailpit, { receipts: false })),
