@@ -78,6 +78,8 @@ class Watchdog {
   private lastCheck = Date.now();
   private lastAnswer = Date.now();
   private warned = false;
+  /** Grows while Temporal is slow to answer, so that many waiting clients do not add to its load. */
+  private restMs = 0;
 
   constructor(context: Context) {
     this.context = context;
@@ -89,7 +91,7 @@ class Watchdog {
   }
 
   async check(busy: Busy, withinMs: number): Promise<void> {
-    if (Date.now() - this.lastCheck < stalledAfterMs) return;
+    if (Date.now() - this.lastCheck < Math.max(stalledAfterMs, this.restMs)) return;
     const { engine, config, notify } = this.context;
     if (config().temporal().address === null && wasStopped(config().stateDirectory)) {
       throw new HoldpointError(
@@ -98,6 +100,7 @@ class Watchdog {
       );
     }
     await engine.ensure();
+    const asked = Date.now();
     try {
       await busy.revive(Math.min(withinMs, 5000));
       if (!this.warned && !(await engine.hasWorker())) {
@@ -105,7 +108,9 @@ class Watchdog {
         notify('No worker is taking work from Temporal. Start one with `holdpoint worker`.');
       }
       this.lastAnswer = Date.now();
+      this.restMs = Math.min(20 * (this.lastAnswer - asked), unreachableForMs / 2);
     } catch (error) {
+      this.restMs = 0;
       const refused = error instanceof HoldpointError && error.code === 'refused';
       if (refused || Date.now() - this.lastAnswer > unreachableForMs) throw error;
     }
