@@ -62,6 +62,8 @@ const migrations: Migration[] = [
     ...(dialect === 'postgres' ? ['lock table runs in exclusive mode'] : []),
     'create table prunings (kind text not null, id text not null, reached integer, primary key (kind, id))',
     ...pruningGuards(dialect),
+    // Plans are made for the largest run. One for the average of many tiny runs would read a whole run to find an item.
+    ...(dialect === 'postgres' ? ['alter table items alter run_id set (n_distinct = 1)'] : []),
   ],
 ];
 
