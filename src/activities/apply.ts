@@ -6,6 +6,7 @@ import { Attempt, type Surroundings } from '../selection/attempt.js';
 import { compileRules, targetOf } from '../selection/rules.js';
 import { Lanes } from './lanes.js';
 import { settleOpenWrites, waitForTarget } from './open-writes.js';
+import { Refused } from './refused.js';
 import { RowWriter } from './row-writer.js';
 import { Throttle } from './throttle.js';
 
@@ -15,12 +16,27 @@ export async function applyItems(around: Surroundings, runId: string, position?:
   await waitForTarget(attempt);
   if (attempt.run.counts.started > 0) await settleOpenWrites(around, runId);
   const writer = await openWriter(attempt);
-  const lanes = new Lanes(writer.takesTurns ? 1 : lanesOf(attempt.run), around.ledger.clock);
+  const width = Math.min(writer.mostAtOnce, lanesOf(attempt.run));
+  const lanes = new Lanes(width, around.ledger.clock);
   try {
     await dealOut(attempt, writer, lanes, new DueItems(attempt, position));
   } finally {
-    await lanes.drain().finally(() => writer.flush());
+    await lanes
+      .drain()
+      .finally(() => writer.flush())
+      .catch((error: unknown) =>
+        width > 1 && lanes.failures.some(isDeadlock) ? keepToOneLane(attempt) : Promise.reject(error),
+      );
   }
+}
+
+const isDeadlock = (error: unknown): boolean => error instanceof Refused && error.isDeadlock;
+
+/** Items that share rows, as through a trigger, would deadlock each other again and again. */
+function keepToOneLane(attempt: Attempt): Promise<void> {
+  return attempt.record((tx) => {
+    tx.run = { ...tx.run, oneAtATime: true };
+  });
 }
 
 async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: DueItems): Promise<void> {

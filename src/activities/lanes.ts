@@ -8,7 +8,7 @@ export class Lanes {
   private readonly width: number;
   private readonly clock: () => number;
   private readonly began: number;
-  private readonly failures: unknown[] = [];
+  readonly failures: unknown[] = [];
   private inHand = 0;
   private isOpen = true;
   private longestMs = 0;

@@ -6,10 +6,12 @@ import { Superseded } from '../selection/attempt.js';
 /** A refusal that holds up the whole run. Temporal tries a temporary one again; then the run is blocked. */
 export class Refused extends Error {
   readonly temporary: boolean;
+  readonly isDeadlock: boolean;
 
   constructor(place: string, refusal: Refusal) {
     super(`${place}: ${refusal.cause}`);
     this.temporary = refusal.temporary;
+    this.isDeadlock = refusal.isDeadlock ?? false;
   }
 }
 

@@ -40,8 +40,8 @@ export class RowWriter {
     this.gate = new Gate(attempt);
   }
 
-  get takesTurns(): boolean {
-    return this.store.takesTurns ?? false;
+  get mostAtOnce(): number {
+    return this.store.mostAtOnce ?? Number.POSITIVE_INFINITY;
   }
 
   /** Returns false when this attempt may take no further item. `upcoming` is the item that is likely to follow at once. */

@@ -9,6 +9,8 @@ export interface Refusal {
   cause: string;
   /** Set for a rate limit, which slows a run and costs no attempt. */
   retryAfterMs?: number;
+  /** Transactions waited for each other, and they may all have been ours. */
+  isDeadlock?: true;
 }
 
 export type Answer<T> = { ok: true; value: T } | { ok: false; refusal: Refusal };
@@ -74,8 +76,8 @@ export interface LockedRows {
 }
 
 export interface Store {
-  /** Set if it has one writer at a time, so that several at once would only wait. */
-  readonly takesTurns?: boolean;
+  /** More transactions than this at once would only wait for each other. */
+  readonly mostAtOnce?: number;
   /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. */
   lock(keys: Row[]): Promise<Answer<LockedRows>>;
   /** What this store cannot promise, for the preview. `lacking` are the fields to be set that some rows do not have. */

@@ -31,6 +31,18 @@ describe.runIf(hasPostgres)('pace.concurrency on PostgreSQL', () => {
     expect(sorted(await project.shop.writes())).toEqual(range(1, 130).filter((id) => id !== 70));
   });
 
+  it('goes on with one batch at a time once its batches have deadlocked each other', async () => {
+    // Odd and even batches take the two customers in opposite order, and are slow enough to meet.
+    await project.shop.exec(`create or replace function touch() returns trigger language plpgsql as $$ begin
+        update customers set tier = tier where id = 1 + (new.id / 2) % 2;
+        perform pg_sleep(case when new.id <= 20 then 0.02 else 0 end);
+        return null; end $$;
+      create trigger touch after update on orders for each row execute function touch()`);
+    const id = await project.start({ ...moveOrders, pace: { batch: 2, concurrency: 10 } });
+    expect(await project.client.wait(id)).toMatchObject({ clean: true, counts: { done: 130 } });
+    expect(sorted(await project.shop.writes())).toEqual(range(1, 130));
+  });
+
   it('ends a trial at its exact count', async () => {
     await project.client.wait(await project.start({ ...moveOrders, pace: { concurrency: 8, trial: 11 } }));
     expect(await project.shop.writes()).toEqual(range(1, 11));

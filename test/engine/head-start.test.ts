@@ -24,6 +24,16 @@ describe.runIf(hasPostgres)('a write that was tried ahead on PostgreSQL', () => 
     expect(await project.shop.orders()).toEqual(original);
   });
 
+  it('fires no statement trigger for good behind a commit that is refused', async () => {
+    await project.shop.exec(`${refuseOrder70};
+      create constraint trigger refuse after update on orders initially deferred for each row execute function refuse();
+      create or replace function note() returns trigger language plpgsql
+        as $$ begin insert into writes (id) values (0); return null; end $$;
+      create trigger note after update on orders execute function note()`);
+    await project.client.wait(await project.start());
+    expect((await project.shop.writes()).filter((id) => id === 0)).toHaveLength(109);
+  });
+
   it('is taken back if its row has drifted', async () => {
     const { id, awaiting } = await project.client.run(moveOrders, { id: project.newId() });
     await project.shop.exec(`update orders set customer = 'Globex' where id = 70`);

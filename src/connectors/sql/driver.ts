@@ -32,7 +32,7 @@ export interface Description {
   /** Changes whenever statements prepared for the table become unfit. */
   version: string;
   updateVerb: string;
-  /** A condition that holds only inside one of our transactions, for a write that is sent before its begin is answered. */
+  /** A condition that fails its statement outside our transactions, for a write that is sent before its begin is answered. */
   inTransaction?: string;
   /** Makes a SELECT lock its rows. */
   lockClause: string;
@@ -58,6 +58,8 @@ export interface Transaction {
 /** What differs between databases. Methods throw `Refused` when they certainly had no effect. */
 export interface Driver {
   readonly dialect: 'sqlite' | 'postgres';
+  /** How many transactions it can have open. */
+  readonly mostAtOnce: number;
   describe(name: string): Promise<Description>;
   tableNames(): Promise<string[]>;
   select(selection: Selection): Promise<Row[]>;

@@ -13,14 +13,14 @@ const parametersPerQuery = 10_000;
 
 export class SqlTable implements Table {
   readonly shape: TableShape;
-  readonly takesTurns: boolean;
+  readonly mostAtOnce: number;
   private readonly driver: Driver;
   private readonly description: Description;
   private readonly statements: Statements;
 
   constructor(driver: Driver, description: Description) {
     this.shape = description.shape;
-    this.takesTurns = driver.dialect === 'sqlite';
+    this.mostAtOnce = driver.mostAtOnce;
     this.driver = driver;
     this.description = description;
     this.statements = new Statements(description);

@@ -106,6 +106,8 @@ export const runSchema = z.object({
   batch: count.optional(),
   /** How many items or batches are in hand at once. Absent for one. */
   concurrency: count.optional(),
+  /** Its lanes have deadlocked each other, so it has given up its concurrency. */
+  oneAtATime: z.literal(true).optional(),
   intervalMs: z.number(),
   /** The time that an item takes up of its connection's rate limit, as of the preview. Only estimates use it. */
   rateLimitMs: z.number().optional(),

@@ -83,8 +83,8 @@ export function policyOf(run: Run): Policy {
 export const longestWaitInActivityMs = 1000;
 
 /** A trial goes one at a time, since only an item's outcome tells whether it counts. */
-export function lanesOf({ concurrency = 1, trial, heldBelow }: Run): number {
-  return trial === null || heldBelow > 0 ? concurrency : 1;
+export function lanesOf({ concurrency = 1, oneAtATime, trial, heldBelow }: Run): number {
+  return !oneAtATime && (trial === null || heldBelow > 0) ? concurrency : 1;
 }
 
 /** A trial ends at its exact count, so no batch overshoots it. */

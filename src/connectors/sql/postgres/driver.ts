@@ -15,6 +15,7 @@ export interface PostgresSettings {
   idleTimeoutMs?: number;
 }
 
+const mostConnections = 10;
 const connectTimeoutMs = 10_000;
 /** How much longer than the statement time-out we wait for a server that has gone silent. */
 const silenceMarginMs = 5000;
@@ -23,6 +24,7 @@ const wellFormedUrl = /^(postgres(ql)?:\/\/[^/?#]*|socket:(\/\/[^/?#]*)?)(\/[^@?
 
 export class PostgresDriver implements Driver {
   readonly dialect = 'postgres';
+  readonly mostAtOnce = mostConnections;
   private readonly settings: Required<PostgresSettings>;
   private readonly configured = new WeakSet<PoolClient>();
   private readonly sessions = new Set<Session>();
@@ -102,6 +104,7 @@ async function createPool({ url, statementTimeoutMs }: Required<PostgresSettings
     application_name: 'holdpoint',
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: statementTimeoutMs > 0 ? statementTimeoutMs + silenceMarginMs : undefined,
+    max: mostConnections,
     keepAlive: true,
     pipeline: true,
     // Bounds the prepared statements that a connection gathers.

@@ -26,6 +26,7 @@ export function toRefused(error: unknown): Refused {
     return setupMessages.test(message) ? connectionRefused(cause) : refusedForNow(cause);
   }
   const cause = `PostgreSQL: ${error.message}`;
+  if (error.code === '40P01') return new Refused({ ...refusedForNow(cause).refusal, isDeadlock: true });
   if (passingStates.test(error.code) || isStalePlan(error)) return refusedForNow(cause);
   if (itemStates.test(error.code) || itemRoutines.has(error.routine ?? '')) return itemRefused(error.message);
   return connectionRefused(cause);

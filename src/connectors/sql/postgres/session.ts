@@ -12,10 +12,11 @@ const asPrinted = { getTypeParser: () => (text: string) => text } as CustomTypes
 
 /**
  * `deferrable` does nothing to a transaction that writes, but `commit and chain` hands it on. So it marks ours: if a
- * commit fails, no transaction follows, and a write that was sent behind it would otherwise commit by itself.
+ * commit fails, no transaction follows, and a write that was sent behind it would otherwise commit by itself. The
+ * division fails it, since a condition that was only false would still let statement triggers fire.
  */
 const begin = 'begin isolation level read committed, deferrable';
-export const inTransaction = `current_setting('transaction_deferrable') = 'on'`;
+export const inTransaction = `1 / (current_setting('transaction_deferrable') = 'on')::integer = 1`;
 
 /** One connection, from leaving the pool until going back. */
 export class Session implements Transaction {

@@ -18,6 +18,7 @@ export interface SqliteSettings {
 /** All callers share one handle and take turns on it, so that none sees another's uncommitted write. */
 export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite';
+  readonly mostAtOnce = 1;
   private readonly path: string;
   private readonly lockTimeoutMs: number;
   private readonly turns = new Turns();
