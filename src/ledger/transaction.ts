@@ -84,7 +84,8 @@ export class RunTransaction extends RunReader {
     const { run_id, position, ...columns } = itemRow(this.id, to);
     await this.db
       .updateTable('items')
-      .set(columns)
+      // Whoever read the item before must not move it now.
+      .set({ ...columns, version: from.version + 1 })
       .where('run_id', '=', run_id)
       .where('position', '=', position)
       .execute();

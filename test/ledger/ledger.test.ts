@@ -64,6 +64,14 @@ describe.each(dialects)('the ledger on %s', (dialect) => {
     expect(await ledger.read('r').items.journal(1)).toMatchObject([{ event: 'done' }]);
   });
 
+  it('refuses a move of an item that was frozen anew since it was read', async () => {
+    const { ledger } = await setUp();
+    await addRun(ledger, 'r', [pendingItem()]);
+    await ledger.change('r', (tx) => tx.refreeze(pendingItem(), { ...pendingItem(), state: 'duplicate', due: null }));
+    expect(await ledger.change('r', (tx) => tx.move(finish(pendingItem())))).toBeNull();
+    expect((await ledger.read('r').load()).counts).toMatchObject({ duplicate: 1, pending: 0, done: 0 });
+  });
+
   it('allows one open intent on a row, across runs, also behind its back', async () => {
     const { ledger, place } = await setUp();
     for (const id of ['a', 'b']) await addRun(ledger, id, [pendingItem()]);
