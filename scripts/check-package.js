@@ -5,6 +5,7 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, 
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { filesIn } from './files.js';
 import { root } from './run.js';
 
 const { devDependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
@@ -48,6 +49,15 @@ const sources = {
   },
 };
 
+/** Many modules load only when a config asks for them, so running the demo would not miss one. */
+function checkImports(dist) {
+  for (const file of filesIn(dist).filter((name) => name.endsWith('.js') && !/^(web\/|workflow-bundle)/.test(name))) {
+    const imports = readFileSync(join(dist, file), 'utf8').matchAll(/(?:from |import\()['"](\.[^'"]+\.js)['"]/g);
+    const missing = [...imports].find(([, path]) => !existsSync(join(dist, file, '..', path)));
+    if (missing) throw new Error(`The package lacks ${missing[1]}, which ${file} imports.`);
+  }
+}
+
 function check(name) {
   const project = join(scratch, `from-${name}`);
   mkdirSync(project);
@@ -62,6 +72,7 @@ function check(name) {
   const preview = output(project, join(project, 'node_modules/.bin/holdpoint'), 'run', 'job.yaml', '--dry-run');
   if (!preview.includes('Ready to run archive on 3 items')) throw new Error(`The task did not load:\n${preview}`);
 
+  checkImports(join(project, 'node_modules/holdpoint/dist'));
   const page = join(project, 'node_modules/holdpoint/dist/web');
   const [, script] = /src="(.+?\.js)"/.exec(readFileSync(join(page, 'index.html'), 'utf8')) ?? [];
   if (!script || !existsSync(join(page, script))) throw new Error('The package lacks the built web page.');
