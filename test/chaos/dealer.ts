@@ -51,9 +51,10 @@ export class Dealer {
     }
     if (workload === null || Date.now() < this.notBefore || this.gotOn.size < gap.rounds) return;
     const hasSuccessor = this.stage.workers.awake.length > 1;
-    const fitting = this.left
-      .slice(0, inWait)
-      .filter((one) => one.point === point && (hasSuccessor || !one.kind.startsWith('worker')));
+    const first = this.left.filter((one) => one.insists);
+    const fitting = (first.length > 0 ? first : this.left.slice(0, inWait)).filter(
+      (one) => one.point === point && (hasSuccessor || !one.kind.startsWith('worker')),
+    );
     const isOverdue = Date.now() > this.notBefore + patienceMs;
     const fault = fitting.find((one) => one.workload === workload) ?? fitting.find((one) => isOverdue && !one.insists);
     if (!fault || fault.skip-- > 0) return;

@@ -27,7 +27,7 @@ export const kinds = Object.keys(shares) as Kind[];
 export interface Fault {
   kind: Kind;
   workload: string;
-  /** It waits for its workload, however long that takes. */
+  /** It waits for its workload, however long that takes, and no other fault comes before it. */
   insists?: boolean;
   point: Point;
   /** How often the workload passes the point unharmed first. */
@@ -74,7 +74,7 @@ export function scheduleOf(seed: number, count: number, workloads: { name: strin
     const lastsMs = kind === 'worker frozen' ? freezeMs : random.between(0, 500);
     return { kind, workload: name, point, skip: random.between(0, 3), lastsMs };
   });
-  // The worst fault of all comes early in every run.
+  // The worst fault of all comes first in every run.
   const firstKill = faults.find(({ kind }) => kind === 'worker killed');
   if (firstKill) Object.assign(firstKill, { workload: 'mail', insists: true, point: 'taken', skip: 0 });
   return faults;
