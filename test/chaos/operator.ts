@@ -50,6 +50,7 @@ export class Operator {
       const digest = run.awaiting?.digest;
       if (run.state === 'needs_decision') await this.resolve(run);
       else if (run.state === 'blocked') await this.resume((ids) => this.client.resume(run.id, { digest, ...ids }));
+      else if (await this.hasOnlyLateRefusals(run)) await this.resume((ids) => this.client.retry(run.id, ids));
       else return run;
     }
   }
@@ -78,6 +79,13 @@ export class Operator {
 
   private async resume(command: (ids: { commandId: string }) => Promise<unknown>): Promise<void> {
     if (await this.unlessOvertaken(command)) this.deeds.resumes++;
+  }
+
+  /** A thawed worker may prove that an unknown item never went out. That fails it, for a person to retry. No other failure is excused. */
+  private async hasOnlyLateRefusals({ id, state, counts }: RunView): Promise<boolean> {
+    if (state !== 'completed' || counts.failed === 0) return false;
+    const { items } = await this.insist(() => this.client.itemPage(id, { state: 'failed' }));
+    return items.every(({ reason }) => reason?.startsWith('it did not happen ('));
   }
 
   /** Decides the unknown items by what the recipients have. Each decision takes one outcome, so some may be left. */
