@@ -1,4 +1,6 @@
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
+import { HoldpointError } from '../../src/domain/errors.js';
+import { PlanTransaction } from '../../src/ledger/plan-transaction.js';
 import { startHttpApi } from '../support/http-api.js';
 import { plug } from '../support/mailing.js';
 import { ask, find, move, ordersWhere, Planned, step } from '../support/planning.js';
@@ -30,6 +32,18 @@ describe('a plan', () => {
     await client.stop(id, { undo: false });
     expect(await plan.wait()).toMatchObject({ state: 'stopped', clean: false, steps: [{ draft: true }, {}, {}, {}] });
     expect(await project.shop.writes()).toEqual([]);
+  });
+
+  it('takes a command that met an outage when it comes again under the same id', async () => {
+    const plan = await Planned.start(project, [find, move]);
+    const approval = { digest: (await plan.wait()).awaiting?.digest ?? '', commandId: 'approval' };
+    const outage = vi.spyOn(PlanTransaction.prototype, 'addDecision');
+    outage.mockRejectedValueOnce(new HoldpointError('unreachable', 'The ledger is down.'));
+    await expect(plan.client.approve(plan.id, approval)).rejects.toMatchObject({ code: 'unreachable' });
+    outage.mockRestore();
+    await plan.client.approve(plan.id, approval);
+    await plan.through('move');
+    expect(await project.shop.writes()).toEqual([1, 2, 3]);
   });
 
   it('keeps an edited step struck, runs what needed it again, and refuses approvals from before', async () => {

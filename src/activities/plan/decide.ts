@@ -41,7 +41,10 @@ export async function decidePlanCommand(
     });
   } catch (error) {
     if (!(error instanceof HoldpointError)) throw error;
-    return once(() => ({ accepted: false, code: error.code, message: error.message }));
+    const refusal: Reply = { accepted: false, code: error.code, message: error.message };
+    if (error.code !== 'unreachable') return once(() => refusal);
+    // An outage is no answer to keep: the same command again must be judged anew.
+    return (await plans.replyTo(command.planId, command.id)) ?? refusal;
   }
 }
 
