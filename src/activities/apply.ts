@@ -1,3 +1,4 @@
+import type { Definition } from '../domain/run/definition.js';
 import type { Item } from '../domain/run/item.js';
 import { type Run, stopBoundOf } from '../domain/run/run.js';
 import { batchSizeOf, lanesOf, longestWaitInActivityMs } from '../domain/run/step.js';
@@ -15,11 +16,12 @@ export async function applyItems(around: Surroundings, runId: string, position?:
   const attempt = await Attempt.begin(around, runId, ['running']);
   await waitForTarget(attempt);
   if (attempt.run.counts.started > 0) await settleOpenWrites(around, runId);
-  const writer = await openWriter(attempt);
+  const definition = await attempt.reader.definition();
+  const writer = await openWriter(attempt, definition);
   const width = Math.min(writer.mostAtOnce, lanesOf(attempt.run));
   const lanes = new Lanes(width, around.ledger.clock);
   try {
-    await dealOut(attempt, writer, lanes, new DueItems(attempt, position));
+    await dealOut(attempt, writer, lanes, new DueItems(attempt, position), Throttle.of(attempt, definition));
   } finally {
     await lanes
       .drain()
@@ -39,9 +41,14 @@ function keepToOneLane(attempt: Attempt): Promise<void> {
   });
 }
 
-async function dealOut(attempt: Attempt, writer: RowWriter, lanes: Lanes, due: DueItems): Promise<void> {
+async function dealOut(
+  attempt: Attempt,
+  writer: RowWriter,
+  lanes: Lanes,
+  due: DueItems,
+  throttle: Throttle | null,
+): Promise<void> {
   const { clock } = attempt.around.ledger;
-  const throttle = Throttle.of(attempt, await attempt.reader.definition());
   const slice = attempt.run.slice ?? Number.POSITIVE_INFINITY;
   // The run's own pace moves only at the gate, which an item in another lane may not have reached.
   let { notBefore } = attempt.run;
@@ -65,9 +72,8 @@ function goesStraightOn(run: Run): boolean {
   return stopBoundOf(run) === 1 && run.intervalMs === 0 && run.trial === null;
 }
 
-async function openWriter(attempt: Attempt): Promise<RowWriter> {
+async function openWriter(attempt: Attempt, definition: Definition): Promise<RowWriter> {
   const { connections } = attempt.around;
-  const definition = await attempt.reader.definition();
   const revision = await attempt.reader.revision();
   const target = targetOf(definition);
   connections.checkWritable(target.table, Object.keys(revision.set));

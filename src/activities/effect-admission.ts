@@ -6,6 +6,7 @@ import { objectionToCall } from '../domain/effect/table.js';
 import { afterEffect, hasUnknownStreak, withOpenAttemptsNoted } from '../domain/effect/track.js';
 import { type Item, move } from '../domain/run/item.js';
 import { isReversible, type Run, withTrack } from '../domain/run/run.js';
+import { leftInTrial } from '../domain/run/step.js';
 import { gateIsOpen, paced, stopAs } from '../domain/run/transitions.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import type { Attempt } from '../selection/attempt.js';
@@ -24,13 +25,12 @@ export interface Admission {
   mayGoOn: boolean;
 }
 
-/** How many calls the run's pace and its trial let begin now. An open call counts as done, so a trial is exact. */
+/** How many calls the run's pace and its trial let begin now. */
 export function callsAllowed(run: Run, now: number): number {
-  const { notBefore, intervalMs, trial, heldBelow, counts } = run;
+  const { notBefore, intervalMs } = run;
   if (notBefore > now) return 0;
   const byPace = intervalMs ? 1 + Math.floor((now - paced(run, now, 0).notBefore) / intervalMs) : Infinity;
-  const byTrial = trial === null || heldBelow > 0 ? Infinity : trial - counts.done - counts.started;
-  return Math.max(0, Math.min(byPace, byTrial));
+  return Math.max(0, Math.min(byPace, leftInTrial(run)));
 }
 
 /** Commits an intent for each of these items, unless the gate, the table or the duplicate guard is against it. */

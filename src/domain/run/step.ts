@@ -82,13 +82,16 @@ export function policyOf(run: Run): Policy {
 /** Temporal's timers are exact to about a second, so the activity itself waits out a shorter gap in the pace. */
 export const longestWaitInActivityMs = 1000;
 
-/** A trial goes one at a time, since only an item's outcome tells whether it counts. */
-export function lanesOf({ concurrency = 1, oneAtATime, trial, heldBelow }: Run): number {
-  return !oneAtATime && (trial === null || heldBelow > 0) ? concurrency : 1;
+/** How many more items may begin. An open one counts as done, so that a trial ends at its exact count. */
+export function leftInTrial({ trial, heldBelow, counts }: Run): number {
+  return trial === null || heldBelow > 0 ? Number.POSITIVE_INFINITY : trial - counts.done - counts.started;
 }
 
-/** A trial ends at its exact count, so no batch overshoots it. */
-export function batchSizeOf({ batch = 1, trial, counts, heldBelow }: Run): number {
-  const leftInTrial = trial === null || heldBelow > 0 ? batch : trial - counts.done - counts.started;
-  return Math.max(1, Math.min(batch, leftInTrial));
+/** A trial goes one at a time, since only an item's outcome tells whether it counts. */
+export function lanesOf(run: Run): number {
+  return run.oneAtATime || Number.isFinite(leftInTrial(run)) ? 1 : (run.concurrency ?? 1);
+}
+
+export function batchSizeOf(run: Run): number {
+  return Math.max(1, Math.min(run.batch ?? 1, leftInTrial(run)));
 }
