@@ -1,10 +1,11 @@
 import type { Store } from '../domain/connector.js';
 import { addressOf, type Target, tableLabel } from '../domain/run/definition.js';
 import type { Item, Move } from '../domain/run/item.js';
+import { requireColumns } from '../domain/run/missing-columns.js';
 import { readBack, straysBeforeBlock } from '../domain/run/sent-write.js';
 import { longestWaitInActivityMs } from '../domain/run/step.js';
 import { afterAttempt, stopAs } from '../domain/run/transitions.js';
-import { inferred } from '../domain/run/write.js';
+import { inferred, intentOf } from '../domain/run/write.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import type { Attempt, Resources } from '../selection/attempt.js';
 import { targetOf } from '../selection/rules.js';
@@ -47,6 +48,7 @@ async function settleIn({ ledger, runId, target, table }: Place, item: Item): Pr
   // A key that has come to match several rows no longer names ours.
   const row = locked.ok ? (locked.value.rows[0] ?? null) : null;
   if (locked.ok) await locked.value.rollback();
+  requireColumns(target.table, row, Object.keys(intentOf(item).after));
   const step = item.intent?.landsBy === undefined ? inferred(item, row) : readBack(item, row, readAt);
   if (!step) throw new Postponed(readBackEveryMs);
   await ledger.change(runId, async (tx) => {

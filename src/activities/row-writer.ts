@@ -2,6 +2,7 @@ import type { Answer, LockedRows, Refusal, Store, Write } from '../domain/connec
 import { messageOf } from '../domain/errors.js';
 import { addressOf, type Target, tableLabel } from '../domain/run/definition.js';
 import type { Item, Move } from '../domain/run/item.js';
+import { requireColumns } from '../domain/run/missing-columns.js';
 import { confirmed, landedLate, landingBy, unanswered } from '../domain/run/sent-write.js';
 import { afterWrite, committed, failed, judge, notWritten, type Premises, valuesToWrite } from '../domain/run/write.js';
 import type { Row } from '../domain/value.js';
@@ -103,6 +104,8 @@ export class RowWriter {
   private async prepare(items: readonly Item[], keys: Row[], rows: LockedRows): Promise<Move[] | Apart> {
     const verdicts = items.map((item, index) => {
       const row = rows.rows[index] ?? null;
+      // A first write also rests on what the filter and the templates read.
+      requireColumns(this.target.table, row, item.stored ? Object.keys({ ...item.goal, ...item.stored }) : undefined);
       return landedLate(item, row) ?? judge(item, row, this.premises);
     });
     const writes = verdicts.flatMap((verdict, index) =>

@@ -3,6 +3,7 @@ import { isBadInput } from '../domain/errors.js';
 import { fitValue } from '../domain/fit-value.js';
 import { type Definition, type Link, tableLabel } from '../domain/run/definition.js';
 import type { Frozen } from '../domain/run/frozen.js';
+import { requireColumns } from '../domain/run/missing-columns.js';
 import { fieldOf, keyText, type Row, toScalar, type Value } from '../domain/value.js';
 import type { Resources } from './attempt.js';
 import { Unselectable } from './unselectable.js';
@@ -13,6 +14,7 @@ export async function followAll(link: Link, table: Source, rows: readonly Row[])
   const distinct = new Map(wanted.flatMap((key) => (key ? [[matchText(key, link.key), key] as const] : [])));
   const found = new Map<string, Row[]>([...distinct.keys()].map((text) => [text, []]));
   for (const row of distinct.size > 0 ? await table.find(link.key, [...distinct.values()]) : []) {
+    requireColumns(link.table, row);
     found.get(matchText(row, link.key))?.push(row);
   }
   return wanted.map((key) => (key && found.get(matchText(key, link.key))) ?? []);
@@ -31,9 +33,10 @@ export async function follow(link: Link, table: Source, rows: readonly Row[]): P
 /** Source rows with the rows of `select.with`. */
 export async function withLookups(
   { connections }: Resources,
-  { lookups }: Definition,
+  { source, lookups, job }: Definition,
   rows: readonly Row[],
 ): Promise<Frozen[]> {
+  if (source.table && job.select.run === undefined) requireColumns(source.table, rows[0]);
   const frozen: Frozen[] = rows.map((row) => ({ row }));
   for (const lookup of lookups) {
     const found = await follow(lookup, await connections.table(lookup.table), rows);
