@@ -5,7 +5,7 @@ import { parseJob, readJobFile } from '../config/job-file.js';
 import { badInput, HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
 import type { Job, JobInput } from '../domain/run/job.js';
-import { parameterNames } from '../domain/run/parameters.js';
+import { parametersFor } from '../domain/run/parameters.js';
 import { activeStates, asDefined, newRun, type Run } from '../domain/run/run.js';
 import { type Destination, destinationSchema } from '../domain/subscription.js';
 import type { Scalar } from '../domain/value.js';
@@ -22,6 +22,7 @@ import { configuredDestinations, subscribe } from './subscribe.js';
 export interface StartOptions {
   /** The same id with the same job and parameters joins that run. With another job it is refused. */
   id?: string;
+  /** Each takes the type of its default in the job. */
   params?: Record<string, Scalar>;
   /** Told of the run from its first event on. */
   reportTo?: Destination[];
@@ -48,7 +49,9 @@ export async function startRun(context: Context, jobOrFile: JobInput | string, o
   }
   const reportTo = checked(destinationSchema.array(), options.reportTo ?? []);
   const created = (await ledger.isSameRun(id, request)) === null && (await create(context, request, reportTo));
-  if (!(await ledger.isSameRun(id, request))) {
+  // A stored run may have its parameters as they were given, without the types of their defaults.
+  const asGiven = { job: request.job, params: { ...request.job.params, ...options.params } };
+  if (!(await ledger.isSameRun(id, request)) && !(await ledger.isSameRun(id, asGiven))) {
     throw new HoldpointError(
       'refused',
       `Run ${id} exists, with another job${request.job.select.upload ? ', another file' : ''} or other parameters. Choose another id.`,
@@ -113,15 +116,6 @@ async function requestFor(jobOrFile: JobInput | string, options: StartOptions): 
       `${JSON.stringify(id)} cannot be a run's id. Use up to 120 letters, digits and . _ : @ + -, a letter or digit first.`,
     );
   }
-  const params = paramsFor(job, options.params ?? {});
+  const params = parametersFor(job, options.params ?? {});
   return { run: newRun(id, title, job), params, ...(await pinFile(job, fromFile ? dirname(jobOrFile) : '.')) };
-}
-
-/** A misspelt parameter must not leave the job's default in force. */
-function paramsFor(job: Job, given: Record<string, Scalar>): Record<string, Scalar> {
-  const known = parameterNames(job);
-  const stray = Object.keys(given).find((name) => !known.includes(name));
-  if (stray !== undefined)
-    throw badInput(`The job has no parameter ${JSON.stringify(stray)}, and uses none of that name.`);
-  return { ...job.params, ...given };
 }

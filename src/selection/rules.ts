@@ -17,6 +17,7 @@ import { columnNamed } from './field-names.js';
 import { newValue } from './file/empty-cells.js';
 import { compileTaskContent } from './task/content.js';
 import { taskOf } from './task/declared.js';
+import { runInput } from './template-input.js';
 
 /** A revision made ready to run. */
 export interface Rules {
@@ -73,6 +74,7 @@ export function compileRules(definition: Definition, revision: Revision, run: Pi
     column: columnNamed(name, target.table.columns, tableLabel(target.table)),
     template: compileTemplate(source, shape),
   }));
+  const ofRun = runInput(definition, run);
   const verdict = verdictOf(revision.filter, conditionParser(definition));
   const readsOfRow = [
     ...fields.flatMap(({ template }) => template.reads.row),
@@ -88,12 +90,7 @@ export function compileRules(definition: Definition, revision: Revision, run: Pi
   return {
     render(frozen, only) {
       if (frozen.current === null) return mismatch(definition, target, frozen);
-      const input = {
-        frozen,
-        params: definition.params,
-        run: { id: run.id, title: run.title },
-        steps: definition.plan?.outputs,
-      };
+      const input = { frozen, ...ofRun };
       return rendering(() => {
         const values = fields
           .filter(({ column }) => only?.includes(column.name) ?? true)
@@ -121,19 +118,15 @@ function mismatch({ source }: Definition, { table }: Target, { matches, fileRow 
 }
 
 /** The goal of an effect is its whole content, and its `once`. It is sent as approved, so it rests on nothing. */
-function contentRules(
-  definition: Definition,
-  content: ContentTemplate,
-  { id, title }: Pick<Run, 'id' | 'title'>,
-): Rules {
-  const { job, params } = definition;
+function contentRules(definition: Definition, content: ContentTemplate, run: Pick<Run, 'id' | 'title'>): Rules {
+  const ofRun = runInput(definition, run);
   const shape = templateShape(definition);
-  const { once: source } = job;
+  const { once: source } = definition.job;
   const once = source === undefined ? null : at('once', () => compileTemplate(source, shape, { refuseEmpty: true }));
   return {
     render: (frozen) =>
       rendering(() => {
-        const input = { frozen, params, run: { id, title }, steps: definition.plan?.outputs };
+        const input = { frozen, ...ofRun };
         const goal = content.render(input);
         if (!once) return goal;
         const identity = at('once', () => toText(once.render(input)));

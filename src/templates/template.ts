@@ -1,6 +1,6 @@
 import type { Json } from '../domain/json.js';
 import type { Frozen } from '../domain/run/frozen.js';
-import type { Scalar, Value } from '../domain/value.js';
+import type { Row, Value } from '../domain/value.js';
 
 /** The names that a template may use. */
 export interface TemplateShape {
@@ -17,7 +17,7 @@ export interface TemplateShape {
 
 export interface TemplateInput {
   frozen: Frozen;
-  params: Record<string, Scalar>;
+  params: Row;
   run: { id: string; title: string };
   steps?: Record<string, Json>;
 }

@@ -13,6 +13,7 @@ import type { Resources } from '../attempt.js';
 import { checkTotal, identify } from '../identify.js';
 import { withLookups } from '../links.js';
 import { templateShape } from '../rules.js';
+import { runInput } from '../template-input.js';
 import { Unselectable } from '../unselectable.js';
 import { newValue, UnclearEmpty } from './empty-cells.js';
 import { type ReadRow, readRows } from './rows.js';
@@ -103,7 +104,7 @@ function keyFault(
 
 /** Finds the empty cells that would be written while the job does not say what they mean. */
 function emptyCellCheck(resources: Resources, definition: Definition): (rows: ReadRow[]) => Promise<Complaint[]> {
-  const { job, target, params, groupBy } = definition;
+  const { job, target, groupBy } = definition;
   if (job.select.empty !== undefined || groupBy) return async () => [];
   const shape = templateShape(definition);
   if (!target) {
@@ -135,7 +136,7 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
     return items.flatMap(({ frozen }, index): Complaint[] => {
       for (const { column, template } of frozen.current ? fields : []) {
         try {
-          const render = () => template.render({ frozen, params, run: { id: '', title: '' } });
+          const render = () => template.render({ frozen, ...runInput(definition) });
           newValue(definition, frozen, column, { render, reads: template.reads.row });
         } catch (error) {
           if (error instanceof UnclearEmpty) return [[gappy[index]?.number ?? 0, error.message]];

@@ -6,6 +6,7 @@ import type { Definition } from '../../domain/run/definition.js';
 import { fieldOf, keyText, type Row } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
 import type { Resources } from '../attempt.js';
+import { runInput } from '../template-input.js';
 import { Unselectable } from '../unselectable.js';
 import { compileInput } from './content.js';
 import { taskNamed } from './declared.js';
@@ -15,10 +16,11 @@ const pageRows = 500;
 const pageBytes = 2 * 1024 * 1024;
 
 /** The input before there is any item. Throws `bad_input` if it does not fit the task, or reads an item. */
-export function inputWithoutItem(task: Declared, { job, params, plan }: Definition): Record<string, Json> {
+export function inputWithoutItem(task: Declared, definition: Definition): Record<string, Json> {
+  const { job, params, plan } = definition;
   const shape = { columns: [], lookups: {}, current: null, memberColumns: null, params: Object.keys(params) };
   const render = compileInput(task, job, {}, { ...shape, steps: plan !== undefined });
-  return render({ frozen: { row: {} }, params, run: { id: '', title: '' }, steps: plan?.outputs });
+  return render({ frozen: { row: {} }, ...runInput(definition) });
 }
 
 /** A task's own items. An iterable has no cursor, so they always come from the start. */
