@@ -1,42 +1,84 @@
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { HoldpointError, messageOf } from '../domain/errors.js';
+import { isPooled, nameSession } from '../sql/postgres-pooler.js';
 
 // A frozen process loses its lock on a run sooner than anyone gives up waiting for it. Every query of ours has an index to
 // go by, and the planner is told so, because its statistics know nothing of a run that began a moment ago.
-const sessionSettings = `set search_path = holdpoint; set idle_in_transaction_session_timeout = '10s';
-  set lock_timeout = '15s'; set default_transaction_isolation = 'read committed';
-  set enable_seqscan = off; set enable_sort = off; set enable_hashjoin = off; set enable_mergejoin = off; set jit = off;
-  set plan_cache_mode = force_generic_plan`;
+const settings = [
+  'search_path = holdpoint',
+  "idle_in_transaction_session_timeout = '10s'",
+  "lock_timeout = '15s'",
+  "default_transaction_isolation = 'read committed'",
+  'enable_seqscan = off',
+  'enable_sort = off',
+  'enable_hashjoin = off',
+  'enable_mergejoin = off',
+  'jit = off',
+  'plan_cache_mode = force_generic_plan',
+];
+const setUpSql = (scope: 'session' | 'local'): string =>
+  [...settings.map((setting) => `set ${scope} ${setting}`), nameSession(scope)].join(';');
+const localSettings = setUpSql('local');
+const pooledBegin = `begin isolation level read committed; ${localSettings}`;
 
 const preparedPerConnection = 100;
 
+type Query = (text: string, values: unknown[]) => Promise<unknown>;
+
 export function postgresDialect(url: string): Dialect {
-  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: 10_000, application_name: 'holdpoint' });
+  const pool = new pg.Pool({ connectionString: url, connectionTimeoutMillis: 10_000, pipeline: true });
   // A connection that dies reports it to its next query; without listeners it would end the process.
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
-  const sessions = new WeakMap<pg.PoolClient, Map<string, string>>();
+  const queries = new WeakMap<pg.PoolClient, Query>();
 
   async function connect(): Promise<PostgresPoolClient> {
     const client = await pool.connect().catch(unusable);
-    const names = sessions.get(client) ?? new Map<string, string>();
-    if (!sessions.has(client)) {
-      await client.query(sessionSettings).catch((error: unknown) => {
+    const query =
+      queries.get(client) ??
+      (await setUp(client).catch((error: unknown) => {
         client.release(true);
         unusable(error);
-      });
-      sessions.set(client, names);
-    }
-    const query = (text: string, values: unknown[]): Promise<unknown> => {
-      const worthPreparing = values.length > 0 && values.length < 20 && names.size < preparedPerConnection;
-      if (worthPreparing && !names.has(text)) names.set(text, `ledger_${names.size}`);
-      return client.query({ text, values, name: names.get(text) }).catch(unusable);
-    };
-    return { query, release: () => client.release() } as PostgresPoolClient;
+      }));
+    queries.set(client, query);
+    return {
+      query: (text: string, values: unknown[]) => query(text, values).catch(unusable),
+      release: () => client.release(),
+    } as PostgresPoolClient;
   }
 
   return new PostgresDialect({ pool: { connect, end: () => pool.end() } });
+}
+
+async function setUp(client: pg.PoolClient): Promise<Query> {
+  if (await isPooled(client)) return pooledQuery(client);
+  await client.query(setUpSql('session'));
+  const names = new Map<string, string>();
+  return (text, values) => {
+    const worthPreparing = values.length > 0 && values.length < 20 && names.size < preparedPerConnection;
+    if (worthPreparing && !names.has(text)) names.set(text, `ledger_${names.size}`);
+    return client.query({ text, values, name: names.get(text) });
+  };
+}
+
+/** A pooler lends its session for one transaction, so each brings our settings, and a lone statement gets its own. */
+function pooledQuery(client: pg.PoolClient): Query {
+  let inTransaction = false;
+  return async (text, values) => {
+    if (inTransaction) {
+      inTransaction = text !== 'commit' && text !== 'rollback';
+      return client.query(text, values);
+    }
+    if (text === 'begin' || text.startsWith('start transaction')) {
+      inTransaction = true;
+      return client.query(text === 'begin' ? pooledBegin : `${text}; ${localSettings}`);
+    }
+    // Sent together, so that a process that freezes holds no lock. After an error, COMMIT rolls back.
+    const answers = [client.query(pooledBegin), client.query(text, values), client.query('commit')];
+    await Promise.allSettled(answers);
+    return (await Promise.all(answers))[1];
+  };
 }
 
 function unusable(error: unknown): never {

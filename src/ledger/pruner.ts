@@ -94,10 +94,11 @@ export class Pruner {
 
   /** Rewrites the ledger without its free space. Nothing else can change it meanwhile. */
   async compact(): Promise<void> {
+    // CLUSTER, unlike VACUUM FULL, can run in a transaction, which is all that a pooler keeps our time-outs for.
     const statements =
       this.dialect === 'sqlite'
         ? ['vacuum', 'pragma wal_checkpoint(truncate)']
-        : shrinkingTables.map((table) => `vacuum (full, analyze) ${table}`);
+        : shrinkingTables.flatMap((table) => [`cluster ${table} using ${table}_pkey`, `analyze ${table}`]);
     for (const statement of statements) await sql.raw(statement).execute(this.db);
   }
 

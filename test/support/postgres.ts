@@ -38,8 +38,8 @@ if (!hasPostgres) {
   process.stderr.write(`\n*** WARNING: ${missing} THE POSTGRESQL TESTS DO NOT RUN. ***\n\n`);
 }
 
-/** PostgreSQL refuses to run as root. */
-function serverAccount() {
+/** PostgreSQL and PgBouncer refuse to run as root. */
+export function serverAccount() {
   if (process.getuid?.() !== 0) return undefined;
   const id = (flag: string, user: string) => Number(execFileSync('id', [flag, user], { stdio: 'pipe' }));
   const account = (user: string) => ({ uid: id('-u', user), gid: id('-g', user) });

@@ -1,5 +1,6 @@
 import type { Pool, PoolClient } from 'pg';
 import type { Row } from '../../../domain/value.js';
+import { isPooled, nameSession } from '../../../sql/postgres-pooler.js';
 import { type Description, type Driver, defaultLockTimeoutMs, type Selection, type Transaction } from '../driver.js';
 import { connectionRefused, databaseClosed } from '../refused.js';
 import { describeTable, listTables } from './describe.js';
@@ -26,7 +27,8 @@ export class PostgresDriver implements Driver {
   readonly dialect = 'postgres';
   readonly mostAtOnce = mostConnections;
   private readonly settings: Required<PostgresSettings>;
-  private readonly configured = new WeakSet<PoolClient>();
+  /** Whether each connection that has been set up leads to a pooler. */
+  private readonly pooled = new WeakMap<PoolClient, boolean>();
   private readonly sessions = new Set<Session>();
   private pool: Promise<Pool> | undefined;
   private closed = false;
@@ -61,7 +63,7 @@ export class PostgresDriver implements Driver {
 
   private async read<T>(work: (session: Session) => Promise<T>): Promise<T> {
     const session = await this.connect();
-    return work(session).finally(() => session.release());
+    return work(session).finally(() => (session.isPooled ? session.rollback() : session.release()));
   }
 
   private async connect(inTransaction = false): Promise<Session> {
@@ -70,13 +72,25 @@ export class PostgresDriver implements Driver {
     this.sessions.add(session);
     try {
       if (this.closed) throw databaseClosed();
-      if (!this.configured.has(client)) await session.run({ sql: sessionSetup(this.settings), parameters: [] });
-      this.configured.add(client);
-      if (inTransaction) await session.begin();
+      if (this.pooled.get(client) ?? (await this.setUp(client)))
+        await session.beginPooled(setUpSql('local', this.settings));
+      else if (inTransaction) await session.begin();
       return session;
     } catch (error) {
       session.abandon(error);
       throw error;
+    }
+  }
+
+  /** Returns whether the connection is pooled. Only one that is not can keep our settings. */
+  private async setUp(client: PoolClient): Promise<boolean> {
+    try {
+      const pooled = await isPooled(client);
+      if (!pooled) await client.query(setUpSql('session', this.settings));
+      this.pooled.set(client, pooled);
+      return pooled;
+    } catch (error) {
+      throw toRefused(error);
     }
   }
 
@@ -101,7 +115,6 @@ async function createPool({ url, statementTimeoutMs }: Required<PostgresSettings
   const { default: pg } = await import('pg');
   const pool = new pg.Pool({
     connectionString: url,
-    application_name: 'holdpoint',
     connectionTimeoutMillis: connectTimeoutMs,
     query_timeout: statementTimeoutMs > 0 ? statementTimeoutMs + silenceMarginMs : undefined,
     max: mostConnections,
@@ -118,21 +131,24 @@ async function createPool({ url, statementTimeoutMs }: Required<PostgresSettings
 }
 
 /** SET outranks the defaults of the server, the database, the role and the URL, so values always print alike. */
-function sessionSetup({ lockTimeoutMs, statementTimeoutMs, idleTimeoutMs }: Required<PostgresSettings>): string {
+function setUpSql(scope: 'session' | 'local', settings: Required<PostgresSettings>): string {
+  const { lockTimeoutMs, statementTimeoutMs, idleTimeoutMs } = settings;
   return `
-    set client_encoding = 'UTF8';
-    set timezone = 'UTC';
-    set datestyle = 'ISO, YMD';
-    set intervalstyle = 'postgres';
-    set extra_float_digits = 3;
-    set bytea_output = 'hex';
-    set array_nulls = on;
-    set xmloption = content;
-    set standard_conforming_strings = on;
-    set default_transaction_isolation = 'read committed';
-    set default_transaction_deferrable = off;
-    set lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
-    set statement_timeout = ${Math.ceil(statementTimeoutMs)};
-    set idle_in_transaction_session_timeout = ${Math.ceil(idleTimeoutMs)};
-    select set_config('synchronous_commit', 'on', false) where current_setting('synchronous_commit') = 'off'`;
+    set ${scope} client_encoding = 'UTF8';
+    set ${scope} timezone = 'UTC';
+    set ${scope} datestyle = 'ISO, YMD';
+    set ${scope} intervalstyle = 'postgres';
+    set ${scope} extra_float_digits = 3;
+    set ${scope} bytea_output = 'hex';
+    set ${scope} array_nulls = on;
+    set ${scope} xmloption = content;
+    set ${scope} standard_conforming_strings = on;
+    set ${scope} default_transaction_isolation = 'read committed';
+    set ${scope} default_transaction_deferrable = off;
+    set ${scope} lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
+    set ${scope} statement_timeout = ${Math.ceil(statementTimeoutMs)};
+    set ${scope} idle_in_transaction_session_timeout = ${Math.ceil(idleTimeoutMs)};
+    ${nameSession(scope)};
+    select set_config('synchronous_commit', 'on', ${scope === 'local'})
+    where current_setting('synchronous_commit') = 'off'`;
 }

@@ -10,6 +10,8 @@ const itemStates = /^(09|2[0-37F]|3[89]|44|54|P0)/;
 const itemRoutines = new Set(['exec_stmt_raise', 'ExecWithCheckOptions']);
 /** What the driver itself says of a login or of TLS that cannot work as configured. */
 const setupMessages = /SASL|password|certificate|does not support SSL|Invalid URL|URI malformed|ENOENT/i;
+/** PgBouncer gives all its errors the SQLSTATE 08P01, so only the words tell that waiting will not help. */
+const poolerSetupMessages = /authentication failed|no such (database|user)|not allowed|startup parameter|SSL required/i;
 
 /** True if the server answered. Otherwise the state of the connection is unknown. */
 export function isServerError(error: unknown): error is DatabaseError & { code: string } {
@@ -27,6 +29,7 @@ export function toRefused(error: unknown): Refused {
   }
   const cause = `PostgreSQL: ${error.message}`;
   if (error.code === '40P01') return new Refused({ ...refusedForNow(cause).refusal, isDeadlock: true });
+  if (error.code === '08P01' && poolerSetupMessages.test(error.message)) return connectionRefused(cause);
   if (passingStates.test(error.code) || isStalePlan(error)) return refusedForNow(cause);
   if (itemStates.test(error.code) || itemRoutines.has(error.routine ?? '')) return itemRefused(error.message);
   return connectionRefused(cause);

@@ -20,6 +20,9 @@ export const inTransaction = `1 / (current_setting('transaction_deferrable') = '
 
 /** One connection, from leaving the pool until going back. */
 export class Session implements Transaction {
+  /** The connection stays with the next transaction, which must be ended whatever becomes of this one. */
+  chain: Transaction['chain'] = () => [this.end('commit and chain'), this];
+  isPooled = false;
   private readonly client: PoolClient;
   private readonly onRelease: () => void;
   private released = false;
@@ -55,7 +58,7 @@ export class Session implements Transaction {
 
   async run({ sql, parameters, preparedFor }: Statement): Promise<QueryArrayResult<(string | null)[]>> {
     if (this.loss) throw toRefused(this.loss);
-    const name = preparedFor === undefined ? undefined : statementName(preparedFor, sql);
+    const name = preparedFor === undefined || this.isPooled ? undefined : statementName(preparedFor, sql);
     try {
       return await this.client.query({ name, text: sql, values: parameters, rowMode: 'array', types: asPrinted });
     } catch (error) {
@@ -70,13 +73,15 @@ export class Session implements Transaction {
     await this.run({ sql: begin, parameters: [] });
   }
 
-  commit(): Promise<void> {
-    return this.end('commit').finally(() => this.release());
+  /** A pooler lends its session for one transaction, so nothing is prepared and no statement is sent behind the commit. */
+  async beginPooled(localSettings: string): Promise<void> {
+    this.isPooled = true;
+    this.chain = undefined;
+    await this.run({ sql: `${begin}; ${localSettings}`, parameters: [] });
   }
 
-  /** The connection stays with the next transaction, which must be ended whatever becomes of this one. */
-  chain(): [Promise<void>, Transaction] {
-    return [this.end('commit and chain'), this];
+  commit(): Promise<void> {
+    return this.end('commit').finally(() => this.release());
   }
 
   async rollback(): Promise<void> {
