@@ -41,8 +41,8 @@ export interface Source {
   list?(where: Condition | null): AsyncIterable<Row[]>;
   /** Offered where the source can count without handing over its rows. */
   hasMoreThan?(count: number, where: Condition | null): Promise<boolean>;
-  /** The whole rows whose `fields` equal one of `values`, with a few queries however many there are. */
-  find(fields: string[], values: Row[]): Promise<Row[]>;
+  /** For each of `values`, the whole rows whose `fields` equal it as the source compares them. It takes a few queries. */
+  find(fields: string[], values: Row[]): Promise<Row[][]>;
   /** The key of a selected row that is null in part, or that another row of the table shares. */
   findBadKey(key: string[], where: Condition | null): Promise<{ key: Row; problem: 'null' | 'shared' } | null>;
 }

@@ -4,20 +4,18 @@ import { fitValue } from '../domain/fit-value.js';
 import { type Definition, type Link, tableLabel } from '../domain/run/definition.js';
 import type { Frozen } from '../domain/run/frozen.js';
 import { requireColumns } from '../domain/run/missing-columns.js';
-import { fieldOf, keyText, type Row, toScalar, type Value } from '../domain/value.js';
+import { fieldOf, keyText, type Row, type Value } from '../domain/value.js';
 import type { Resources } from './attempt.js';
 import { Unselectable } from './unselectable.js';
 
 /** For each row, the rows of the linked table that it matches. One query serves a whole page. */
 export async function followAll(link: Link, table: Source, rows: readonly Row[]): Promise<Row[][]> {
   const wanted = rows.map((row) => keyFor(link, row));
-  const distinct = new Map(wanted.flatMap((key) => (key ? [[matchText(key, link.key), key] as const] : [])));
-  const found = new Map<string, Row[]>([...distinct.keys()].map((text) => [text, []]));
-  for (const row of distinct.size > 0 ? await table.find(link.key, [...distinct.values()]) : []) {
-    requireColumns(link.table, row);
-    found.get(matchText(row, link.key))?.push(row);
-  }
-  return wanted.map((key) => (key && found.get(matchText(key, link.key))) ?? []);
+  const distinct = new Map(wanted.flatMap((key) => (key ? [[JSON.stringify(key), key] as const] : [])));
+  const matches = distinct.size > 0 ? await table.find(link.key, [...distinct.values()]) : [];
+  requireColumns(link.table, matches.flat()[0]);
+  const found = new Map([...distinct.keys()].map((text, index) => [text, matches[index]]));
+  return wanted.map((key) => found.get(JSON.stringify(key)) ?? []);
 }
 
 /** For each row, the one row of the linked table that it matches, or null. */
@@ -61,11 +59,6 @@ function keyFor(link: Link, row: Row): Row | null {
     }
   }
   return Object.fromEntries(pairs);
-}
-
-/** 7, 7.0 and '7' are one key here, as they are to the database's join. */
-function matchText(row: Row, fields: readonly string[]): string {
-  return JSON.stringify(fields.map((field) => String(toScalar(fieldOf(row, field)))));
 }
 
 /** The rows that these rows of the same table now are, or null where one is gone. */

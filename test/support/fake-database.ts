@@ -91,9 +91,10 @@ export class FakeDatabase implements Database {
           .sort((a, b) => compareBy(key, a, b))
           .slice(0, limit),
       find: async (fields, values) => {
-        const keys = values.map((row) => pick(row, fields)).filter((key) => !hasNull(key));
-        const wanted = new Set(keys.map((key) => JSON.stringify(key)));
-        return select(fields, null).filter((row) => wanted.has(JSON.stringify(pick(row, fields))));
+        const textOf = (row: Row) => JSON.stringify(pick(row, fields));
+        const found = new Map<string, Row[]>(values.map((row) => [textOf(row), []]));
+        for (const row of select(fields, null)) found.get(textOf(row))?.push(row);
+        return values.map((row) => (hasNull(pick(row, fields)) ? [] : (found.get(textOf(row)) ?? [])));
       },
       findBadKey: async (fields, where) => {
         const keys = select(fields, where).map((row) => pick(row, fields));

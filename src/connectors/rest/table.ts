@@ -50,8 +50,14 @@ export class RestTable implements Table {
     return first;
   }
 
-  async find(fields: string[], values: Row[]): Promise<Row[]> {
+  async find(fields: string[], values: Row[]): Promise<Row[][]> {
     this.checkFields(fields);
+    const found = new Map<string, Row[]>(values.map((row) => [identityOf(row, fields), []]));
+    for (const row of await this.findAny(fields, values)) found.get(identityOf(row, fields))?.push(row);
+    return values.map((row) => (hasNull(row, fields) ? [] : (found.get(identityOf(row, fields)) ?? [])));
+  }
+
+  private async findAny(fields: string[], values: Row[]): Promise<Row[]> {
     const possible = values.filter((row) => !hasNull(row, fields));
     if (possible.length === 0) return [];
     const wanted = new Set(possible.map((row) => identityOf(row, fields)));
@@ -147,6 +153,7 @@ function hasNull(row: Row, fields: readonly string[]): boolean {
   return fields.some((field) => fieldOf(row, field) === null);
 }
 
+/** 7, 7.0 and '7' are one key. */
 function identityOf(row: Row, fields: readonly string[]): string {
   return JSON.stringify(fields.map((field) => String(toScalar(fieldOf(row, field)))));
 }

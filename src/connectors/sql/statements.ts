@@ -10,6 +10,14 @@ export interface Filter {
   parameters: readonly unknown[];
 }
 
+export const matchIndex: Column = {
+  name: 'holdpoint index',
+  kind: 'number',
+  type: 'integer',
+  nullable: false,
+  generated: false,
+};
+
 /** Writes the SQL for one table. */
 export class Statements {
   private readonly table: Description;
@@ -42,18 +50,30 @@ export class Statements {
     return this.select(this.table.shape.columns.slice(0, 1), sql, [...filter.parameters]);
   }
 
+  /** The rows that equal one of `wanted`, each with its index as `matchIndex`: only the database knows what is equal. */
   matching(fields: string[], wanted: Row[]): Selection {
     const parameters: unknown[] = [];
-    const tuples = wanted.map((row) =>
-      fields.map((field) => this.table.bind(fieldOf(row, field), this.column(field), parameters)).join(', '),
-    );
-    if (fields.length === 1) {
-      return this.select(this.table.shape.columns, `where ${this.collated(fields)} in (${tuples.join()})`, parameters);
-    }
+    const tuples = (): string[] =>
+      wanted.map((row) =>
+        fields.map((field) => this.table.bind(fieldOf(row, field), this.column(field), parameters)).join(', '),
+      );
+    const given = fields.map((field, index) => `wanted.column${index + 1}${this.collate(fields, field)}`);
     // Both databases look tuples up by index only when they come from a subquery.
-    const list = fields.map((field, index) => `column${index + 1}${this.collate(fields, field)}`);
-    const subquery = `select ${list.join(', ')} from (values (${tuples.join('), (')})) as wanted`;
-    return this.select(this.table.shape.columns, `where (${this.names(fields)}) in (${subquery})`, parameters);
+    const among =
+      fields.length === 1
+        ? `${this.collated(fields)} in (${tuples().join()})`
+        : `(${this.names(fields)}) in (select ${given} from (values (${tuples().join('), (')})) as wanted)`;
+    // Narrowing comes first, so that a key without an index costs one pass over the table.
+    const found = `with "holdpoint found" as materialized (select * from ${this.table.quotedName} where ${among})`;
+    const numbered = tuples().map((tuple, index) => `(${tuple}, ${index})`);
+    const equal = fields.map((field, index) => `found.${quoteName(field)} = ${given[index]}`).join(' and ');
+    const paired = `select found.*, wanted.column${fields.length + 1} as ${quoteName(matchIndex.name)}
+      from (values ${numbered}) as wanted join "holdpoint found" as found on ${equal}`;
+    return {
+      columns: [...this.table.shape.columns, matchIndex],
+      sql: `from (${found} ${paired}) as paired`,
+      parameters,
+    };
   }
 
   nullKey(filter: Filter, key: string[]): Selection {

@@ -1,15 +1,15 @@
 import type { Condition } from '../../domain/condition/index.js';
 import type { Answer, LockedRows, Scan, Table, TableShape } from '../../domain/connector.js';
 import { badInput } from '../../domain/errors.js';
-import { fieldOf, pick, type Row } from '../../domain/value.js';
+import { fieldOf, type Row } from '../../domain/value.js';
 import { compileCondition } from '../../sql/condition.js';
 import type { Description, Driver } from './driver.js';
 import { lockRows } from './locked-rows.js';
 import { answer, connectionRefused, reading } from './refused.js';
-import { type Filter, Statements } from './statements.js';
+import { type Filter, matchIndex, Statements } from './statements.js';
 
-/** SQLite takes 32,766 parameters in a statement. Fewer keep its pauses of the event loop short. */
-const parametersPerQuery = 10_000;
+/** SQLite takes 32,766 parameters in a statement, and each value is two. Fewer keep its pauses of the event loop short. */
+const valuesPerQuery = 5000;
 
 export class SqlTable implements Table {
   readonly shape: TableShape;
@@ -44,21 +44,18 @@ export class SqlTable implements Table {
     );
   }
 
-  find(fields: string[], values: Row[]): Promise<Row[]> {
+  find(fields: string[], values: Row[]): Promise<Row[][]> {
     return reading(async () => {
       this.checkKey(fields);
-      const possible = values.filter((row) => fields.every((field) => this.couldMatch(row, field)));
-      const rowsPerQuery = Math.floor(parametersPerQuery / fields.length);
-      const identity = (row: Row): string => JSON.stringify(pick(row, fields));
-      let found: Row[] = [];
+      const searches = values.map((value) => ({ value, found: [] as Row[] }));
+      const possible = searches.filter(({ value }) => fields.every((field) => this.couldMatch(value, field)));
+      const rowsPerQuery = Math.floor(valuesPerQuery / fields.length);
       for (let start = 0; start < possible.length; start += rowsPerQuery) {
-        const wanted = possible.slice(start, start + rowsPerQuery);
+        const wanted = possible.slice(start, start + rowsPerQuery).map(({ value }) => value);
         const rows = await this.driver.select(this.statements.matching(fields, wanted));
-        // Two queries find the same rows when a value repeats, if only in another spelling.
-        const known = new Set(found.map(identity));
-        found = found.concat(known.size === 0 ? rows : rows.filter((row) => !known.has(identity(row))));
+        for (const { [matchIndex.name]: index, ...row } of rows) possible[start + Number(index)]?.found.push(row);
       }
-      return found;
+      return searches.map(({ found }) => found);
     });
   }
 

@@ -117,7 +117,7 @@ describe('a record', () => {
   test('is not taken for deleted when its path is wrong', async () => {
     const table = await (await setUp({ itemPath: '/thing/{key}' })).open();
     expect(await table.lock([{ id: 1 }])).toMatchObject(refused('connection', false));
-    expect(await table.find(['id'], [{ id: 4 }])).toEqual([five[3]]);
+    expect(await table.find(['id'], [{ id: 4 }])).toEqual([[five[3]]]);
   });
 
   test('is read out of an envelope and written in one', async () => {

@@ -93,9 +93,15 @@ function tableContract(create: Create, described: readonly object[] = columns) {
 
   test('finds rows by any fields, and never by null', async () => {
     const { table } = await setUp();
-    expect(ids(await table.find(['note'], [{ note: 'twin' }, { note: null }, { note: 'no' }])).sort()).toEqual([4, 5]);
-    expect(await table.find(['shop', 'line'], [{ shop: 'a', line: 2 }])).toEqual([orders[1]]);
-    expect(await table.find(['id'], [{ id: 'abc' }, { id: 1.5 }, { id: 2 ** 40 }, { id: 1 }])).toEqual([orders[0]]);
+    const byNote = await table.find(['note'], [{ note: 'twin' }, { note: null }, { note: 'no' }]);
+    expect(byNote.map((rows) => ids(rows).sort())).toEqual([[4, 5], [], []]);
+    expect(await table.find(['shop', 'line'], [{ shop: 'a', line: 2 }])).toEqual([[orders[1]]]);
+    expect(await table.find(['id'], [{ id: 'abc' }, { id: 1.5 }, { id: 2 ** 40 }, { id: 1 }])).toEqual([
+      [],
+      [],
+      [],
+      [orders[0]],
+    ]);
     expect(await table.find(['id'], [])).toEqual([]);
   });
 
@@ -126,11 +132,12 @@ function databaseContract(create: Create) {
   const setUp = setUpWith(create);
   tableContract(create);
 
-  test('finds each row once among more values than one statement takes', async () => {
+  test('finds the rows of each value among more values than one statement takes', async () => {
     const { table } = await setUp();
     const wanted = Array.from({ length: 70_000 }, (_, index) => ({ id: index % 9000, shop: 'a' }));
-    expect(ids(await table.find(['id'], wanted)).sort()).toEqual([1, 2, 3, 4, 5]);
-    expect(ids(await table.find(['id', 'shop'], wanted)).sort()).toEqual([2, 3]);
+    const only = (...present: number[]) => wanted.map(({ id }) => (present.includes(id) ? [id] : []));
+    expect((await table.find(['id'], wanted)).map(ids)).toEqual(only(1, 2, 3, 4, 5));
+    expect((await table.find(['id', 'shop'], wanted)).map(ids)).toEqual(only(2, 3));
   });
 
   test('locks several rows, and commits their writes together', async () => {
@@ -153,7 +160,7 @@ function databaseContract(create: Create) {
     const read = table.find(['id'], [{ id: 1 }]);
     await atTarget();
     await locked.rollback();
-    expect(await read).toEqual([orders[0]]);
+    expect(await read).toEqual([[orders[0]]]);
     expect(await atTarget()).toEqual(orders);
   });
 

@@ -91,8 +91,8 @@ describe.runIf(hasPostgres)('PostgreSQL values', () => {
     expect(await exactly()).toEqual(before);
 
     for (const field of fields.filter((_, index) => stored[index]?.[0] !== 'json')) {
-      expect(await table.find([field], [values]), field).toHaveLength(1);
-      expect(await table.find([field, 'id'], [{ ...values, id: 1 }]), field).toHaveLength(1);
+      expect((await table.find([field], [values])).flat(), field).toHaveLength(1);
+      expect((await table.find([field, 'id'], [{ ...values, id: 1 }])).flat(), field).toHaveLength(1);
       expect(await scanAll(table, [field], 1), field).toHaveLength(1);
       accepted(await change(table, pick(values, [field]), { id: 1 }));
     }

@@ -76,7 +76,7 @@ test('scans, finds and locks by keys of every storage class', async () => {
   const table = await database.table('t');
   const rows = await scanAll(table, ['k'], 1);
   expect(rows.map((row) => pick(row, ['n']))).toEqual(query('select n from t order by k'));
-  expect(await table.find(['k'], rows)).toHaveLength(rows.length);
+  expect(await table.find(['k'], rows)).toEqual(rows.map((row) => [row]));
   expect(accepted(await table.lock(rows.map((row) => pick(row, ['k'])))).rows).toEqual(rows);
 });
 
@@ -96,7 +96,7 @@ test('finds a composite key from text, as a file gives it', async () => {
     { a: '1', b: 2 },
     { a: '3', b: '4' },
   ];
-  expect(await (await database.table('t')).find(['a', 'b'], wanted)).toHaveLength(2);
+  expect(await (await database.table('t')).find(['a', 'b'], wanted)).toEqual([[{ a: 1, b: '2' }], [{ a: 3, b: '4' }]]);
 });
 
 test('finds bad keys that a primary key or a partial index lets in', async () => {
