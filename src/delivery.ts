@@ -13,7 +13,7 @@ export interface Delivery extends Subscription {
 
 /**
  * Tells one kind of destination of a subject's events: in order, one at a time, and at least once. It holds no retry
- * loop. Whatever it throws is tried again with back-off, and the error's message enters workflow history.
+ * loop. Whatever it throws is tried again with back-off, and the first error's message goes to the worker's log.
  */
 export interface Deliverer {
   /** `view` is the whole report of that event, or null if the run has moved on since. */

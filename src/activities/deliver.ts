@@ -82,7 +82,8 @@ async function deliverEvent(parts: DeliveryParts, { subject, destination }: Deli
     const tooOld = attempt > 10 && parts.ledger.clock() - Date.parse(event.at) > giveUpAfterMs;
     if (error instanceof Undeliverable || tooOld) return parts.notify(`${what}, and is skipped: ${messageOf(error)}`);
     if (attempt === 1) parts.notify(`${what}, and will be tried again: ${messageOf(error)}`);
-    throw error;
+    // The destination's answer may quote the report, so only `what` enters history.
+    throw new RetryAfter(`${what}.`, retryAfterOf(error) ?? 0);
   }
 }
 

@@ -5,7 +5,7 @@ import type { Next } from '../domain/run/step.js';
 import type { Resources, Surroundings } from '../selection/attempt.js';
 import { select } from '../selection/select.js';
 import { applyItems } from './apply.js';
-import { asActivity } from './as-activity.js';
+import { asActivity, asPrivateActivity, causeOf } from './as-activity.js';
 import type { EffectSettings } from './effect-caller.js';
 import { performItem } from './effects.js';
 import { whileThereIsRoom } from './full-disk.js';
@@ -48,10 +48,14 @@ export function createActivities(
 ): Activities {
   const { ledger } = resources;
   const step = (runId: string, work: (around: Surroundings) => Promise<void>): Promise<Next> =>
-    asActivity(async (breathe) => {
-      await unlessCutShort(ledger, runId, work({ ...resources, breathe }));
-      return lookAtRun(ledger, runId);
-    }, stopping);
+    asPrivateActivity(
+      ledger,
+      async (breathe) => {
+        await unlessCutShort(ledger, runId, work({ ...resources, breathe }));
+        return lookAtRun(ledger, runId);
+      },
+      stopping,
+    );
   const growing: typeof step = (runId, work) => step(runId, (around) => whileThereIsRoom(around, runId, work));
   return {
     openRun: (runId, execution) => asActivity(() => openRun(ledger, runId, execution).then(settings)),
@@ -64,7 +68,11 @@ export function createActivities(
     lookUpReceipts: (runId) => growing(runId, (around) => lookUpReceipts(around, settings().receiptWaitsMs, runId)),
     reviseItems: (runId) => growing(runId, (around) => reviseItems(around, runId)),
     settleRun: (runId) => step(runId, (around) => settleRun(around, runId)),
-    blockRun: (runId, state, cause) => step(runId, () => blockRun(ledger, runId, state, cause)),
+    blockRun: (runId, state, cause) =>
+      asActivity(async () => {
+        await blockRun(ledger, runId, state, await causeOf(ledger, runId, cause));
+        return lookAtRun(ledger, runId);
+      }),
     decideCommand: (command) => asActivity(() => decideCommand(ledger, command, settings().secondPerson)),
     storeMessage: (runId, message) =>
       asActivity(async () => {

@@ -9,6 +9,7 @@ import { type Run, type RunState, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { type Advance, advance } from './advance.js';
 import { type Census, takeCensus } from './census.js';
+import { Failures } from './failures.js';
 import { FileStore } from './files.js';
 import { migrate } from './migrations.js';
 import { type Notes, notesIn } from './notes.js';
@@ -47,6 +48,7 @@ export class Ledger {
   readonly subscriptions: Subscriptions;
   readonly plans: Plans;
   readonly notes: Notes;
+  readonly failures: Failures;
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
@@ -63,6 +65,7 @@ export class Ledger {
     this.files = new FileStore(db, dialect);
     this.subscriptions = new Subscriptions(db);
     this.notes = notesIn(db);
+    this.failures = new Failures(db);
     this.rateLimits = rateLimitsIn(db, clock);
     this.plans = new Plans(db, dialect, clock);
     this.survey = new PruneSurvey(db);

@@ -3,6 +3,7 @@ import { sql } from 'kysely';
 import { entrySchema } from '../domain/plan/log.js';
 import { asClaimOnly, withoutData } from '../domain/pruning.js';
 import type { Item } from '../domain/run/item.js';
+import { Failures } from './failures.js';
 import type { SurveyedRun } from './prune-survey.js';
 import { itemRow, parsed } from './rows.js';
 import { changeRun } from './run-changes.js';
@@ -36,6 +37,7 @@ export class Pruner {
       if (!isSame) return false;
       tx.run = { ...tx.run, prunedAt: new Date(tx.now).toISOString() };
       await db.insertInto('prunings').values({ kind: 'run', id: run.id, reached: 0 }).execute();
+      await new Failures(db).remove(run.id);
       const { plan, ...definition } = await tx.definition();
       const rest = JSON.stringify({ ...definition, plan: plan && { ...plan, outputs: {} } });
       await db
@@ -66,6 +68,7 @@ export class Pruner {
       const insert = db.insertInto('prunings').values({ kind: 'plan', id, reached: 0 });
       const inserted = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirstOrThrow();
       if (inserted.numInsertedOrUpdatedRows === 0n) return;
+      await new Failures(db).remove(id);
       const at = new Date(this.clock()).toISOString();
       const number = sql<number>`(select max(number) + 1 from plan_log where plan_id = ${id})`;
       const facts = JSON.stringify({ type: 'pruned', on: at });

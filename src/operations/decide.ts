@@ -63,7 +63,9 @@ export async function askEngine({ engine }: Context, { id, earlier, send, lookCo
   // The command must not reach another project's run of the same id.
   await engine.isOpen(id);
   try {
-    return await send();
+    const reply = await send();
+    // Only the ledger has the full text of some refusals.
+    return reply.accepted ? reply : ((await earlier()) ?? reply);
   } catch (error) {
     const arrived = await earlier();
     if (arrived) return arrived;

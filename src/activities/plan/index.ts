@@ -3,7 +3,7 @@ import type { PlanNext } from '../../domain/plan/status.js';
 import type { Reply } from '../../domain/run/command.js';
 import { checkText, type Message } from '../../domain/run/message.js';
 import type { PlanResources } from '../../planning/tools.js';
-import { asActivity } from '../as-activity.js';
+import { asActivity, asPrivateActivity, causeOf } from '../as-activity.js';
 import type { Settings } from '../index.js';
 import { consultPlanner } from './consult.js';
 import { decidePlanCommand } from './decide.js';
@@ -25,7 +25,7 @@ export function createPlanActivities(resources: PlanResources, settings: () => S
   const { ledger } = resources;
   const { plans } = ledger;
   const thenTend = (planId: string, work: (around: PlanSurroundings) => Promise<void>): Promise<PlanNext> =>
-    asActivity(async (breathe) => {
+    asPrivateActivity(ledger, async (breathe) => {
       await work({ ...resources, breathe });
       return tendPlan(ledger, planId);
     });
@@ -38,21 +38,32 @@ export function createPlanActivities(resources: PlanResources, settings: () => S
     tendPlan: (planId) => asActivity(() => tendPlan(ledger, planId)),
     executeStep: (planId) => thenTend(planId, (around) => executeStep(around, planId)),
     consultPlanner: (planId) => thenTend(planId, (around) => consultPlanner(around, planId)),
-    giveUpPlanWork: (planId, failed, cause) =>
-      thenTend(planId, () =>
-        plans.change(planId, async (tx) => {
+    giveUpPlanWork: (planId, failed, message) =>
+      asActivity(async () => {
+        const cause = await causeOf(ledger, planId, message);
+        await plans.change(planId, async (tx) => {
           const { work, step } = tx.situation;
           if (work !== failed.work || (step?.spec.id ?? null) !== failed.step) return;
           await tx.append(
             step ? { type: 'failed', step: step.number, problem: cause } : { type: 'planner_failed', cause },
           );
-        }),
+        });
+        return tendPlan(ledger, planId);
+      }),
+    decidePlanCommand: (command) =>
+      asPrivateActivity(ledger, async () =>
+        forHistory(command, await decidePlanCommand(resources, command, settings().secondPerson)),
       ),
-    decidePlanCommand: (command) => asActivity(() => decidePlanCommand(resources, command, settings().secondPerson)),
     storePlanMessage: (planId, message) =>
       asActivity(async () => {
         checkText(message.text);
         await plans.change(planId, (tx) => tx.receive(message));
       }),
   };
+}
+
+/** Checking a new step reads its file, so its refusal may quote a row. The client reads that one from the ledger. */
+function forHistory({ type }: PlanCommand, reply: Reply): Reply {
+  if (reply.accepted || reply.code === 'unreachable' || (type !== 'edit' && type !== 'revise')) return reply;
+  return { ...reply, message: 'The change was refused. The reason may quote a row, so it is kept in the ledger.' };
 }
