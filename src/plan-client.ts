@@ -130,7 +130,7 @@ export function planClientFor(context: Context): PlanClient {
     say: (planId, text, options = {}) => view(interruptPlan(context, planId, text, options)),
     async resume(planId, { digest, accept, keepDone, unchanged, ...options } = {}) {
       // Accepting a proposal is an approval, so it always names what it saw.
-      const seen = digest ?? (accept ? '' : await currentDigest(context, planId));
+      const seen = digest ?? (accept ? '' : await currentDigest(context, planId, options.commandId));
       return decide({ type: 'resume', planId, seen, accept, keepDone, unchanged }, options);
     },
     list: ({ state, after, limit = 100 } = {}) => plans.list({ states: state && [state], after, limit }),

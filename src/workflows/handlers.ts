@@ -10,6 +10,7 @@ import {
   uuid4,
 } from '@temporalio/workflow';
 import { faultsOf } from '../domain/errors.js';
+import { cancelNotice } from '../domain/notices.js';
 import type { Reply } from '../domain/run/command.js';
 import { interruptSchema, type Message } from '../domain/run/message.js';
 import { names } from './messages.js';
@@ -87,7 +88,7 @@ export function setHandlers<Command>(id: string, opening: Promise<unknown>, desk
   // Cutting a run off would leave its account open, so a cancel counts as a message like any other.
   CancellationScope.current().cancelRequested.catch(async () => {
     inbox.cancel = 'storing';
-    await store('The workflow was cancelled in Temporal.');
+    await store(cancelNotice);
     inbox.cancel = 'stored';
   });
 }

@@ -8,9 +8,14 @@ export interface Authorship {
   unanswered: readonly StoredMessage[];
 }
 
+/** People are told apart by name, ignoring case. */
+export function isAmong(actor: string, names: readonly string[]): boolean {
+  return names.some((name) => name.toLowerCase() === actor.toLowerCase());
+}
+
 /** Why this person may not give this command where each change needs two people, or null if they may. */
 export function secondPersonObjection(run: Run, command: Command, { author, unanswered }: Authorship): string | null {
-  const isActor = (name: string): boolean => name.toLowerCase() === command.actor.toLowerCase();
+  const isActor = (name: string): boolean => isAmong(command.actor, [name]);
   if (command.type === 'approve') {
     return isActor(author) ? `${author} started it, so a second person must approve it` : null;
   }

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../../domain/errors.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
-import { situationOf } from '../../domain/plan/situation.js';
+import { situationOf, unanswered } from '../../domain/plan/situation.js';
 import { checkText, messageSchema } from '../../domain/run/message.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { Context } from '../context.js';
 import { askEngine } from '../decide.js';
 import { checked } from '../input.js';
 import { type MessageOptions, notStored, tellEngine } from '../interrupt.js';
+import { refuseIfUnseen } from '../unseen.js';
 import { statusOfSnapshot, waitForPlan } from './wait.js';
 
 export interface PlanDecisionOptions {
@@ -36,10 +37,21 @@ export async function sendPlanCommand(
 }
 
 /** The digest that a resume without one answers, once the plan has taken in its messages. */
-export async function currentDigest(context: Context, planId: string): Promise<string> {
-  const snapshot = await context.ledger.plans.load(planId);
-  const isPausing = situationOf(snapshot.plan, snapshot.children).state === 'pausing';
-  return statusOfSnapshot(isPausing ? await waitForPlan(context, planId) : snapshot).awaiting?.digest ?? '';
+export async function currentDigest(context: Context, planId: string, commandId?: string): Promise<string> {
+  const { ledger, actor } = context;
+  const snapshot = await ledger.plans.load(planId);
+  const isPausing = statusOfSnapshot(snapshot).state === 'pausing';
+  const { plan, children } = isPausing ? await waitForPlan(context, planId) : snapshot;
+  const { state, awaiting, run } = situationOf(plan, children);
+  const digest = awaiting?.digest ?? '';
+  const isRepeat = commandId !== undefined && (await ledger.plans.replyTo(planId, commandId)) !== null;
+  if (state === 'paused' && !isRepeat) {
+    // A message may have gone straight to the step's run. One that the plan passed on counts as the plan has it.
+    const ofRun = run ? await ledger.read(run.id).messages(run.answered) : [];
+    const asSaid = ofRun.map((message) => plan.messages.find(({ id }) => id === message.id) ?? message);
+    refuseIfUnseen(`Plan ${planId}`, actor, [...unanswered(plan, children), ...asSaid], digest);
+  }
+  return digest;
 }
 
 export interface PlanMessageOptions extends MessageOptions {

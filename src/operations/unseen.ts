@@ -1,0 +1,17 @@
+import { HoldpointError } from '../domain/errors.js';
+import { cancelNotice, terminationNotice } from '../domain/notices.js';
+import type { Message } from '../domain/run/message.js';
+import { isAmong } from '../domain/run/second-person.js';
+import { shorten } from '../domain/words.js';
+
+/** A resume without a digest shows no sign of having seen anything, so it may answer only its sender's own messages. */
+export function refuseIfUnseen(subject: string, actor: string, messages: readonly Message[], digest: string): void {
+  const unseen = messages.find(
+    (message) => !isAmong(actor, [message.actor]) && ![cancelNotice, terminationNotice].includes(message.text),
+  );
+  if (!unseen) return;
+  throw new HoldpointError(
+    'refused',
+    `${subject} is paused by a message from ${unseen.actor}: ${JSON.stringify(shorten(unseen.text, 200))}. To go on, read its report and resume with --digest ${digest}. Nothing was changed.`,
+  );
+}
