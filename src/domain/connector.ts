@@ -52,6 +52,12 @@ export interface Write {
   values: Row;
 }
 
+export interface RowChange {
+  /** As it was last seen. */
+  row: Row;
+  values: Row;
+}
+
 /** An open transaction that holds the locks of some rows. End it with `commit` or `rollback`. */
 export interface LockedRows {
   /** Whole rows in the order of the keys; null where there is none. */
@@ -80,6 +86,11 @@ export interface Store {
   readonly mostAtOnce?: number;
   /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. */
   lock(keys: Row[]): Promise<Answer<LockedRows>>;
+  /**
+   * For each change, what its fields would hold, or why their types or foreign keys would refuse it. Like a `Source`, it
+   * only reads, and with a few queries however many there are. Checks, unique indexes and triggers act only on a write.
+   */
+  predict?(changes: readonly RowChange[]): Promise<Answer<Row>[]>;
   /** What this store cannot promise, for the preview. `lacking` are the fields to be set that some rows do not have. */
   cautions?(sample: Row, lacking: readonly string[]): Promise<string[]>;
 }

@@ -4,12 +4,13 @@ import { addressOf, type Definition, sourceColumns, type Target } from '../domai
 import { flatten, originalRow } from '../domain/run/frozen.js';
 import type { Item } from '../domain/run/item.js';
 import type { Preview } from '../domain/run/preview.js';
-import { absent, fieldOf, readsAlike, sameValue, storedIn, toText, type Value } from '../domain/value.js';
+import { absent, fieldOf, sameValue, storedIn, toText, type Value } from '../domain/value.js';
 import { counted, number, showValue } from '../domain/words.js';
 import type { Attempt } from './attempt.js';
 import { Breakdown } from './breakdown.js';
 import { openUnknownWarnings } from './duplicates.js';
 import { columnNamed } from './field-names.js';
+import { checkPage } from './predict.js';
 import { Unselectable } from './unselectable.js';
 
 /** Reads the frozen selection once, for its preview and for a hash of all that would be written. */
@@ -29,12 +30,15 @@ export async function summarise(
   let count = 0;
   let alreadySet = 0;
 
-  for await (const items of attempt.reader.items.pages(attempt.pageSize)) {
+  for await (const page of attempt.reader.items.pages(attempt.pageSize)) {
+    const { items, holding } = await checkPage(attempt, definition, page);
+    alreadySet += holding;
     for (const item of items.filter(({ wanted }) => wanted)) {
       count += 1;
-      if (item.goal && definition.target && readsAlike(originalRow(item.frozen), item.goal)) alreadySet += 1;
       if (definition.target?.table.rest) for (const field of lackedBy(item)) lacking.add(field);
       hash.update(JSON.stringify([item.key, item.goal, item.frozen, item.effect]));
+      // Whether an item can be stored depends on the target too.
+      if (item.goal && item.state === 'failed') hash.update('failed');
       for (const member of item.frozen.items ?? [item.frozen]) breakdown.see(flatten(member));
       for (const sum of sums) sum.see(item, definition.target?.isSource ?? false);
     }
@@ -54,7 +58,15 @@ export async function summarise(
   );
   if (definition.target?.table.rest) warnings.push(...(await cautionsOf(attempt, definition.target, [...lacking])));
   if (definition.outlet) warnings.push(...(await openUnknownWarnings(attempt)));
-  const preview = { count, breakdown: breakdown.result(), sums: sums.map((sum) => sum.result()), alreadySet, warnings };
+  const toChange = definition.target ? attempt.run.counts.pending - alreadySet : undefined;
+  const preview = {
+    count,
+    breakdown: breakdown.result(),
+    sums: sums.map((sum) => sum.result()),
+    alreadySet,
+    toChange,
+    warnings,
+  };
   return { preview, content: hash.digest('hex') };
 }
 

@@ -1,5 +1,5 @@
 import type { Column } from '../../domain/column.js';
-import type { TableShape } from '../../domain/connector.js';
+import type { Answer, TableShape } from '../../domain/connector.js';
 import { type Row, setField, type Value } from '../../domain/value.js';
 
 export const defaultLockTimeoutMs = 2000;
@@ -21,6 +21,14 @@ export interface UniqueKey {
   fields: string[];
   /** By field, the collation that a comparison must name to use this index. */
   collations?: Map<string, string>;
+}
+
+/** The table's columns `from` refer to the parent's columns `to`, pair by pair. */
+export interface ForeignKey {
+  parent: string;
+  quotedParent: string;
+  from: string[];
+  to: string[];
 }
 
 export interface Description {
@@ -63,6 +71,10 @@ export interface Driver {
   describe(name: string): Promise<Description>;
   tableNames(): Promise<string[]>;
   select(selection: Selection): Promise<Row[]>;
+  /** What the column would make of each value, or why it would refuse it. It writes and locks nothing. */
+  convert(table: Description, column: Column, values: Value[]): Promise<Answer<Value>[]>;
+  /** Those whose parent can be read in full. */
+  foreignKeys(table: Description): Promise<ForeignKey[]>;
   begin(): Promise<Transaction>;
   close(): Promise<void>;
 }

@@ -1,10 +1,11 @@
 import type { Condition } from '../../domain/condition/index.js';
-import type { Answer, LockedRows, Scan, Table, TableShape } from '../../domain/connector.js';
+import type { Answer, LockedRows, RowChange, Scan, Table, TableShape } from '../../domain/connector.js';
 import { badInput } from '../../domain/errors.js';
 import { fieldOf, type Row } from '../../domain/value.js';
 import { compileCondition } from '../../sql/condition.js';
 import type { Description, Driver } from './driver.js';
 import { lockRows } from './locked-rows.js';
+import { Predictor } from './predict.js';
 import { answer, connectionRefused, reading } from './refused.js';
 import { type Filter, matchIndex, Statements } from './statements.js';
 
@@ -73,6 +74,10 @@ export class SqlTable implements Table {
       const [shared] = await this.driver.select(this.statements.sharedKey(filter, key));
       return shared ? { key: shared, problem: 'shared' } : null;
     });
+  }
+
+  predict(changes: readonly RowChange[]): Promise<Answer<Row>[]> {
+    return reading(() => new Predictor(this.driver, this.description, this.statements).predict(changes));
   }
 
   lock(keys: Row[]): Promise<Answer<LockedRows>> {

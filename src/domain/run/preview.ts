@@ -6,7 +6,9 @@ export const previewSchema = z.object({
   /** The fields with few distinct values, where a wrong filter shows. */
   breakdown: z.array(z.object({ field: z.string(), values: z.array(z.object({ value: z.string(), count: z.int() })) })),
   sums: z.array(z.object({ field: z.string(), total: z.string(), after: z.string().nullable() })),
+  /** Of the pending rows, those that hold their new values already, and the others. */
   alreadySet: z.int(),
+  toChange: z.int().optional(),
   warnings: z.array(z.string()),
 });
 

@@ -35,7 +35,7 @@ const attributesSql = `
     select attnum, atttypid as type_id, atttypmod as modifier, attnotnull as not_null
     from pg_attribute where attrelid = $1 and attnum > 0 and not attisdropped
     union all
-    select r.attnum, t.typbasetype, t.typtypmod, r.not_null
+    select r.attnum, t.typbasetype, t.typtypmod, r.not_null or t.typnotnull
     from resolved r join pg_type t on t.oid = r.type_id and t.typtype = 'd'
   )
   select a.attname as name, t.oid as "typeId", format_type(t.oid, r.modifier) as type, format_type(t.oid, -1) as cast,

@@ -1,9 +1,19 @@
 import type { Pool, PoolClient } from 'pg';
-import type { Row } from '../../../domain/value.js';
+import type { Column } from '../../../domain/column.js';
+import type { Answer } from '../../../domain/connector.js';
+import type { Row, Value } from '../../../domain/value.js';
 import { isPooled, nameSession } from '../../../sql/postgres-pooler.js';
-import { type Description, type Driver, defaultLockTimeoutMs, type Selection, type Transaction } from '../driver.js';
+import {
+  type Description,
+  type Driver,
+  defaultLockTimeoutMs,
+  type ForeignKey,
+  type Selection,
+  type Transaction,
+} from '../driver.js';
 import { connectionRefused, databaseClosed } from '../refused.js';
 import { describeTable, listTables } from './describe.js';
+import { convertValues, foreignKeysOf } from './predict.js';
 import { toRefused } from './refusals.js';
 import { Session } from './session.js';
 
@@ -48,6 +58,15 @@ export class PostgresDriver implements Driver {
 
   select(selection: Selection): Promise<Row[]> {
     return this.read((session) => session.select(selection));
+  }
+
+  async convert(_: Description, column: Column, values: Value[]): Promise<Answer<Value>[]> {
+    const session = await this.connect(true);
+    return convertValues(session, column, values).finally(() => session.rollback());
+  }
+
+  foreignKeys(table: Description): Promise<ForeignKey[]> {
+    return this.read((session) => foreignKeysOf(session, table));
   }
 
   begin(): Promise<Transaction> {

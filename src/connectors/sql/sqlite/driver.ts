@@ -1,11 +1,21 @@
 import { resolve } from 'node:path';
 import type Sqlite from 'better-sqlite3';
-import type { Row } from '../../../domain/value.js';
+import type { Column } from '../../../domain/column.js';
+import type { Answer } from '../../../domain/connector.js';
+import type { Row, Value } from '../../../domain/value.js';
 import { isBusy, Turns, whenUnlocked } from '../../../sql/sqlite-lock.js';
-import { type Description, type Driver, defaultLockTimeoutMs, type Selection, type Transaction } from '../driver.js';
+import {
+  type Description,
+  type Driver,
+  defaultLockTimeoutMs,
+  type ForeignKey,
+  type Selection,
+  type Transaction,
+} from '../driver.js';
 import { connectionRefused, databaseClosed } from '../refused.js';
 import { describeTable, listTables } from './describe.js';
 import { identityOf, SqliteFile } from './file.js';
+import { convertValue, foreignKeysOf, isStrict } from './predict.js';
 import { locked, toRefused } from './refusals.js';
 import { SqliteTransaction } from './transaction.js';
 
@@ -41,6 +51,15 @@ export class SqliteDriver implements Driver {
 
   select(selection: Selection): Promise<Row[]> {
     return this.read((file) => file.select(selection));
+  }
+
+  async convert(table: Description, column: Column, values: Value[]): Promise<Answer<Value>[]> {
+    const strict = await this.read((file) => isStrict(file, table));
+    return Promise.all(values.map((value) => convertValue(value, column, strict)));
+  }
+
+  foreignKeys(table: Description): Promise<ForeignKey[]> {
+    return this.read((file) => foreignKeysOf(file, table));
   }
 
   begin(): Promise<Transaction> {

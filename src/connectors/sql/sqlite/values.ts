@@ -42,7 +42,7 @@ export function canHold(value: Value): boolean {
   return !(value !== null && typeof value === 'object' && 'float' in value && value.float === 'NaN');
 }
 
-function toCell(value: Value, column: Column): Cell {
+export function toCell(value: Value, column: Column): Cell {
   if (value === null || typeof value === 'string') return value;
   if (typeof value === 'boolean') return value ? 1n : 0n;
   if (typeof value === 'object') {
