@@ -1,6 +1,8 @@
 import type { ItemPage } from '../client.js';
-import type { Scalar } from '../domain/value.js';
-import { printable } from './output.js';
+import { exactValues } from '../domain/report/digits.js';
+import { fieldOf, toText, type Value } from '../domain/value.js';
+import { sideText } from './json-text.js';
+import { printable, printableJson } from './output.js';
 import { describeItem, tableLines } from './render.js';
 
 export const itemFormats = ['table', 'csv', 'jsonl'] as const;
@@ -8,7 +10,7 @@ export type ItemFormat = (typeof itemFormats)[number];
 
 /** The text of one page of items. The first page carries the heading. */
 export function formatPage(format: ItemFormat, { items, fields, reversible }: ItemPage, isFirst: boolean): string {
-  if (format === 'jsonl') return items.map((item) => `${JSON.stringify(item)}\n`).join('');
+  if (format === 'jsonl') return items.map((item) => `${printableJson(item)}\n`).join('');
   if (format === 'table') {
     const rows = items.map((item) => [item.key, item.change ?? item.state, describeItem(item)].map(printable));
     const lines = tableLines(isFirst ? [['KEY', 'STATE', 'VALUES'], ...rows] : rows);
@@ -22,24 +24,32 @@ export function formatPage(format: ItemFormat, { items, fields, reversible }: It
     'detail',
     'result',
   ];
-  const rows = items.map(({ key, state, before, after, reason, detail, result, receipt = null }) => [
-    key,
-    state,
-    ...(reversible
-      ? fields.flatMap((field) => [before?.[field] ?? null, after?.[field] ?? null])
-      : [...fields.map((field) => after?.[field] ?? null), receipt]),
-    reason,
-    detail,
-    result && JSON.stringify(result),
-  ]);
+  const rows = items.map((item) => {
+    const [before, after] = [exactValues(item, 'before') ?? {}, exactValues(item, 'after') ?? {}];
+    return [
+      item.key,
+      item.state,
+      ...(reversible
+        ? fields.flatMap((field) => [fieldOf(before, field), fieldOf(after, field)])
+        : [...fields.map((field) => fieldOf(after, field)), item.receipt ?? null]),
+      item.reason,
+      item.detail,
+      sideText(item, 'result'),
+    ];
+  });
   return (isFirst ? [heading, ...rows] : rows).map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
 }
 
 /** Null is an empty cell and empty text is `""`. Text that a spreadsheet would run as a formula gets an apostrophe. */
-export function csvCell(value: Scalar): string {
-  if (typeof value !== 'string') return value === null ? '' : String(value);
+export function csvCell(value: Value): string {
+  if (typeof value !== 'string') return toText(value);
   if (/^-?\d+(\.\d+)?$/.test(value)) return value;
   // Where semicolons separate cells, a spreadsheet begins a new one in the middle of our text.
   const inert = value.replace(/^(?=[\t\r\n]|\s*[=+\-@＝＋－＠])|(?<=;)(?="*[=+\-@])/g, "'");
   return inert === '' || /[",;\r\n\t]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
+
+/** CSV has no escapes, so this changes the data. Tabs and line ends stay. */
+export function printableCsv(csv: string): string {
+  return csv.replace(/[^\t\r\n]+|\r(?!\n)/g, printable);
 }

@@ -3,7 +3,7 @@ import { type Command, Option } from 'commander';
 import type { Config } from '../config/index.js';
 import { type LogSettings, logFormats, logLevels } from '../config/monitoring.js';
 import { type Log, openLog } from '../monitoring/log.js';
-import { print, sendComplaintsTo, writeAside } from './output.js';
+import { print, printable, sendComplaintsTo, writeAside } from './output.js';
 
 export interface LogFlags {
   logLevel?: LogSettings['level'];
@@ -44,7 +44,7 @@ export function passOnLogFlags({ logLevel, logFormat }: LogFlags): void {
 /** Takes over this process's signals and standard error while `work` runs. */
 export async function live(config: Config, flags: LogFlags, work: (life: Lifetime) => Promise<void>): Promise<void> {
   const format = flags.logFormat ?? config.log.format ?? (process.stderr.isTTY ? 'text' : 'json');
-  const write = format === 'json' ? (line: string) => process.stderr.write(`${line}\n`) : writeAside;
+  const write = format === 'json' ? (line: string) => process.stderr.write(`${printable(line)}\n`) : writeAside;
   const log = await openLog({ level: flags.logLevel ?? config.log.level, format }, write);
   // Neither a closed terminal nor a log on a full disk may end a process that has a mail in flight.
   for (const stream of [process.stdout, process.stderr]) stream.removeAllListeners('error').on('error', () => {});

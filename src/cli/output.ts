@@ -2,6 +2,7 @@ import { once } from 'node:events';
 import { type ErrorCode, HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
 import { endStates } from '../domain/run/run.js';
 import type { Status } from '../domain/run/status.js';
+import { jsonText } from './json-text.js';
 
 const exitCodes: Record<ErrorCode, number> = {
   bad_input: 2,
@@ -23,8 +24,13 @@ export function print(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
 }
 
+/** JSON allows some control characters as they are. `printable` gives them JSON's own escapes, so no value changes. */
+export function printableJson(value: unknown): string {
+  return printable(jsonText(value));
+}
+
 export function printJson(value: unknown): void {
-  process.stdout.write(`${JSON.stringify(value)}\n`);
+  process.stdout.write(`${printableJson(value)}\n`);
 }
 
 /** For long output: waits for the reader, so that memory stays flat. */

@@ -1,9 +1,11 @@
 import type { JournalLine, RunView } from '../client.js';
+import { exactValues } from '../domain/report/digits.js';
 import type { ItemView } from '../domain/report/item-view.js';
 import { type ItemList, present } from '../domain/report/report.js';
 import type { ReadyCommand } from '../domain/run/command.js';
 import { activeStates } from '../domain/run/run.js';
 import { number, showValue } from '../domain/words.js';
+import { sideText } from './json-text.js';
 import { itemsThatFit, wrapped } from './screen.js';
 
 /** The report with a command line under each choice. */
@@ -55,20 +57,24 @@ export function listLines({ title, total, filter, first }: ItemList, itemsComman
   ];
 }
 
-export function describeItem({ before, after, reason, detail, result, state, change }: ItemView): string {
+export function describeItem(item: ItemView): string {
+  const { reason, detail, state, change } = item;
+  const [before, after] = [exactValues(item, 'before'), exactValues(item, 'after')];
   const values = Object.entries(after ?? before ?? {}).map(([field, value]) => {
     if (!before) return `${field}: ${showValue(value)}`;
     if (!after || (state === 'undone' && !change)) return `${field}: ${showValue(value)}`;
     return `${field}: ${showValue(before[field] ?? null)} -> ${showValue(value)}`;
   });
-  const kept = Object.entries(result ?? {}).map(([field, value]) => `${field} = ${showValue(value)}`);
+  const kept = Object.entries(exactValues(item, 'result') ?? {}).map(
+    ([field, value]) => `${field} = ${showValue(value)}`,
+  );
   const remarks = [reason, detail, ...kept].filter(Boolean).join(state === 'unknown' ? '. ' : ': ');
   return [values.join(', '), remarks && `[${remarks}]`].filter(Boolean).join('  ');
 }
 
 export function journalLines(lines: readonly JournalLine[]): string[] {
   return tableLines(
-    lines.map(({ at, event, attempt, late, inferred, actor, ref, note, before, after, output }) => [
+    lines.map(({ at, event, attempt, late, inferred, actor, ref, note, output, ...values }) => [
       at,
       event,
       present(
@@ -76,7 +82,7 @@ export function journalLines(lines: readonly JournalLine[]): string[] {
         late && 'late',
         inferred && 'inferred from the row',
         actor && `by ${actor}`,
-        before && after && `${JSON.stringify(before)} -> ${JSON.stringify(after)}`,
+        values.before && values.after && `${sideText(values, 'before')} -> ${sideText(values, 'after')}`,
         ref && `id ${ref}`,
         output !== undefined && `returned ${JSON.stringify(output)}`,
         note,

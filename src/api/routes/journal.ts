@@ -1,5 +1,7 @@
 import { z } from 'zod';
 import { csvCell } from '../../cli/item-formats.js';
+import { sideText } from '../../cli/json-text.js';
+import { printableJson } from '../../cli/output.js';
 import type { JournalPage } from '../../client.js';
 import { download, formatSchema, mediaTypes } from '../download.js';
 import type { Router } from '../router.js';
@@ -23,7 +25,9 @@ const columns = [
 ] as const;
 
 function csvLine(line: JournalPage['lines'][number]): string {
-  const cells = columns.map((column) => line[column] ?? null);
+  const cells = columns.map((column) =>
+    column === 'before' || column === 'after' ? sideText(line, column) : (line[column] ?? null),
+  );
   return `${cells.map((cell) => csvCell(cell === null || typeof cell === 'string' ? cell : JSON.stringify(cell))).join(',')}\r\n`;
 }
 
@@ -54,7 +58,7 @@ export function addJournalRoutes(router: Router): void {
         for (let after: string | null | undefined; after !== null; ) {
           const { lines, next }: JournalPage = await call.client.journalPage(call.param('id'), { search, after });
           if (format === 'csv' && after === undefined) yield `${columns.join(',')}\r\n`;
-          yield lines.map((line) => (format === 'csv' ? csvLine(line) : `${JSON.stringify(line)}\n`)).join('');
+          yield lines.map((line) => (format === 'csv' ? csvLine(line) : `${printableJson(line)}\n`)).join('');
           after = next;
         }
       }

@@ -1,3 +1,4 @@
+import { fstatSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { History, ItemPage, Stats } from '../../client.js';
 import { badInput } from '../../domain/errors.js';
@@ -6,8 +7,8 @@ import { changeKinds } from '../../domain/run/impact.js';
 import { itemStates } from '../../domain/run/item.js';
 import { type RunState, runStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
-import { formatPage, type ItemFormat, itemFormats } from '../item-formats.js';
-import { outcomeCode, print, printJson, stream, warn } from '../output.js';
+import { formatPage, type ItemFormat, itemFormats, printableCsv } from '../item-formats.js';
+import { outcomeCode, print, printableJson, printJson, stream, warn } from '../output.js';
 import { logProgress } from '../progress.js';
 import { journalLines, tableLines } from '../render.js';
 import { inSession, nonNegative, type Session } from '../session.js';
@@ -144,15 +145,22 @@ async function listItems(
   runId: string,
   { format, ...filter }: ItemFilter & { format: ItemFormat },
 ): Promise<void> {
+  // A pipe, such as one to `head`, may end at a terminal too.
+  const isToFile = fstatSync(process.stdout.fd).isFile();
+  let hasEscapes = false;
   for (let after: number | null = 0; after !== null; ) {
     const page: ItemPage = await client.itemPage(runId, { ...filter, after });
     const isFirst = after === 0;
     const members = (): string =>
-      page.items.map((item, index) => `${isFirst && index === 0 ? '' : ','}${JSON.stringify(item)}`).join('');
-    await stream(json ? `${isFirst ? '[' : ''}${members()}` : formatPage(format, page, isFirst));
+      page.items.map((item, index) => `${isFirst && index === 0 ? '' : ','}${printableJson(item)}`).join('');
+    const text = json ? `${isFirst ? '[' : ''}${members()}` : formatPage(format, page, isFirst);
+    const shown = format === 'csv' && !isToFile ? printableCsv(text) : text;
+    hasEscapes ||= shown !== text;
+    await stream(shown);
     after = page.next;
   }
   if (json) await stream(']\n');
+  if (hasEscapes) warn('Control characters are escaped. For the exact text, redirect to a file or use --format jsonl.');
 }
 
 function historyLines({ author, messages, decisions }: History): string[] {
