@@ -3,6 +3,7 @@ import type { Item } from '../domain/run/item.js';
 import { type Run, stopBoundOf } from '../domain/run/run.js';
 import { batchSizeOf, lanesOf, longestWaitInActivityMs } from '../domain/run/step.js';
 import { paced, runnableFrom } from '../domain/run/transitions.js';
+import { batchLength } from '../domain/run/write-order.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
 import { compileRules, targetOf } from '../selection/rules.js';
 import { Lanes } from './lanes.js';
@@ -95,8 +96,8 @@ class DueItems {
   }
 
   async take(count: number): Promise<Item[]> {
-    if (this.ready.length < count && this.hasMore) await this.read(count);
-    return this.ready.splice(0, count);
+    if (this.ready.length <= count && this.hasMore) await this.read(count + 1);
+    return this.ready.splice(0, batchLength(this.ready, count));
   }
 
   peek(): Item | undefined {

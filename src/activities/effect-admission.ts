@@ -64,7 +64,8 @@ export async function admitCalls(
   const started: Item[] = [];
   for (const item of callable.filter((one) => !barred.has(one))) {
     tx.run = paced(tx.run, tx.now);
-    const intended = await tx.move(intend(item, replay, tx.now));
+    const written = item.effect?.call?.undoes === false ? { order: tx.run.writes + 1 } : item.written;
+    const intended = await tx.move(intend({ ...item, written }, replay, tx.now));
     if (intended) started.push(intended);
   }
   if (waitMs > 0) tx.run = { ...tx.run, notBefore: Math.max(tx.run.notBefore, tx.now + waitMs) };

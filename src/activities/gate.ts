@@ -2,6 +2,7 @@ import type { Item, Move } from '../domain/run/item.js';
 import type { Run } from '../domain/run/run.js';
 import { mustPause } from '../domain/run/step.js';
 import { afterAttempt, gateIsOpen, paced, recount } from '../domain/run/transitions.js';
+import { numbered } from '../domain/run/write-order.js';
 import type { Attempt } from '../selection/attempt.js';
 import { Turns } from '../sql/sqlite-lock.js';
 import { recordOutcome } from './open-writes.js';
@@ -67,9 +68,10 @@ export class Gate {
   }
 
   /** The gate is judged on the run as last seen, and the commit goes through only if the run still is that. */
-  private async admitUnread(outcomes: readonly Move[], steps: readonly Move[]): Promise<Item[] | null> {
+  private async admitUnread(outcomes: readonly Move[], unnumbered: readonly Move[]): Promise<Item[] | null> {
     const settled = after(this.attempt.run, outcomes);
     if (!this.isOpen(settled)) return null;
+    const steps = numbered(settled, unnumbered);
     const next = after(paced(settled, this.attempt.around.ledger.clock(), steps.length), steps);
     if (!(await this.advance(next, [...outcomes, ...steps]))) return null;
     return steps.map(({ from, to }) => ({ ...to, version: from.version + 1 }));
@@ -81,7 +83,7 @@ export class Gate {
       if (!this.isOpen(tx.run)) return 'closed';
       tx.run = paced(tx.run, tx.now, steps.length);
       const items: Item[] = [];
-      for (const step of steps) {
+      for (const step of numbered(tx.run, steps)) {
         const item = await recordOutcome(tx, step);
         if (!item && items.length > 0) throw new Contested();
         if (!item) return 'contested';

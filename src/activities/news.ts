@@ -32,7 +32,7 @@ async function newsOfRun(ledger: Ledger, delivery: Delivery): Promise<News> {
   const [event] = run.events > delivery.cursor ? await reader.events(delivery.cursor, 1) : [];
   const isLatest = event?.number === run.events;
   const sample: News['sample'] = {
-    key: JSON.stringify([run.counts, run.remaining]),
+    key: JSON.stringify([run.counts, run.remaining, run.owed]),
     method: 'progress',
     tell: async (deliverer) => deliverer.progress?.(delivery, progressOf(run, ledger.clock())),
   };

@@ -3,6 +3,7 @@ import { rechecked } from '../domain/effect/resolution.js';
 import { applyChange, retried } from '../domain/run/impact.js';
 import { type Item, type ItemState, move, queued } from '../domain/run/item.js';
 import type { Revising } from '../domain/run/run.js';
+import { totalOwed } from '../domain/run/standing.js';
 import { goOn } from '../domain/run/transitions.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
@@ -56,7 +57,10 @@ const requeuedStates: Record<Requeuing['kind'], ItemState> = {
 };
 
 async function requeuePage(tx: RunTransaction, revising: Requeuing, limit: number): Promise<number | undefined> {
-  const items = await tx.items.page({ state: requeuedStates[revising.kind], after: revising.after, limit });
+  // Owed work may be in any state.
+  const takesOwed = revising.kind === 'retry' && totalOwed(tx.run.owed) > tx.run.owed.failed;
+  const state = takesOwed ? undefined : requeuedStates[revising.kind];
+  const items = await tx.items.page({ state, after: revising.after, limit });
   const moves = items.flatMap((item) => {
     const next = requeued(item, revising, tx.run.revision);
     return next ? move(item, next, { event: revising.kind === 'again' ? 'again' : 'retry' }) : [];

@@ -49,7 +49,14 @@ export const stepViewSchema = z
     problem: text,
     run: statusSchema.nullable(),
     traces: z.array(
-      z.object({ runId: z.string(), reach: reachSchema, done: z.int(), undone: z.int(), unknown: z.int() }),
+      z.object({
+        runId: z.string(),
+        reach: reachSchema,
+        done: z.int(),
+        undone: z.int(),
+        owed: z.int(),
+        unknown: z.int(),
+      }),
     ),
   })
   .meta({ id: 'Step' });

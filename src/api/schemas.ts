@@ -31,6 +31,7 @@ const itemSchema = z
   .object({
     key: z.string(),
     state: itemStateSchema,
+    live: z.boolean(),
     before: values.nullable(),
     after: values.nullable(),
     reason: text,

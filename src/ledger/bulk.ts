@@ -29,6 +29,7 @@ const columnsOf: { [Table in Page]: ColumnTypes<Omit<Tables[Table], 'run_id'>> }
     version: 'integer',
     state: 'text',
     due: 'integer',
+    turn: 'integer',
     facts: 'text',
     frozen: 'text',
     effect_id: 'text',

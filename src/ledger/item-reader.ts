@@ -3,6 +3,7 @@ import { type Frozen, frozenSchema } from '../domain/run/frozen.js';
 import type { ChangeKind } from '../domain/run/impact.js';
 import { type Item, type ItemState, type JournalEntry, journalEntrySchema } from '../domain/run/item.js';
 import { endStates } from '../domain/run/run.js';
+import { turnOf } from '../domain/run/write-order.js';
 import { isAmong } from './bulk.js';
 import { changeFrom, type ItemChange, itemFrom, parsed } from './rows.js';
 import type { Db } from './tables.js';
@@ -71,6 +72,7 @@ export class ItemReader {
       .where('run_id', '=', this.runId)
       .where('due', '>=', fromRevision)
       .orderBy('due', 'desc')
+      .orderBy('turn')
       .orderBy('position')
       .limit(limit)
       .execute();
@@ -78,10 +80,12 @@ export class ItemReader {
   }
 
   /** Goes on in the work queue, within the revision of the last item read. */
-  async dueAfter({ due, position }: Item, limit: number): Promise<Item[]> {
+  async dueAfter(last: Item, limit: number): Promise<Item[]> {
     const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
-    const onward = all.where('due', '=', due).where('position', '>', position);
-    return (await onward.orderBy('position').limit(limit).execute()).map(itemFrom);
+    const onward = all
+      .where('due', '=', last.due)
+      .where(sql<boolean>`(turn, position) > (${turnOf(last)}, ${last.position})`);
+    return (await onward.orderBy('turn').orderBy('position').limit(limit).execute()).map(itemFrom);
   }
 
   /** Those with a write that was given up and may still land. */

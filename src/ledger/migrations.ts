@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { HoldpointError } from '../domain/errors.js';
+import { addStanding } from './migrate-standing.js';
 import type { Db, DialectName } from './tables.js';
 
-type Migration = (dialect: DialectName) => string[];
+type Migration = (dialect: DialectName) => (string | ((db: Db) => Promise<void>))[];
 
 /** A released migration never changes. The ledger's format is the number of migrations that it has had. */
 const migrations: Migration[] = [
@@ -65,6 +66,15 @@ const migrations: Migration[] = [
     // Plans are made for the largest run. One for the average of many tiny runs would read a whole run to find an item.
     ...(dialect === 'postgres' ? ['alter table items alter run_id set (n_distinct = 1)'] : []),
   ],
+  (dialect) => [
+    ...(dialect === 'postgres' ? ['lock table runs in exclusive mode'] : []),
+    'alter table items add column turn integer not null default 0',
+    `update items set turn = -position where due is not null and facts like '{"wanted":false%'`,
+    'drop index items_due',
+    'create index items_due on items (run_id, due desc, turn, position) where due is not null',
+    addStanding,
+    ...earlierReleaseGuards(dialect),
+  ],
 ];
 
 export const currentFormat = migrations.length;
@@ -109,6 +119,20 @@ function pruningGuards(dialect: DialectName): string[] {
   ];
 }
 
+/** A process of an earlier release that is still running would save a run without its `live` and `owed`. */
+function earlierReleaseGuards(dialect: DialectName): string[] {
+  const complaint = `'the ledger was upgraded; upgrade this Holdpoint process too'`;
+  const triggers = ['insert', 'update'].map(
+    (verb) => `create trigger run_${verb}_needs_standing before ${verb} on runs for each row
+      when (new.facts not like '%"owed":{%')`,
+  );
+  if (dialect === 'sqlite') return triggers.map((trigger) => `${trigger} begin select raise(abort, ${complaint}); end`);
+  return [
+    `create function refuse_earlier_release() returns trigger language plpgsql as $$ begin raise ${complaint}; end $$`,
+    ...triggers.map((trigger) => `${trigger} execute function refuse_earlier_release()`),
+  ];
+}
+
 /** Brings the ledger to this release's format, and returns its id. */
 export async function migrate(db: Db, dialect: DialectName): Promise<string> {
   const found = await readFormat(db, dialect);
@@ -127,7 +151,7 @@ export async function migrate(db: Db, dialect: DialectName): Promise<string> {
       await tx.insertInto('ledger').values(ledger).execute();
     }
     for (const migration of migrations.slice(ledger.format)) {
-      for (const statement of migration(dialect)) await sql.raw(statement).execute(tx);
+      for (const step of migration(dialect)) await (typeof step === 'string' ? sql.raw(step).execute(tx) : step(tx));
     }
     await tx.updateTable('ledger').set({ format: migrations.length }).execute();
     return ledger.id;

@@ -1,5 +1,6 @@
 import { CompiledQuery } from 'kysely';
 import type { Move } from '../domain/run/item.js';
+import { turnOf } from '../domain/run/write-order.js';
 import { type ColumnTypes, givenParameters, givenSql } from './bulk.js';
 import { factsOf } from './rows.js';
 import { isSqlite, onSqlite } from './sqlite-work.js';
@@ -16,6 +17,7 @@ interface MoveRow {
   version: number;
   state: string;
   due: number | null;
+  turn: number;
   facts: string;
   entry: string;
 }
@@ -25,6 +27,7 @@ const types: ColumnTypes<MoveRow> = {
   version: 'integer',
   state: 'text',
   due: 'integer',
+  turn: 'integer',
   facts: 'text',
   entry: 'text',
 };
@@ -36,6 +39,7 @@ function rowOf({ from, to, entry }: Move): MoveRow {
     version: from.version + 1,
     state,
     due,
+    turn: turnOf(to),
     facts: factsOf(to),
     entry: JSON.stringify(entry),
   };
@@ -67,11 +71,11 @@ function inSqlite(db: Db, runId: string, at: string, rows: MoveRow[], swap?: Swa
     if (swap && swapRun.run(swap.facts, at, runId, swap.seen).changes === 0) return false;
     const journal = prepare('insert into journal (run_id, position, version, facts, at) values (?, ?, ?, ?, ?)');
     const update = prepare(
-      'update items set version = ?, state = ?, due = ?, facts = ? where run_id = ? and position = ?',
+      'update items set version = ?, state = ?, due = ?, turn = ?, facts = ? where run_id = ? and position = ?',
     );
-    for (const { position, version, state, due, facts, entry } of rows) {
+    for (const { position, version, state, due, turn, facts, entry } of rows) {
       journal.run(runId, position, version, entry, at);
-      update.run(version, state, due, facts, runId, position);
+      update.run(version, state, due, turn, facts, runId, position);
     }
     return true;
   });
@@ -85,8 +89,9 @@ function inOneStatement(run: string, given: string): string {
     journalled as (
       insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
     changed as (
-      update items set version = moves.version, state = moves.state, due = moves.due, facts = moves.facts from moves
-      where items.run_id = $1 and items.position = moves.position)
+      update items set version = moves.version, state = moves.state, due = moves.due, turn = moves.turn,
+        facts = moves.facts
+      from moves where items.run_id = $1 and items.position = moves.position)
     select id from run`;
 }
 

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { frozenSchema } from '../domain/run/frozen.js';
 import { type Change, changeSchema } from '../domain/run/impact.js';
 import { type Item, type ItemFacts, itemFactsSchema, itemStateSchema, newItem } from '../domain/run/item.js';
+import { turnOf } from '../domain/run/write-order.js';
 import type { Tables } from './tables.js';
 
 export function parsed<T>(schema: z.ZodType<T>, json: string): T {
@@ -27,6 +28,8 @@ export function itemFrom(row: Tables['items']): Item {
     goal: facts.goal,
     applied: facts.applied,
     stored: facts.stored,
+    overwritten: facts.overwritten,
+    written: facts.written,
     intent: facts.intent,
     strays: facts.strays,
     reason: facts.reason,
@@ -35,12 +38,15 @@ export function itemFrom(row: Tables['items']): Item {
   } satisfies Whole<Item>;
 }
 
-export function factsOf({ wanted, goal, applied, stored, intent, strays, reason, detail, effect }: Item): string {
+export function factsOf(item: Item): string {
+  const { wanted, goal, applied, stored, overwritten, written, intent, strays, reason, detail, effect } = item;
   return JSON.stringify({
     wanted,
     goal,
     applied,
     stored,
+    overwritten,
+    written,
     intent,
     strays,
     reason,
@@ -58,6 +64,7 @@ export function itemRow(runId: string, item: Item): Tables['items'] {
     version: item.version,
     state: item.state,
     due: item.due,
+    turn: turnOf(item),
     facts: factsOf(item),
     frozen: JSON.stringify(item.frozen),
     effect_id: item.effect?.identity ?? null,

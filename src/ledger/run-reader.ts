@@ -6,7 +6,7 @@ import { keptMessageSchema, type StoredMessage } from '../domain/run/message.js'
 import { type Preview, previewSchema } from '../domain/run/preview.js';
 import { type Revision, revisionSchema } from '../domain/run/revision.js';
 import { type Run, runSchema } from '../domain/run/run.js';
-import { type Status, statusSchema } from '../domain/run/status.js';
+import { type Status, storedStatusSchema } from '../domain/run/status.js';
 import { EffectReader } from './effect-reader.js';
 import { ItemReader } from './item-reader.js';
 import { parsed } from './rows.js';
@@ -96,6 +96,6 @@ export class RunReader {
   async events(after = 0, limit = 100): Promise<RunEvent[]> {
     const query = this.db.selectFrom('events').selectAll().where('run_id', '=', this.id).where('number', '>', after);
     const rows = await query.orderBy('number').limit(limit).execute();
-    return rows.map(({ number, at, facts }) => ({ number, at, status: parsed(statusSchema, facts) }));
+    return rows.map(({ number, at, facts }) => ({ number, at, status: parsed(storedStatusSchema, facts) }));
   }
 }

@@ -26,6 +26,8 @@ export interface Tables {
     version: number;
     state: string;
     due: number | null;
+    /** Orders the work of one revision. */
+    turn: number;
     facts: string;
     frozen: string;
     effect_id: string | null;

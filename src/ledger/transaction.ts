@@ -9,6 +9,7 @@ import type { Revision } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
 import { statusOf } from '../domain/run/status.js';
 import { recount } from '../domain/run/transitions.js';
+import { turnOf } from '../domain/run/write-order.js';
 import type { Destination, Subscription } from '../domain/subscription.js';
 import { storedAs } from './advance.js';
 import { insertAll } from './bulk.js';
@@ -100,7 +101,7 @@ export class RunTransaction extends RunReader {
     const version = from.version + 1;
     let update = this.db
       .updateTable('items')
-      .set({ version, state: to.state, due: to.due, facts: factsOf(to) })
+      .set({ version, state: to.state, due: to.due, turn: turnOf(to), facts: factsOf(to) })
       .where('run_id', '=', this.id)
       .where('position', '=', from.position)
       .where('version', '=', from.version);

@@ -10,7 +10,7 @@ import { taskFields, viewOfTask, viewOfTaskChange } from '../domain/report/task-
 import { changeKinds } from '../domain/run/impact.js';
 import { itemStateSchema, type JournalEntry } from '../domain/run/item.js';
 import type { Preview } from '../domain/run/preview.js';
-import { type Run, type RunState, runStateSchema } from '../domain/run/run.js';
+import { onlyReads, type Run, type RunState, runStateSchema } from '../domain/run/run.js';
 import { type Status, statusOf } from '../domain/run/status.js';
 import { type Scalar, toScalars } from '../domain/value.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -129,7 +129,7 @@ async function pageOf(
     ? [...content, ...(job.once === undefined ? [] : ['once'])]
     : Object.keys((await reader.revision()).set);
   const page = (views: ItemView[], last: number | undefined): ItemPage => ({
-    items: views,
+    items: onlyReads(run) ? views.map((view) => ({ ...view, live: false })) : views,
     fields,
     reversible: !content,
     next: views.length === limit ? (last ?? null) : null,

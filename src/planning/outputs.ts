@@ -1,8 +1,9 @@
 import { badInput } from '../domain/errors.js';
 import { isRecord, type Json } from '../domain/json.js';
 import { limits } from '../domain/limits.js';
-import { type Plan, stepNamed } from '../domain/plan/plan.js';
+import { earlierRunsOf, type Plan, type Step, stepNamed } from '../domain/plan/plan.js';
 import { stepsNamedIn } from '../domain/plan/spec.js';
+import { type Definition, itemShape, itemSource } from '../domain/run/definition.js';
 import { flatten } from '../domain/run/frozen.js';
 import { toScalars } from '../domain/value.js';
 import { number } from '../domain/words.js';
@@ -49,6 +50,25 @@ export async function gatherOutputs(runs: Runs, plan: Plan, user: unknown): Prom
     } else if (step.spec.tool !== 'ask' && step.spec.tool !== 'draft') gathered.connections.push(anyConnection);
   }
   return gathered;
+}
+
+/** The step's earlier runs that have left changes on the same kind of item as its present one. */
+export async function earlierSources(runs: Runs, plan: Plan, step: Step): Promise<string[]> {
+  const earlier = earlierRunsOf(plan, step).filter(({ reach }) => reach !== 'none' && reach === step.reach);
+  if (step.runId === null || earlier.length === 0) return [];
+  const kind = kindOfItems(await runs.read(step.runId).definition());
+  const sources: string[] = [];
+  for (const { runId } of earlier) {
+    const reader = runs.read(runId);
+    if ((await reader.load()).live > 0 && kindOfItems(await reader.definition()) === kind) sources.push(runId);
+  }
+  return sources;
+}
+
+function kindOfItems(definition: Definition): string {
+  const { table, key } = itemSource(definition);
+  const fields = itemShape(definition).columns.map(({ name }) => name);
+  return JSON.stringify(table ? [table.connection, table.name] : [key, fields]);
 }
 
 async function rowsOf(reader: RunReader, id: string): Promise<Json[]> {

@@ -7,6 +7,7 @@ import {
   type Definition,
   itemColumns,
   itemShape,
+  itemSource,
   type Link,
   type Lookup,
   type PlanLink,
@@ -128,8 +129,7 @@ async function sourceFromRun({ ledger, connections }: Resources, runId: string):
     );
   }
   const definition = await earlier.definition();
-  const { source, groupBy } = definition;
-  const { table, key } = definition.target ?? (groupBy ? { table: null, key: groupBy } : source);
+  const { table, key } = itemSource(definition);
   if (!table) return { table, columns: itemShape(definition).columns, key };
   const { columns } = (await connections.table(table)).shape;
   return { table: { ...table, columns }, columns, key };

@@ -4,10 +4,11 @@ import { HoldpointError } from '../domain/errors.js';
 import type { Correction } from '../domain/run/correction.js';
 import type { Definition } from '../domain/run/definition.js';
 import { flatten, originalRow } from '../domain/run/frozen.js';
-import { changeFor, noTally } from '../domain/run/impact.js';
+import { applyChange, changeFor, noTally } from '../domain/run/impact.js';
 import { type Item, newItem, totalOf } from '../domain/run/item.js';
 import { type Verdict, verdictOf } from '../domain/run/revision.js';
 import type { Proposal } from '../domain/run/run.js';
+import { type Standing, standingAfter } from '../domain/run/standing.js';
 import { conflictOf } from '../domain/run/write.js';
 import type { ItemChange } from '../ledger/rows.js';
 import type { Attempt } from './attempt.js';
@@ -29,6 +30,8 @@ export class Draft {
   /** The newcomers' keys by the row that each would change, where items are not themselves the rows. */
   private readonly claimed = new Map<string, string>();
   private wanted = 0;
+  private accepted: Standing;
+  private keptDone: Standing;
 
   /** `rules` are those of the revision that the corrections would make. */
   constructor(attempt: Attempt, definition: Definition, rules: Rules, corrections: Correction[]) {
@@ -38,6 +41,8 @@ export class Draft {
     this.verdict = verdictOf(corrections, conditionParser(definition));
     this.fields = corrections.flatMap((correction) => Object.keys(correction.set ?? {}));
     this.proposal = { draft: attempt.fence, corrections, tally: noTally(), conflicts: 0 };
+    this.accepted = attempt.run;
+    this.keptDone = attempt.run;
   }
 
   async workOut(): Promise<{ proposal: Proposal; content: string }> {
@@ -53,7 +58,8 @@ export class Draft {
     const { expect } = this.definition.job;
     // A correction may always narrow a run, also below `expect.min`.
     if (this.proposal.tally.add > 0) checkExpectation(this.definition, Math.max(this.wanted, expect?.min ?? 0));
-    return { proposal: this.proposal, content: this.hash.digest('hex') };
+    const owed = { accept: this.accepted.owed, keepDone: this.keptDone.owed };
+    return { proposal: { ...this.proposal, owed }, content: this.hash.digest('hex') };
   }
 
   /** A correction that only narrows changes nothing for an item that it does not speak of. */
@@ -138,6 +144,13 @@ export class Draft {
       if (change.conflict) this.proposal.conflicts += 1;
       this.hash.update(JSON.stringify([item.key, change]));
     }
+    this.accepted = ifAccepted(this.accepted, changes, false);
+    this.keptDone = ifAccepted(this.keptDone, changes, true);
     await this.attempt.change((tx) => tx.addChanges(this.proposal.draft, changes));
   }
+}
+
+function ifAccepted(standing: Standing, changes: ItemChange[], keepDone: boolean): Standing {
+  const moves = changes.map(({ item, change }) => ({ from: item, to: applyChange(item, change, 0, keepDone) ?? item }));
+  return standingAfter(standing, moves);
 }

@@ -6,6 +6,7 @@ import { type Definition, tableLabel } from '../domain/run/definition.js';
 import { type Frozen, flatten, originalRow } from '../domain/run/frozen.js';
 import { keyText, pick, type Row } from '../domain/value.js';
 import { rowSchema } from '../domain/value-schema.js';
+import { liveItems } from '../ledger/live-items.js';
 import { pageSizeFor, type Resources } from './attempt.js';
 import { tooManyItems } from './identify.js';
 import { reread, withLookups } from './links.js';
@@ -88,20 +89,21 @@ async function* tablePages(
   }
 }
 
-/** The rows that an earlier run left done, as they are now. One that is gone reads as that run left it. */
+/** The rows whose change by an earlier run stands, as they are now. One that is gone reads as that run left it. */
 async function* runPages(
   { ledger, history = ledger, connections }: Resources,
-  { source }: Definition,
+  { source, plan }: Definition,
   runId: string,
   cursor: string | null,
 ): AsyncGenerator<SourcePage<Row>> {
   const earlier = history.read(runId);
   const limit = pageSizeFor((await earlier.load()).largestItemBytes);
   const table = source.table && (await connections.table(source.table));
-  for await (const items of earlier.items.pages(limit, 'done', Number(cursor ?? 0))) {
+  const runs = [...(plan?.alsoFrom ?? []).map((id) => history.read(id)), earlier];
+  for await (const { items, cursor: next } of liveItems(runs, limit, cursor)) {
     const left = items.map((item) => ({ ...originalRow(item.frozen), ...item.stored }));
     const now = table && source.table ? await reread({ table: source.table, key: source.key }, table, left) : [];
-    yield { rows: left.map((row, index) => now[index] ?? row), cursor: String(items.at(-1)?.position) };
+    yield { rows: left.map((row, index) => now[index] ?? row), cursor: next };
   }
   // A dry run is not in the ledger, so it does not keep a prune from its source.
   refuseIfPruned(await earlier.load(), 'cannot be selected from');

@@ -1,7 +1,7 @@
 import { allHandlersFinished, CancellationScope, condition, continueAsNew, workflowInfo } from '@temporalio/workflow';
 import type { Settings } from '../activities/index.js';
 import { commandSchema } from '../domain/run/command.js';
-import { type Status, statusSchema } from '../domain/run/status.js';
+import { type Status, storedStatusSchema } from '../domain/run/status.js';
 import { type RunShown, runDetails } from './details.js';
 import { type Inbox, setHandlers } from './handlers.js';
 import { Herald } from './herald.js';
@@ -13,7 +13,7 @@ import { bookkeeping, takeStep } from './steps.js';
 /** Drives the run whose id is the workflow's. The ledger holds every fact; `status` only answers queries until it is read. */
 export async function bulkRun(status?: Status): Promise<Status> {
   const { workflowId: runId, firstExecutionRunId } = workflowInfo();
-  const known = statusSchema.safeParse(status).data;
+  const known = storedStatusSchema.safeParse(status).data;
   const mirror = new Mirror<RunShown>(known && { status: known }, runDetails);
   const inbox: Inbox = { woken: false, cancel: 'none' };
   const opening = CancellationScope.nonCancellable(() => bookkeeping.openRun(runId, firstExecutionRunId));

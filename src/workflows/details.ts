@@ -1,6 +1,7 @@
 import type { PlanNext } from '../domain/plan/status.js';
+import { progressInWords } from '../domain/report/progress.js';
 import { itemStates } from '../domain/run/item.js';
-import type { Status } from '../domain/run/status.js';
+import { type Status, upgraded } from '../domain/run/status.js';
 import { counted, number } from '../domain/words.js';
 import { plainInMarkdown } from './messages.js';
 
@@ -11,10 +12,11 @@ export interface RunShown {
 export type PlanShown = Pick<PlanNext, 'status' | 'outline'>;
 
 /** The paragraphs that the Temporal UI shows of a run. */
-export function runDetails({ status: { state, counts, total, awaiting } }: RunShown): string[] {
+export function runDetails({ status }: RunShown): string[] {
+  const { state, counts, awaiting } = status;
   const others = itemStates.filter((name) => name !== 'done' && counts[name] > 0);
   return [
-    `**${state.replace('_', ' ')}**: ${number(counts.done)} of ${number(total)} done`,
+    `**${state.replace('_', ' ')}**: ${progressInWords(upgraded(status))}`,
     others.map((name) => `${number(counts[name])} ${name}`).join(', '),
     awaiting ? waitsFor(awaiting.kind, awaiting.digest) : '',
   ];

@@ -4,13 +4,14 @@ import { limits } from '../../domain/limits.js';
 import type { Entry } from '../../domain/plan/log.js';
 import { nextRunId, type Plan, type Step, stepNamed, stepNumbered } from '../../domain/plan/plan.js';
 import { situationOf } from '../../domain/plan/situation.js';
+import { selectedStep } from '../../domain/plan/spec.js';
 import type { Job } from '../../domain/run/job.js';
 import { asDefined, newRun, reachOf } from '../../domain/run/run.js';
 import { number, shorten } from '../../domain/words.js';
 import type { PlanTransaction } from '../../ledger/plan-transaction.js';
 import { appendAndCheck } from '../../planning/checks.js';
 import { fillIn, type Outputs } from '../../planning/fill-in.js';
-import { gatherOutputs } from '../../planning/outputs.js';
+import { earlierSources, gatherOutputs } from '../../planning/outputs.js';
 import { jobFrom, jobInputOf } from '../../planning/step-job.js';
 import { askSchema, draftSchema, inputOf, type PlanResources, plannerOf, userToolNamed } from '../../planning/tools.js';
 import type { Surroundings } from '../../selection/attempt.js';
@@ -94,7 +95,9 @@ class Execution {
       });
     // The model plans on behalf of whoever gave it the goal.
     const author = plan.source === 'model' && step.by.role === 'agent' ? plan.actor : step.by.name;
-    const link = { id: plan.id, outputs, earlier };
+    const source = selectedStep(step.spec).flatMap((id) => stepNamed(plan, id) ?? [])[0];
+    const alsoFrom = source && (await earlierSources(around.ledger, plan, source));
+    const link = { id: plan.id, outputs, earlier, alsoFrom };
     const { definition, revision } = await define(around, job, job.params ?? {}, author, link);
     const runId = nextRunId(plan, step);
     const run = {

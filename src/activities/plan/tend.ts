@@ -1,6 +1,6 @@
 import type { Json } from '../../domain/json.js';
 import { conclusionOf } from '../../domain/plan/outcome.js';
-import { currentStep, type Ending } from '../../domain/plan/plan.js';
+import { currentStep, type Ending, type Step } from '../../domain/plan/plan.js';
 import { childOf, isOpen, runsToAbort, stepToCollect } from '../../domain/plan/situation.js';
 import { hasEnded, type PlanNext } from '../../domain/plan/status.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
@@ -8,8 +8,10 @@ import { totalOf } from '../../domain/run/item.js';
 import { activeStates, type Run } from '../../domain/run/run.js';
 import { toScalars } from '../../domain/value.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { liveItems } from '../../ledger/live-items.js';
 import type { PlanTransaction } from '../../ledger/plan-transaction.js';
 import { appendAndCheck } from '../../planning/checks.js';
+import { earlierSources } from '../../planning/outputs.js';
 import { orderRun } from './orders.js';
 
 const stepsInOutline = 12;
@@ -45,8 +47,21 @@ async function tendOnce(tx: PlanTransaction): Promise<void> {
   if (unwanted) return order(tx, { type: 'abort', runId: unwanted.id, seen: null });
   const step = stepToCollect(plan, children);
   const run = step && childOf(step, children);
-  if (step && run) return appendAndCheck(tx, [conclusionOf(step, run, await resultOf(tx, run))]);
+  if (step && run)
+    return appendAndCheck(tx, [conclusionOf(step, run, await countOf(tx, step, run), await resultOf(tx, run))]);
   if (plan.ending) await endFurther(tx, plan.ending);
+}
+
+async function countOf(tx: PlanTransaction, step: Step, run: Run): Promise<number> {
+  const earlier = await earlierSources(tx, tx.plan, step);
+  if (earlier.length === 0) return run.live;
+  let count = 0;
+  for await (const { items } of liveItems(
+    [...earlier, run.id].map((id) => tx.read(id)),
+    200,
+  ))
+    count += items.length;
+  return count;
 }
 
 /** What a run of one item has kept from its answer. */
@@ -64,8 +79,8 @@ async function endFurther(tx: PlanTransaction, { undoing, toUndo, actor }: Endin
     await order(tx, { type: 'accept', runId: current.id, seen: current.digest ?? '' });
     return tx.append({ type: 'undoing', runId: current.id, accepted: true });
   }
-  const hasWritten = ({ approved, counts }: Run): boolean =>
-    approved && counts.done + counts.conflict + counts.failed + counts.unknown > 0;
+  const hasWritten = ({ approved, live, counts }: Run): boolean =>
+    approved && live + counts.conflict + counts.failed + counts.unknown > 0;
   const next = toUndo.flatMap((runId) => tx.children.get(runId) ?? []).find(hasWritten);
   if (!next) return tx.append({ type: 'ended' });
   const correction = { excludeAll: true, undo: true } as const;

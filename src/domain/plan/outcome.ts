@@ -6,15 +6,18 @@ import { number } from '../words.js';
 import type { Entry } from './log.js';
 import type { Step } from './plan.js';
 
-/** What the end of a step's run means for the step. `result` is what the run's only item kept, if anything. */
-export function conclusionOf(step: Step, run: Run, result: Json): Entry {
+/**
+ * What the end of a step's run means for the step. `count` is how many items a later step would select from it, and
+ * `result` what the run's only item kept, if anything.
+ */
+export function conclusionOf(step: Step, run: Run, count: number, result: Json): Entry {
   if (run.state === 'failed') return { type: 'failed', step: step.number, problem: run.cause ?? 'its run failed' };
   const { counts, revision } = run;
   const { clean } = statusOf(run);
   const output: Json =
     step.reach === 'none'
-      ? { run: run.id, count: counts.done, result }
-      : { run: run.id, count: counts.done, total: totalOf(counts), counts, clean, result };
+      ? { run: run.id, count, result }
+      : { run: run.id, count, total: totalOf(counts), counts, clean, result };
   const outcome = { step: step.number, output, doubt: doubtOf(run), revision };
   return { ...outcome, type: run.state === 'aborted' && step.state !== 'done' ? 'interrupted' : 'finished' };
 }
@@ -28,6 +31,8 @@ function doubtOf(run: Run): string | null {
   const open = uncleanStates
     .filter((state) => counts[state] > 0)
     .map((state) => `${number(counts[state])} ${label(state)}`);
+  if (run.owed.undo > 0) open.push(`${number(run.owed.undo)} still to undo`);
+  if (run.owed.redo > 0) open.push(`${number(run.owed.redo)} still to redo`);
   if (effects?.doubts) open.push(`${number(effects.doubts)} left out for an effect that is unknown`);
   return open.length > 0 ? `not every item is done: ${open.join(', ')}` : null;
 }

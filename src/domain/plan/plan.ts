@@ -168,3 +168,12 @@ export function nextRunId(plan: Plan, { spec }: Step): string {
   const prefix = `${plan.id}.${spec.id}.`;
   return `${prefix}${plan.runs.filter(({ runId }) => runId.startsWith(prefix)).length + 1}`;
 }
+
+/** The step's runs before its present one, with those of the versions that it replaces. Oldest first. */
+export function earlierRunsOf(plan: Plan, step: Step): ChildRun[] {
+  const versions = new Set<number>();
+  for (let version: number | null = step.number; version !== null; version = stepNumbered(plan, version).replaces) {
+    versions.add(version);
+  }
+  return plan.runs.filter((run) => versions.has(run.step) && run.runId !== step.runId);
+}

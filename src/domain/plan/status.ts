@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { shorten } from '../words.js';
 import { liveSteps, openConflicts, type Plan } from './plan.js';
@@ -25,6 +26,7 @@ export function planStatusOf(plan: Plan, children: Children, { state, awaiting }
   const done = steps.filter((step) => step.state === 'done');
   const isClosed = (): boolean =>
     done.length === steps.length &&
+    [...children.values()].every(({ owed }) => totalOwed(owed) === 0) &&
     done.every((step) => {
       const run = childOf(step, children);
       return !run || statusOf(run).clean;

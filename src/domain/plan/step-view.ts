@@ -1,11 +1,20 @@
 import type { Json } from '../json.js';
 import type { Run } from '../run/run.js';
+import { totalOwed } from '../run/standing.js';
 import { type Status, statusOf } from '../run/status.js';
 import { hasBegun, isCheckpoint, type Plan, type Step, stepNamed, stepNumbered, stepStates } from './plan.js';
 import { type Children, childOf, isOpen, type Situation } from './situation.js';
 import type { Author, Reach } from './spec.js';
 
-export const shownStates = [...stepStates, 'awaiting_approval', 'paused', 'blocked', 'stopped', 'undone'] as const;
+export const shownStates = [
+  ...stepStates,
+  'awaiting_approval',
+  'paused',
+  'blocked',
+  'stopped',
+  'undone',
+  'partly_undone',
+] as const;
 export type ShownState = (typeof shownStates)[number];
 
 /** What one run of a step has left in the world. A rewind or a strike does not make it go away. */
@@ -15,6 +24,8 @@ export interface Trace {
   /** Writes that are live, or effects that have happened. */
   done: number;
   undone: number;
+  /** Undos and redos that were accepted and are not carried out. */
+  owed: number;
   /** May or may not have happened. */
   unknown: number;
 }
@@ -116,7 +127,10 @@ function shownState(plan: Plan, situation: Situation, step: Step, run: Run | nul
       ? run.state
       : 'running';
   }
-  if (run && step.reach === 'reversible' && run.counts.done === 0 && run.counts.undone > 0) return 'undone';
+  if (run && step.reach === 'reversible') {
+    if (run.owed.undo > 0 && run.counts.undone > 0) return 'partly_undone';
+    if (run.live === 0 && run.counts.undone > 0) return 'undone';
+  }
   const isCutShort = step.state === 'running' || step.state === 'asking';
   if (!isCutShort || !(plan.end || step.struck)) return step.state;
   return run?.state === 'completed' ? 'done' : 'stopped';
@@ -126,8 +140,16 @@ export function tracesOf(plan: Plan, children: Children, step?: number): Trace[]
   return plan.runs.flatMap(({ runId, reach, step: owner }) => {
     const run = reach !== 'none' && (step ?? owner) === owner ? children.get(runId) : undefined;
     if (!run) return [];
-    const { done, undone, unknown, skipped, started } = run.counts;
-    const trace = { runId, reach, done, undone, unknown: run.effects ? unknown + skipped + started : 0 };
+    const { undone, unknown, skipped, started } = run.counts;
+    const { live: done, owed } = statusOf(run);
+    const trace = {
+      runId,
+      reach,
+      done,
+      undone,
+      owed: totalOwed(owed),
+      unknown: run.effects ? unknown + skipped + started : 0,
+    };
     return done + undone + trace.unknown > 0 ? [trace] : [];
   });
 }

@@ -1,5 +1,5 @@
 import { counted, shorten } from '../words.js';
-import { liveSteps, openConflicts, type Plan, type Step, stepNamed, stepNumbered } from './plan.js';
+import { earlierRunsOf, liveSteps, openConflicts, type Plan, type Step, stepNamed } from './plan.js';
 import { type Children, childOf } from './situation.js';
 import { selectedStep } from './spec.js';
 import { tracesOf } from './step-view.js';
@@ -32,11 +32,7 @@ function bypassedCorrections(plan: Plan, children: Children, step: Step): string
 }
 
 function earlierRuns(plan: Plan, children: Children, step: Step): string[] {
-  const versions = new Set<number>();
-  for (let version: number | null = step.number; version !== null; version = stepNumbered(plan, version).replaces) {
-    versions.add(version);
-  }
-  const own = plan.runs.filter((run) => versions.has(run.step) && run.runId !== step.runId).map(({ runId }) => runId);
+  const own = earlierRunsOf(plan, step).map(({ runId }) => runId);
   const traces = tracesOf(plan, children).flatMap(({ runId, reach, done }) => {
     if (done === 0 || reach !== step.reach) return [];
     if (reach === 'irreversible') return `This plan has already sent ${counted(done, 'item')}, in run ${runId}.`;

@@ -2,11 +2,14 @@ import { roundIsInDoubt } from '../effect/facts.js';
 import type { Json } from '../json.js';
 import type { Change, ChangeKind } from '../run/impact.js';
 import { type Item, type ItemState, originalValues } from '../run/item.js';
+import { isLive } from '../run/standing.js';
 import { pick, type Row, type Scalar, toScalars } from '../value.js';
 
 export interface ItemView {
   key: string;
   state: ItemState;
+  /** Its write or effect stands at the target, whatever its state. */
+  live: boolean;
   before: Record<string, Scalar> | null;
   /** What the target holds after our write; for an item not yet written, what it is to hold. */
   after: Record<string, Scalar> | null;
@@ -31,6 +34,7 @@ export function viewOf(item: Item, fields: readonly string[]): ItemView {
   return {
     key: item.key,
     state: item.state,
+    live: isLive(item),
     before:
       fields.length > 0 && item.frozen.current !== null
         ? shown(originalValues(item, after ? Object.keys(after) : fields))
@@ -51,6 +55,7 @@ export function viewOfEffect(item: Item, fields: readonly string[]): ItemView {
   return {
     key,
     state,
+    live: isLive(item),
     before: null,
     after: shown(goal && pick(goal, fields)),
     reason:

@@ -1,12 +1,14 @@
+import { hasOwedWorkToQueue } from '../run/decide.js';
 import type { Definition } from '../run/definition.js';
 import { totalOf } from '../run/item.js';
 import type { StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
 import type { Revision } from '../run/revision.js';
 import { activeStates, type Run, runsThrough } from '../run/run.js';
+import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { counted, duration, number } from '../words.js';
-import { listsOf, offer, offerAbort, progressOf, restOf, troubles } from './account.js';
+import { headlineOf, listsOf, offer, offerAbort, progressOf, restOf, standingLines, troubles } from './account.js';
 import { decisionReport, effectLines, remarkLines, resolutionChoices } from './effect-report.js';
 import { messageLines, pauseReport } from './pause-report.js';
 import { previewReport } from './preview-report.js';
@@ -33,9 +35,9 @@ export function outlineOf(facts: RunFacts): Outline {
   const { prunedAt } = facts.run;
   if (prunedAt !== undefined) {
     const pruned = `Pruned on ${prunedAt.slice(0, 10)}: its items and journal are gone, so it can no longer be undone, corrected or retried.`;
-    return { ...outline, facts: [...outline.facts, pruned], lists: [] };
+    return { ...outline, facts: [...outline.facts, ...standingLines(facts.run), pruned], lists: [] };
   }
-  return { ...outline, facts: [...outline.facts, ...restLines(facts.run, facts.now)] };
+  return { ...outline, facts: [...outline.facts, ...standingLines(facts.run), ...restLines(facts.run, facts.now)] };
 }
 
 function restLines({ strays, state, counts, waitUntil = 0 }: Run, now: number): string[] {
@@ -67,7 +69,7 @@ function outlineOfState(facts: RunFacts): Outline {
 
   if (run.cause !== null && run.stopAs === null && activeStates.includes(run.state)) {
     return plain(
-      `Held up: ${progressOf(run)}.`,
+      `${headlineOf(run, 'Held up')}.`,
       `Cause: ${run.cause}`,
       'Nothing is lost. Mend the cause, then resume.',
     );
@@ -80,13 +82,13 @@ function outlineOfState(facts: RunFacts): Outline {
     case 'running': {
       const left = timeLeftMs(run, now);
       return plain(
-        `Running: ${progressOf(run)}.`,
+        `${headlineOf(run, 'Running')}.`,
         left !== null && `${number(run.remaining)} to go, about ${duration(left)}.`,
         waitLine(run, now),
       );
     }
     case 'pausing':
-      return plain(`Stopping: ${progressOf(run)}. No further item will be started.`);
+      return plain(`${headlineOf(run, 'Stopping')}. No further item will be started.`);
     case 'paused':
       return pauseReport(run, messages, preview);
     case 'needs_decision':
@@ -94,7 +96,7 @@ function outlineOfState(facts: RunFacts): Outline {
     case 'blocked':
       return {
         ...plain(
-          run.selecting ? 'Blocked before its preview. Nothing is done yet.' : `Blocked: ${progressOf(run)}.`,
+          run.selecting ? 'Blocked before its preview. Nothing is done yet.' : `${headlineOf(run, 'Blocked')}.`,
           `Cause: ${run.cause}`,
           `Nothing is lost. Mend the cause, then resume${run.stopAs === 'aborted' ? ' to finish the abort' : ''}.`,
         ),
@@ -105,7 +107,7 @@ function outlineOfState(facts: RunFacts): Outline {
       return { ...plain('Failed before any write.'), facts: present(run.cause) };
     case 'aborted':
       return {
-        ...plain(run.approved ? `Aborted: ${progressOf(run)}, and kept.` : 'Aborted before any write.'),
+        ...plain(abortedHeadline(run)),
         lists: run.approved ? listsOf(run, ...troubles) : [],
         choices: retry,
       };
@@ -114,9 +116,12 @@ function outlineOfState(facts: RunFacts): Outline {
   }
 }
 
-function retryLabel({ counts, effects, state }: Run): string {
+function retryLabel(run: Run): string {
+  const { counts, effects, state, owed } = run;
   const parts = present(
     state === 'blocked' && 'resume',
+    hasOwedWorkToQueue(run) &&
+      `finish the ${owed.redo === 0 ? 'undo' : 'correction'} of the remaining ${number(totalOwed(owed) - owed.failed)}`,
     counts.failed && `try the ${number(counts.failed)} failed again`,
     effects?.doubts && 'send each duplicate whose original has turned out not to have happened',
   );
@@ -130,8 +135,13 @@ function waitLine({ effects, remaining, notBefore, intervalMs }: Run, now: numbe
   return notBefore - now > intervalMs + 2000 && `Waiting ${duration(notBefore - now)} for the provider.`;
 }
 
-function isAllUndone({ state, counts }: Run): boolean {
-  return state === 'completed' && counts.done === 0 && counts.undone > 0;
+function abortedHeadline(run: Run): string {
+  if (!run.approved) return 'Aborted before any write.';
+  return `${headlineOf(run, 'Aborted')}${totalOwed(run.owed) > 0 ? '' : ', and kept'}.`;
+}
+
+function isAllUndone({ state, live, counts }: Run): boolean {
+  return state === 'completed' && live === 0 && counts.undone > 0;
 }
 
 function completedHeadline(run: Run): string {

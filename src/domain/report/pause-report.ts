@@ -4,8 +4,9 @@ import type { Preview } from '../run/preview.js';
 import { correctionForms } from '../run/read-message.js';
 import { describeCorrection } from '../run/revision.js';
 import type { Proposal, Run } from '../run/run.js';
+import { totalOwed } from '../run/standing.js';
 import { counted, number, shorten } from '../words.js';
-import { listsOf, offer, offerAbort, progressOf, restOf, troubles } from './account.js';
+import { headlineOf, isUndoing, listsOf, offer, offerAbort, restOf, troubles } from './account.js';
 import { breakdownLines } from './preview-report.js';
 import { type Choice, type Outline, present } from './report.js';
 
@@ -23,11 +24,10 @@ export function pauseReport(run: Run, messages: readonly StoredMessage[], previe
   if (run.proposal) return proposalReport(run, run.proposal, messages);
   const asks = run.pausedFor === 'message';
   const said = messageLines(messages);
-  const when = { message: 'Paused', trial: 'Paused after the trial', undo: 'Undone, and paused' }[
-    run.pausedFor ?? 'message'
-  ];
+  const undo = run.owed.undo + run.counts.conflict > 0 ? 'Paused after the undo' : 'Undone, and paused';
+  const when = { message: 'Paused', trial: 'Paused after the trial', undo }[run.pausedFor ?? 'message'];
   return {
-    headline: `${when}: ${progressOf(run)}.${asks ? ' What should change?' : ''}`,
+    headline: `${headlineOf(run, when)}.${asks ? ' What should change?' : ''}`,
     facts: present(
       restOf(run),
       ...said,
@@ -41,6 +41,7 @@ export function pauseReport(run: Run, messages: readonly StoredMessage[], previe
 
 function unchangedLabel(run: Run): string {
   if (!run.approved) return 'Go back to the preview as it was';
+  if (run.remaining > 0 && isUndoing(run)) return 'Finish the undo';
   return run.remaining > 0 ? `Go on unchanged with the remaining ${number(run.remaining)}` : 'Leave it as it is';
 }
 
@@ -58,9 +59,14 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
   const { tally, conflicts, corrections } = proposal;
   const hit = tally.undo + tally.redo;
   const kinds = (Object.keys(changeTitles) as ChangeKind[]).filter((kind) => tally[kind] > 0);
-  const effect = hit > 0 ? `hits ${number(hit)} of those` : kinds.length > 0 ? 'hits none of those' : 'changes no item';
+  // "Those" are the done ones. An item in another state may be hit too, such as one whose last correction failed.
+  const { done, unchanged, conflict, unknown, failed } = run.counts;
+  const onlyDone =
+    hit <= done && run.live === done && unchanged + conflict + unknown + (run.effects ? failed : 0) === 0;
+  const those = onlyDone && totalOwed(run.owed) === 0 ? `${number(hit)} of those` : counted(hit, 'item');
+  const effect = hit > 0 ? `hits ${those}` : kinds.length > 0 ? 'hits none of those' : 'changes no item';
   return {
-    headline: `Paused: ${progressOf(run)}. The correction ${effect}.`,
+    headline: `${headlineOf(run, 'Paused')}. The correction ${effect}.`,
     facts: present(
       restOf(run),
       ...messageLines(messages),

@@ -36,14 +36,18 @@ export function marksOf(plan: Plan): string[] {
   );
 }
 
-export function traceLine({ runId, reach, done, undone, unknown }: Trace): string {
+export function traceLine({ runId, reach, done, undone, owed, unknown }: Trace): string {
   const parts =
     reach === 'irreversible'
       ? [
           done > 0 && `${number(done)} sent, which cannot be taken back`,
           unknown > 0 && `${number(unknown)} may have been sent`,
         ]
-      : [done > 0 && `${counted(done, 'write is', 'writes are')} live`, undone > 0 && `${number(undone)} undone`];
+      : [
+          done > 0 && `${counted(done, 'write is', 'writes are')} live`,
+          undone > 0 && `${number(undone)} undone`,
+          owed > 0 && `${number(owed)} still to undo or redo`,
+        ];
   return `${present(...parts).join('; ')} (run ${runId})`;
 }
 

@@ -2,6 +2,7 @@ import type { ErrorCode } from '../errors.js';
 import { prunedInWords } from '../pruning.js';
 import type { Command, CommandType, Reply } from './command.js';
 import { hasUnanswered, type Proposal, type Run, type RunState, runsThrough, stateInWords, withTrack } from './run.js';
+import { totalOwed } from './standing.js';
 import { block, goOn, stopAs } from './transitions.js';
 
 interface Rule {
@@ -40,7 +41,7 @@ export const rules: Record<CommandType, Rule> = {
     from: ['completed', 'aborted', 'blocked', 'needs_decision'],
     because: 'failed items are tried again once a run has ended or is blocked',
     unless: (run) =>
-      (run.counts.failed === 0 && !run.effects?.doubts && 'no item has failed') ||
+      (run.counts.failed === 0 && !hasOwedWorkToQueue(run) && !run.effects?.doubts && 'no item has failed') ||
       (!run.approved && 'it was never approved') ||
       (run.stopAs === 'aborted' && 'it has an abort to finish; resume it first') ||
       ((hasUnanswered(run) || run.revising !== null) && 'it has a correction to finish; resume it first'),
@@ -51,6 +52,11 @@ export const rules: Record<CommandType, Rule> = {
     unless: (run) => run.counts.unknown === 0 && 'no item is unknown',
   },
 };
+
+/** Undos and redos that an abort or a conflict has taken out of the queue. A blocked run goes on with `resume`. */
+export function hasOwedWorkToQueue({ state, owed }: Run): boolean {
+  return state !== 'blocked' && totalOwed(owed) > owed.failed;
+}
 
 /** Why the run cannot take this kind of command now, or null if it can. */
 export function objection(run: Run, type: CommandType): string | null {
@@ -101,8 +107,11 @@ function carryOut(run: Run, command: Command): Run {
     }
     case 'abort':
       return stopAs({ ...run, answered: run.messages }, 'aborted');
-    case 'retry':
-      return goOn({ ...run, revision: run.revision + 1, revising: { kind: 'retry', after: 0 } });
+    case 'retry': {
+      // If the abort gave up only owed work, then nothing is left of it.
+      const aborted = run.aborted && (!hasOwedWorkToQueue(run) || run.counts.pending + run.counts.unknown > 0);
+      return goOn({ ...run, aborted, revision: run.revision + 1, revising: { kind: 'retry', after: 0 } });
+    }
     case 'resolve': {
       const next = { ...run, revision: run.revision + 1 };
       // Deciding an item does not start the rest of a blocked list.
@@ -121,7 +130,7 @@ function rechecking(run: Run): Run {
   return withTrack({ ...run, revising }, { lookUps: 0 });
 }
 
-function accept(run: Run, { draft, corrections }: Proposal, keepDone: boolean): Run {
+function accept(run: Run, { draft, corrections, owed }: Proposal, keepDone: boolean): Run {
   const revision = run.revision + 1;
   const undoOnly = corrections.every((correction) => correction.undo);
   const lastSweep = corrections.findLast(({ excludeAll, include, where }) => excludeAll ?? include ?? where);
@@ -129,7 +138,7 @@ function accept(run: Run, { draft, corrections }: Proposal, keepDone: boolean): 
     ...run,
     answered: run.messages,
     revision,
-    revising: { kind: 'accept', draft, keepDone, after: 0 },
+    revising: { kind: 'accept', draft, keepDone, after: 0, owed: owed?.[keepDone ? 'keepDone' : 'accept'] },
     heldBelow: undoOnly ? run.heldBelow || revision : 0,
     // Once everything is taken back, nothing is left that the abort gave up.
     aborted: run.aborted && (keepDone || !lastSweep?.excludeAll),

@@ -53,6 +53,8 @@ const planLinkSchema = z.object({
   outputs: z.record(z.string(), jsonSchema),
   /** The plan's irreversible runs before it. One is superseded if its step was since rewound, edited or struck. */
   earlier: z.array(z.object({ runId: z.string(), superseded: z.boolean() })),
+  /** Earlier runs of the step that it selects from, oldest first. What stands of them is selected too. */
+  alsoFrom: names.optional(),
 });
 export type PlanLink = z.infer<typeof planLinkSchema>;
 
@@ -113,6 +115,11 @@ export function itemShape({ source, lookups, groupBy }: Grouping): { columns: Co
 export function itemColumns(definition: Grouping): Column[] {
   const { columns, lookups } = itemShape(definition);
   return withLookups(columns, lookups);
+}
+
+/** The table and key by which a later run selects this run's items. */
+export function itemSource({ target, source, groupBy }: Definition): { table: TableRef | null; key: string[] } {
+  return target ?? (groupBy ? { table: null, key: groupBy } : source);
 }
 
 /** What finds an item's row for a write. A REST record has a URL only by its own key. */

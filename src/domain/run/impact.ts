@@ -4,6 +4,7 @@ import { correctedInDoubt, hasCallInDoubt } from '../effect/reversal.js';
 import { sameRow } from '../value.js';
 import { rowSchema } from '../value-schema.js';
 import { type Item, queued, type Rendering, rendered, settled } from './item.js';
+import { owedFor } from './standing.js';
 
 export const changeKinds = [
   /** Done, and now excluded. */
@@ -105,9 +106,10 @@ export function applyChange(item: Item, change: Change, revision: number, keepDo
   return kind === 'revalue' && item.state === 'pending' ? { ...next, due: item.due } : next;
 }
 
-/** A failed item goes back into the queue, unless it has no values to write. */
+/** An item that has failed, or is owed an undo or a redo, goes back into the queue, unless it has no values to write. */
 export function retried(item: Item, revision: number): Item | null {
-  if (item.wanted && !item.goal) return null;
+  const isOwed = (item.state === 'done' || item.state === 'conflict') && owedFor(item) !== null;
+  if ((item.state !== 'failed' && !isOwed) || (item.wanted && !item.goal)) return null;
   // A provider may answer an old key with the old refusal.
   return queued(item, revision, item.effect && { effect: nextRound(item.effect) });
 }

@@ -31,6 +31,9 @@ export function totalOf(counts: Counts): number {
   return itemStates.reduce((total, state) => total + counts[state], 0);
 }
 
+/** A write's place among those of its run, and that of the first write in its commit if it had company. */
+const writtenSchema = z.object({ order: z.int(), batch: z.int().optional() });
+
 export const itemFactsSchema = z.object({
   /** Whether the latest correction that concerns this item selects it. */
   wanted: z.boolean(),
@@ -40,9 +43,18 @@ export const itemFactsSchema = z.object({
   applied: rowSchema.nullable(),
   /** What the target held after our last write, which its types and triggers may have made differ from the goal. */
   stored: rowSchema.nullable(),
+  /** A read has shown that nothing of our write is left. `applied` stays, in case it comes back. */
+  overwritten: z.literal(true).optional(),
+  written: writtenSchema.optional(),
   /** A write that is journalled and may or may not have committed. */
   intent: z
-    .object({ from: itemStateSchema, before: rowSchema, after: rowSchema, landsBy: z.number().optional() })
+    .object({
+      from: itemStateSchema,
+      before: rowSchema,
+      after: rowSchema,
+      landsBy: z.number().optional(),
+      written: writtenSchema.optional(),
+    })
     .optional(),
   /** Writes that were given up unconfirmed, to a target that cannot fence them. Each may still land. */
   strays: z.array(z.object({ goal: rowSchema.nullable(), after: rowSchema })).optional(),
@@ -55,7 +67,7 @@ export const itemFactsSchema = z.object({
 
 export type ItemFacts = z.infer<typeof itemFactsSchema>;
 
-/** `state` is what is true at the target. `due` is work still owed, so an item can be `done` and due for its undo. */
+/** `state` is how its last attempt ended; `standing.ts` says what stands and what is owed. `due` puts it in the queue. */
 export interface Item extends ItemFacts {
   /** Its place in the run. */
   position: number;
@@ -74,12 +86,15 @@ export type Rendering = { goal: Row } | { problem: string; noMatch?: true };
 
 /** The item with nothing outstanding, and without the remarks on its previous state. */
 export function settled(item: Item, state: ItemState, facts: Partial<ItemFacts> = {}): Item {
-  return Object.assign({ ...item, state, due: null, intent: undefined, reason: undefined, detail: undefined }, facts);
+  // A write or an undo has looked at the row.
+  const overwritten = 'stored' in facts ? undefined : item.overwritten;
+  const cleared = { ...item, state, overwritten, due: null, intent: undefined, reason: undefined, detail: undefined };
+  return Object.assign(cleared, facts);
 }
 
 export function queued(item: Item, revision: number, facts: Partial<ItemFacts> = {}): Item {
   // Only the row itself can show that a conflict is over.
-  if (item.state === 'conflict') return { ...item, ...facts, due: revision };
+  if (item.state === 'conflict' || item.overwritten) return { ...item, ...facts, due: revision };
   return { ...settled(item, item.applied ? 'done' : 'pending', facts), due: revision };
 }
 
@@ -106,6 +121,8 @@ export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' 
     goal: null,
     applied: null,
     stored: null,
+    overwritten: undefined,
+    written: undefined,
     intent: undefined,
     strays: undefined,
     reason: undefined,

@@ -7,6 +7,7 @@ import type { Definition } from './definition.js';
 import { tallySchema } from './impact.js';
 import { countsSchema, noCounts } from './item.js';
 import { isQuery, type Job } from './job.js';
+import { nothingStanding, owedSchema, standingSchema } from './standing.js';
 
 export const runStates = [
   'selecting',
@@ -39,12 +40,20 @@ export const proposalSchema = z.object({
   tally: tallySchema,
   /** How many of the rows to undo or redo someone else has changed. */
   conflicts: count,
+  /** What the run owes if it is accepted, or accepted with `keepDone`. */
+  owed: z.object({ accept: owedSchema, keepDone: owedSchema }).optional(),
 });
 export type Proposal = z.infer<typeof proposalSchema>;
 
 /** Accepted work that is put into the items page by page, before the next write. */
 const revisingSchema = z.discriminatedUnion('kind', [
-  z.object({ kind: z.literal('accept'), draft: count, keepDone: z.boolean(), after: count }),
+  z.object({
+    kind: z.literal('accept'),
+    draft: count,
+    keepDone: z.boolean(),
+    after: count,
+    owed: owedSchema.optional(),
+  }),
   z.object({ kind: z.enum(['retry', 'doubts', 'recheck']), after: count }),
   z.object({ kind: z.literal('again'), keys: z.array(z.string()).nullable(), after: count }),
 ]);
@@ -57,6 +66,11 @@ export const runSchema = z.object({
   state: runStateSchema,
   policy: policySchema,
   counts: countsSchema,
+  ...standingSchema.shape,
+  /** It was pruned by a release that did not count `live`, and some of its failed items may stand too. */
+  liveIsMinimum: z.literal(true).optional(),
+  /** How many writes and calls it has begun. */
+  writes: count,
   /** Names what the run waits for. A decision must quote it. */
   digest: z.string().nullable(),
   events: count,
@@ -93,11 +107,11 @@ export const runSchema = z.object({
 
   revision: count,
   revising: revisingSchema.nullable(),
-  /** Work that earlier revisions asked for was given up by an abort. */
+  /** Work that earlier revisions asked for was taken out of the queue by an abort. */
   liveFrom: count,
   /** Work that earlier revisions asked for waits for a person while an undo runs. */
   heldBelow: count,
-  /** How many items have live work outstanding. */
+  /** How many items are in the queue. */
   remaining: count,
 
   trial: count.nullable(),
@@ -139,6 +153,8 @@ export function newRun(id: string, title: string, job: Job): Run {
     state: 'selecting',
     policy: reversible ? 'reporting' : 'confirm_then_run',
     counts: noCounts(),
+    ...nothingStanding(),
+    writes: 0,
     digest: null,
     events: 0,
     fence: 0,

@@ -26,7 +26,8 @@ const smallRun = 100;
 
 export function usesSlices(run: Run): boolean {
   const isSafe = (run.effects?.replay ?? 'safe') === 'safe';
-  return isReversible(run) && isSafe && run.slice !== 1 && (totalOf(run.counts) > smallRun || lanesOf(run) > 1);
+  const takesSeveral = lanesOf(run) > 1 || batchSizeOf(run) > 1;
+  return isReversible(run) && isSafe && run.slice !== 1 && (totalOf(run.counts) > smallRun || takesSeveral);
 }
 
 /** `first` is the first item with work that may be done now. */

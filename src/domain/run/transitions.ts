@@ -2,6 +2,7 @@ import { digestOf } from '../digest.js';
 import { isDoubtfulDuplicate } from '../effect/duplicate.js';
 import { type Item, type Move, totalOf } from './item.js';
 import { endStates, hasUnanswered, type Policy, type Proposal, type Run, type RunState, withTrack } from './run.js';
+import { standingAfter } from './standing.js';
 
 /** This many failures in a row look like a fault of the job or the target, not of single rows. */
 export const streakLimit = 10;
@@ -77,10 +78,12 @@ export function trialIsOver(run: Run): boolean {
 export function cameToRest(run: Run): Run {
   if (run.stopAs === 'blocked') return block(run, run.cause ?? 'unknown cause');
   if (run.stopAs === 'aborted') {
-    const givenUp = { aborted: true, liveFrom: run.revision + 1, heldBelow: 0, remaining: 0, trial: null };
+    // A run that had ended, and that only a remark has opened again, ends as it did before.
+    const aborted = run.aborted || !run.ended || run.remaining > 0;
+    const givenUp = { aborted, liveFrom: run.revision + 1, heldBelow: 0, remaining: 0, trial: null };
     if (run.approved && hasUnanswered(run)) return { ...enter(run, 'pausing'), ...givenUp };
     const ended = { ...run, ...givenUp, answered: run.messages, selecting: null };
-    return run.counts.unknown > 0 ? ask(ended, 'needs_decision') : enter(ended, 'aborted');
+    return run.counts.unknown > 0 ? ask(ended, 'needs_decision') : enter(ended, aborted ? 'aborted' : 'completed');
   }
   if (run.remaining === 0 && run.counts.unknown > 0) return ask(run, 'needs_decision');
   if (run.remaining === 0) return { ...enter(run, run.aborted ? 'aborted' : 'completed'), heldBelow: 0, trial: null };
@@ -100,13 +103,14 @@ export function runnableFrom(run: Run): number {
 
 /** Keeps the counts in step with items that are added (`from` is null) or changed. */
 export function recount(run: Run, changes: readonly { from: Item | null; to: Item }[]): Run {
-  const live = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
-  const next = { ...run, counts: { ...run.counts } };
+  const inQueue = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
+  const next = { ...run, ...standingAfter(run, changes), counts: { ...run.counts } };
   let doubts = run.effects?.doubts ?? 0;
   for (const { from, to } of changes) {
     if (from) next.counts[from.state] -= 1;
     next.counts[to.state] += 1;
-    next.remaining += live(to) - live(from);
+    next.remaining += inQueue(to) - inQueue(from);
+    if (to.state === 'started' && from?.state !== 'started') next.writes += 1;
     doubts += Number(isDoubtfulDuplicate(to)) - Number(isDoubtfulDuplicate(from));
     if (!from?.strays !== !to.strays) next.strays = straysAfter(next, to);
   }

@@ -18,10 +18,18 @@ export function judge(item: Item, row: Row | null, premises: Premises): { values
     return drift ? move(item, settled(item, 'skipped', { reason: 'drifted', detail: drift })) : { values };
   }
   const conflict = conflictOf(item, row);
-  if (conflict) return move(item, settled(item, 'conflict', { reason: conflict }));
+  if (conflict)
+    return move(item, settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row) }));
   if (!isRestored(item, row)) return { values };
   const detail = 'it already held its previous values';
   return move(item, settled(item, 'undone', { applied: null, stored: values, detail }));
+}
+
+/** Whether the row has none of the changes that storing these values made. */
+function isGone(item: Item, stored: Row, row: Row | null): true | undefined {
+  const ours = differingFields(originalValues(item, Object.keys(stored)), stored);
+  const changes = ours.length > 0 ? pick(stored, ours) : stored;
+  return !row || differingFields(row, changes).length === Object.keys(changes).length || undefined;
 }
 
 function isRestored(item: Item, row: Row | null): boolean {
@@ -66,12 +74,16 @@ export function afterWrite(item: Item, row: Row, after: Row): Move {
     return move(item, settled(item, 'unchanged'));
   }
   const intent = { from: item.state, before, after };
-  return { from: item, to: { ...item, state: 'started', intent }, entry: { event: 'intent', before, after } };
+  return {
+    from: item,
+    to: { ...item, state: 'started', overwritten: undefined, intent },
+    entry: { event: 'intent', before, after },
+  };
 }
 
 export function failed(item: Item, cause: string): Move {
   const reason = item.wanted ? cause : `not undone: ${cause}`;
-  return move(item, settled(item, 'failed', { reason }));
+  return move(item, settled(item, 'failed', { reason, overwritten: undefined }));
 }
 
 export function intentOf(item: Item): NonNullable<Item['intent']> {
@@ -80,7 +92,8 @@ export function intentOf(item: Item): NonNullable<Item['intent']> {
 }
 
 export function committed(item: Item): Move {
-  return move(item, settled(item, item.goal ? 'done' : 'undone', { applied: item.goal, stored: intentOf(item).after }));
+  const { after: stored, written } = intentOf(item);
+  return move(item, settled(item, item.goal ? 'done' : 'undone', { applied: item.goal, stored, written }));
 }
 
 export function notWritten(item: Item): Move {
@@ -96,7 +109,9 @@ export function inferred(item: Item, row: Row | null): Move {
     const change = row ? differences(row, before) : 'the row was deleted';
     const reason = `${change} while our write was in doubt`;
     // Part of the write may stand, so it counts as applied, with no goal known to be met: a correction must look again.
-    return move(item, settled(item, 'conflict', { reason, applied: {}, stored: item.goal ? after : item.stored }));
+    const stored = item.goal ? after : item.stored;
+    const overwritten = isGone(item, stored ?? {}, row) && (item.applied ? isGone(item, before, row) : true);
+    return move(item, settled(item, 'conflict', { reason, applied: {}, stored, overwritten }));
   };
   const { to, entry } = outcome();
   return { from: item, to, entry: { ...entry, inferred: true } };

@@ -1,0 +1,28 @@
+import { totalOwed } from '../run/standing.js';
+import type { Status } from '../run/status.js';
+import { number } from '../words.js';
+import { present } from './report.js';
+
+type Figures = Pick<Status, 'counts' | 'total' | 'live' | 'owed'>;
+
+/** Whether "38 of 41 done" tells the whole truth: nothing is owed, and nothing stands beyond what is done. */
+export function isStraightforward({ counts, live, owed }: Figures): boolean {
+  return totalOwed(owed) === 0 && live <= counts.done;
+}
+
+/** All the work that is left takes something back. */
+export function isUndo({ counts, owed }: Figures): boolean {
+  return owed.undo > 0 && owed.redo === 0 && counts.pending === 0;
+}
+
+/** How far a run is, in the words of every surface. */
+export function progressInWords(figures: Figures): string {
+  const { counts, total, live, owed } = figures;
+  if (isStraightforward(figures)) return `${number(counts.done)} of ${number(total)} done`;
+  if (isUndo(figures) && live === owed.undo) return `${number(counts.undone)} undone, ${number(live)} still to undo`;
+  const left = present(
+    owed.undo && `${number(owed.undo)} still to undo`,
+    owed.redo && `${number(owed.redo)} still to redo`,
+  );
+  return [`${number(live)} of ${number(total)} changed`, ...left].join(', ');
+}
