@@ -1,5 +1,6 @@
 import { describeItem } from '../cli/render.js';
 import type { Progress, RunView } from '../client.js';
+import { isStraightforward, progressInWords } from '../domain/report/progress.js';
 import { type ItemList, present } from '../domain/report/report.js';
 import type { Status } from '../domain/run/status.js';
 import { duration, number, shorten } from '../domain/words.js';
@@ -23,14 +24,11 @@ export function inWords(state: string): string {
   return state.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 }
 
-export function progressLine({ state, counts, total, timeLeftMs }: Status & Partial<Progress>): string {
-  const rest = Object.entries(counts).filter(
-    ([name, count]) => count > 0 && !['done', 'pending', 'started'].includes(name),
-  );
-  const parts = [
-    `${number(counts.done)} of ${number(total)} done`,
-    ...rest.map(([name, count]) => `${number(count)} ${name}`),
-  ];
+export function progressLine(status: Status & Partial<Progress>): string {
+  const { state, counts, timeLeftMs } = status;
+  const said = ['done', 'pending', 'started', ...(isStraightforward(status) ? [] : ['undone'])];
+  const rest = Object.entries(counts).filter(([name, count]) => count > 0 && !said.includes(name));
+  const parts = [progressInWords(status), ...rest.map(([name, count]) => `${number(count)} ${name}`)];
   return `${inWords(state)}: ${parts.join(', ')}.${timeLeftMs ? ` About ${duration(timeLeftMs)} to go.` : ''}`;
 }
 

@@ -52,7 +52,7 @@ async function describe(client: Client, subject: Subject): Promise<Candidate | n
   }
   const run = await client.progress(subject.id);
   const { state, counts } = run;
-  if (state === 'failed' || (state === 'aborted' && counts.done + counts.undone === 0)) return null;
+  if (state === 'failed' || (state === 'aborted' && run.live + counts.done + counts.undone === 0)) return null;
   const isOpen = !endStates.includes(state);
   return { subject, heading: runHeading(run), summary: progressLine(run), isOpen, isPaused: state === 'paused' };
 }

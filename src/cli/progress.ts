@@ -1,15 +1,17 @@
 import type { PlanProgress, Progress } from '../client.js';
+import { isStraightforward, progressInWords } from '../domain/report/progress.js';
 import { duration, number } from '../domain/words.js';
 
 const barWidth = 20;
 
-export function progressLine({ state, counts, total, remaining, timeLeftMs }: Progress): string {
+export function progressLine(progress: Progress): string {
+  const { state, counts, total, remaining, timeLeftMs } = progress;
   if (state === 'selecting') return `Selecting: ${number(total)} so far`;
   if (state !== 'running') return 'Stopping';
   const filled = Math.floor((barWidth * (total - remaining)) / Math.max(1, total));
-  const undone = counts.undone > 0 ? `, ${number(counts.undone)} undone` : '';
+  const undone = counts.undone > 0 && isStraightforward(progress) ? `, ${number(counts.undone)} undone` : '';
   const left = timeLeftMs === null ? '' : `, ${duration(timeLeftMs)} left`;
-  return `[${'#'.repeat(filled).padEnd(barWidth, '.')}] ${number(counts.done)} of ${number(total)} done${undone}${left}`;
+  return `[${'#'.repeat(filled).padEnd(barWidth, '.')}] ${progressInWords(progress)}${undone}${left}`;
 }
 
 export function planProgressLine({ state, step, run }: PlanProgress): string {

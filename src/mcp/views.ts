@@ -39,7 +39,7 @@ export function planResult(plan: PlanView, paging = { after: 0, limit: 50 }): Pr
   };
   const shown = steps.map(({ run, ...step }) => ({
     ...step,
-    run: run && { id: run.id, state: run.state, counts: run.counts },
+    run: run && { id: run.id, state: run.state, counts: run.counts, live: run.live, owed: run.owed },
   }));
   return pageOf(shown, paging, (page) => ({ ...heading, steps: page }));
 }

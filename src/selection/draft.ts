@@ -8,7 +8,7 @@ import { applyChange, changeFor, noTally } from '../domain/run/impact.js';
 import { type Item, newItem, totalOf } from '../domain/run/item.js';
 import { type Verdict, verdictOf } from '../domain/run/revision.js';
 import type { Proposal } from '../domain/run/run.js';
-import { type Standing, standingAfter } from '../domain/run/standing.js';
+import { owedSchema, type Standing, standingAfter } from '../domain/run/standing.js';
 import { conflictOf } from '../domain/run/write.js';
 import type { ItemChange } from '../ledger/rows.js';
 import type { Attempt } from './attempt.js';
@@ -58,7 +58,7 @@ export class Draft {
     const { expect } = this.definition.job;
     // A correction may always narrow a run, also below `expect.min`.
     if (this.proposal.tally.add > 0) checkExpectation(this.definition, Math.max(this.wanted, expect?.min ?? 0));
-    const owed = { accept: this.accepted.owed, keepDone: this.keptDone.owed };
+    const owed = { accept: owedSchema.parse(this.accepted.owed), keepDone: owedSchema.parse(this.keptDone.owed) };
     return { proposal: { ...this.proposal, owed }, content: this.hash.digest('hex') };
   }
 

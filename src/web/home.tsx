@@ -1,5 +1,6 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { progressInWords } from '../domain/report/progress.js';
 import { counted, number } from '../domain/words.js';
 import { StateBadge } from './parts/badge.js';
 import { Empty, Failure, Unready } from './parts/states.js';
@@ -78,7 +79,6 @@ function Rows({ rows }: { rows: Listed[] }): ReactNode {
     <ul className="listing">
       {rows.map((row) => {
         const isRun = 'counts' in row;
-        const done = isRun ? row.counts.done : row.done;
         return (
           <li key={row.id}>
             <a className="listed" href={linkTo(isRun ? 'runs' : 'plans', row.id)}>
@@ -90,7 +90,7 @@ function Rows({ rows }: { rows: Listed[] }): ReactNode {
               </span>
               <StateBadge state={row.state} clean={row.clean} />
               <span className="muted">
-                {number(done)} of {isRun ? number(row.total) : counted(row.total, 'step')} done
+                {isRun ? progressInWords(row) : `${number(row.done)} of ${counted(row.total, 'step')} done`}
               </span>
               <Time at={row.createdAt} />
             </a>

@@ -87,16 +87,16 @@ describe('correcting a run of 10 orders, of which 3 and 8 are cancelled', () => 
   it('takes one correction after another, also in the middle of the last one', async () => {
     const first = await project.interruptAt(6, 'exclude id <= 4', raise);
     const { id } = first;
-    const hold = project.hold(3);
+    const hold = project.hold(2);
     await project.client.resume(id, { accept: true, digest: first.awaiting?.digest });
     await hold.reached();
-    await project.client.say(id, 'include id in (1, 3)');
+    await project.client.say(id, 'include id in (2, 4)');
     hold.release();
     const second = await project.client.wait(id);
     expect(second).toMatchObject({ counts: { undone: 2, done: 3 }, proposal: { impact: { add: 1, undo: 0 } } });
     expect(await project.accept(second)).toMatchObject({ clean: true, counts: { done: 8, undone: 2 } });
-    expect((await prices()).slice(0, 6)).toEqual([1.1, 2, 3.3, 4, 5.5, 6.6]);
-    expect(await project.shop.writes()).toEqual([...range(1, 5), 1, 2, 1, 4, ...range(6, 10)]);
+    expect((await prices()).slice(0, 6)).toEqual([1, 2.2, 3, 4.4, 5.5, 6.6]);
+    expect(await project.shop.writes()).toEqual([...range(1, 5), 4, 3, 4, 1, ...range(6, 10)]);
   });
 
   it('answers a message that arrives during the last item, and one after the end', async () => {

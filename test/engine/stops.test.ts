@@ -70,6 +70,6 @@ describe('stopping', { timeout: 300_000 }, () => {
     await project.startWorker();
     await until(async () => (await project.client.runs({ state: 'paused' })).length === 1);
     await project.accept(await project.client.status(id));
-    expect(await project.shop.writes()).toEqual([1, 2, 3, 1, 2, 3]);
+    expect(await project.shop.writes()).toEqual([1, 2, 3, 3, 2, 1]);
   });
 });

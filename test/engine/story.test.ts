@@ -45,7 +45,7 @@ describe.each(dialects)('the story, with target and ledger on %s', (target) => {
         order.customer === 'ACME' && order.status === 'open' ? { ...order, address: newAddress } : order,
       ),
     );
-    expect(await shop.writes()).toEqual([...range(1, 38), ...cancelledIds, 39, 40, 41]);
+    expect(await shop.writes()).toEqual([...range(1, 38), ...[...cancelledIds].reverse(), 39, 40, 41]);
     expect((await client.journal(id, '3')).map(({ event }) => event)).toEqual([
       'intent',
       'done',

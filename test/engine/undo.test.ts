@@ -77,7 +77,7 @@ describe.each(dialects)('undo on %s', (target) => {
     expect(await shop.orders()).toEqual(original);
 
     expect(await client.undo(proposal.id, { yes: true })).toMatchObject({ clean: true, counts: { undone: 6 } });
-    expect(await shop.writes()).toEqual([...range(1, 6), ...range(1, 6)]);
+    expect(await shop.writes()).toEqual([...range(1, 6), ...range(1, 6).reverse()]);
   });
 
   it('reads its condition on the original values, and starts no pending item', async () => {
@@ -94,19 +94,19 @@ describe.each(dialects)('undo on %s', (target) => {
   it('can be interrupted, aborted and finished later', async () => {
     const { client, shop } = project;
     const { id } = await finish();
-    const hold = project.hold(3);
+    const hold = project.hold(4);
     const undoing = client.undo(id, { yes: true });
     await hold.reached();
     await client.say(id, 'wait');
     hold.release();
     expect(await undoing).toMatchObject({ state: 'paused', counts: { undone: 2, done: 4 }, remaining: 4 });
     expect(await client.abort(id)).toMatchObject({ state: 'aborted', clean: false });
-    expect(await shop.moved()).toEqual(range(3, 6));
+    expect(await shop.moved()).toEqual(range(1, 4));
     expect(await client.undo(id, { yes: true })).toMatchObject({
       clean: true,
       report: { headline: 'Completed, clean: 6 undone, none left done.', facts: [] },
     });
-    expect(await shop.writes()).toEqual([...range(1, 6), ...range(1, 6)]);
+    expect(await shop.writes()).toEqual([...range(1, 6), ...range(1, 6).reverse()]);
   });
 
   it("does not accept someone else's correction unseen", async () => {

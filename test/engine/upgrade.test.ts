@@ -34,6 +34,8 @@ async function contentsOf(place: LedgerSettings): Promise<Record<string, unknown
   for (const { name } of await directly(place, catalogue[place.type].tables)) {
     contents[String(name)] = await directly(place, `select * from ${name} order by 1, 2`);
   }
+  // A migration may add to a run's facts.
+  contents.runs = (contents.runs as { facts: string }[]).map((run) => ({ ...run, facts: JSON.parse(run.facts) }));
   return contents;
 }
 
@@ -93,6 +95,13 @@ describe.each(range(1, currentFormat))('a stored ledger of format %i', (format) 
 
     const client = await project.connect('ben');
     project.client = client;
+    const liveOf = async (runId: string) => (await client.status(runId)).live;
+    const changed = async (where: string) => (await project.shop.ids(`address <> '1 Old Street' and ${where}`)).length;
+    expect(await liveOf(ids.paused)).toBe(await changed('id <= 4'));
+    expect(await liveOf(ids.awaiting)).toBe(await changed('id in (5, 6)'));
+    expect(await liveOf(ids.completed)).toBe(await changed('id in (7, 8)'));
+    expect(await liveOf(ids.file)).toBe((await project.shop.ids('note is not null')).length);
+    expect(await liveOf(ids.mail)).toBe(1);
     await project.startWorker();
     const written = await project.shop.writeCount();
     const digestOf = async (runId: string) => ({ digest: (await client.wait(runId)).awaiting?.digest ?? '' });

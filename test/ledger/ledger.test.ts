@@ -165,7 +165,15 @@ describe.each(dialects)('the ledger on %s', (dialect) => {
   it('refuses facts that are not what it wrote', async () => {
     const { ledger, place } = await setUp();
     await addRun(ledger, 'r');
-    await directly(place, `update runs set facts = '{"state": "running"}'`);
+    await directly(place, `update runs set facts = '{"state": "running", "owed":{}}'`);
     await expect(ledger.read('r').load()).rejects.toThrow(/invalid/i);
+  });
+
+  it('refuses a run as a process of an earlier release would save it', async () => {
+    const { ledger, place } = await setUp();
+    await addRun(ledger, 'r');
+    const { live: _, owed: __, ...earlier } = await ledger.read('r').load();
+    const saving = directly(place, `update runs set facts = '${JSON.stringify(earlier)}'`);
+    await expect(saving).rejects.toThrow(/upgrade this Holdpoint process/);
   });
 });

@@ -3,6 +3,7 @@ import { isRecord, type Json } from '../../domain/json.js';
 import type { Author } from '../../domain/plan/spec.js';
 import type { StepView } from '../../domain/plan/step-view.js';
 import { traceLine } from '../../domain/report/plan-report.js';
+import { progressInWords } from '../../domain/report/progress.js';
 import { present } from '../../domain/report/report.js';
 import { number, shorten } from '../../domain/words.js';
 import { wrapped } from '../screen.js';
@@ -75,7 +76,7 @@ function liveLines(step: StepView, place: number, full: boolean): string[] {
       waitsFor.length > 0 && `Waits for the output of: ${waitsFor.join(', ')}`,
       step.question ? `Asks: ${step.question}` : hasContent(input) && `Input: ${valueInWords(input, full)}`,
       output !== null && `Output${step.draft ? ' (draft)' : ''}: ${outputInWords(step, full)}`,
-      output === null && run && `Run ${run.id}: ${number(run.counts.done)} of ${number(run.total)} done`,
+      output === null && run && `Run ${run.id}: ${progressInWords(run)}`,
       step.doubt && `? Uncertain: ${step.doubt}`,
       step.problem && `Problem: ${step.problem}`,
       ...step.traces.map(traceLine),

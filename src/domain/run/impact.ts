@@ -108,7 +108,7 @@ export function applyChange(item: Item, change: Change, revision: number, keepDo
 
 /** An item that has failed, or is owed an undo or a redo, goes back into the queue, unless it has no values to write. */
 export function retried(item: Item, revision: number): Item | null {
-  const isOwed = (item.state === 'done' || item.state === 'conflict') && owedFor(item) !== null;
+  const isOwed = (item.state === 'done' || item.state === 'conflict') && (item.due !== null || owedFor(item) !== null);
   if ((item.state !== 'failed' && !isOwed) || (item.wanted && !item.goal)) return null;
   // A provider may answer an old key with the old refusal.
   return queued(item, revision, item.effect && { effect: nextRound(item.effect) });

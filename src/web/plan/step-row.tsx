@@ -68,7 +68,7 @@ export function StepRow({ step, isCurrent, reorder, onToggle, children }: Props)
 
 /** What a step has left in the world shows even once it is struck. */
 function Labels({ step }: { step: Step }): ReactNode {
-  const sum = (field: 'done' | 'undone' | 'unknown'): number =>
+  const sum = (field: 'done' | 'undone' | 'owed' | 'unknown'): number =>
     step.traces.reduce((total, trace) => total + trace[field], 0);
   const isIrreversible = step.reach === 'irreversible';
   return (
@@ -79,6 +79,7 @@ function Labels({ step }: { step: Step }): ReactNode {
         </Badge>
       )}
       {sum('undone') > 0 && <Badge tone="other">{number(sum('undone'))} undone</Badge>}
+      {sum('owed') > 0 && <Badge tone="warn">{number(sum('owed'))} still to undo or redo</Badge>}
       {sum('unknown') > 0 && <Badge tone="warn">{number(sum('unknown'))} may have been sent</Badge>}
       {!step.struck && (
         <>

@@ -37,7 +37,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
               <TemporalLink id={id} />
             </p>
           </div>
-          {!isIrreversible && !isPruned && run.counts.done > 0 && (
+          {!isIrreversible && !isPruned && run.live > 0 && (
             <button type="button" onClick={() => setUndoing(true)}>
               Undo…
             </button>
