@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { roleSchema } from '../domain/access.js';
 import { reachSchema } from '../domain/plan/spec.js';
+import { sides } from '../domain/report/digits.js';
 import { commandSchema, type ReadyCommand } from '../domain/run/command.js';
 import { scalarSchema } from '../domain/run/correction.js';
 import { columnSchema } from '../domain/run/definition.js';
@@ -13,6 +14,10 @@ import { statusSchema } from '../domain/run/status.js';
 export const apiPrefix = '/api/v1';
 
 const values = z.record(z.string(), scalarSchema);
+const digits = z
+  .partialRecord(z.enum(sides), z.record(z.string(), z.string()))
+  .optional()
+  .meta({ description: 'The spelling of each number whose last digits are zeros, such as 12.50.' });
 const text = z.string().nullable();
 
 const [firstCommand, ...otherCommands] = commandSchema.options.map((option: z.ZodObject) =>
@@ -37,6 +42,7 @@ const itemSchema = z
     reason: text,
     detail: text,
     result: values.nullable(),
+    digits,
     output: z.any().optional(),
     receipt: text.optional(),
     change: changeKindSchema.optional(),
@@ -70,7 +76,9 @@ export const itemPageSchema = z.object({
 });
 
 export const journalSchema = z.object({
-  lines: z.array(journalEntrySchema.extend({ at: z.string(), before: values.optional(), after: values.optional() })),
+  lines: z.array(
+    journalEntrySchema.extend({ at: z.string(), before: values.optional(), after: values.optional(), digits }),
+  ),
 });
 
 export const journalPageSchema = z.object({

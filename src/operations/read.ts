@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { actionOf, contentFields } from '../domain/effect/actions.js';
 import { HoldpointError } from '../domain/errors.js';
 import { refuseIfPruned } from '../domain/pruning.js';
+import { digitsOf, type WithValues } from '../domain/report/digits.js';
 import { type ItemView, viewOf, viewOfChange, viewOfEffect } from '../domain/report/item-view.js';
 import { outlineOf, timeLeftMs } from '../domain/report/outline.js';
 import { noticeOf } from '../domain/report/preview-report.js';
@@ -155,6 +156,7 @@ export type JournalLine = Omit<JournalEntry, 'before' | 'after'> & {
   at: string;
   before?: Record<string, Scalar>;
   after?: Record<string, Scalar>;
+  digits?: WithValues['digits'];
 };
 
 /** All that has happened to one item, oldest first. */
@@ -168,5 +170,10 @@ export async function readJournal(ledger: Ledger, runId: string, key: string): P
 }
 
 export function journalLineOf({ before, after, ...entry }: JournalEntry & { at: string }): JournalLine {
-  return { ...entry, ...(before && { before: toScalars(before) }), ...(after && { after: toScalars(after) }) };
+  return {
+    ...entry,
+    ...(before && { before: toScalars(before) }),
+    ...(after && { after: toScalars(after) }),
+    ...digitsOf({ before, after }),
+  };
 }

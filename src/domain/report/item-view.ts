@@ -4,8 +4,9 @@ import type { Change, ChangeKind } from '../run/impact.js';
 import { type Item, type ItemState, originalValues } from '../run/item.js';
 import { isLive } from '../run/standing.js';
 import { pick, type Row, type Scalar, toScalars } from '../value.js';
+import { digitsOf, type WithValues } from './digits.js';
 
-export interface ItemView {
+export interface ItemView extends WithValues {
   key: string;
   state: ItemState;
   /** Its write or effect stands at the target, whatever its state. */
@@ -26,23 +27,26 @@ export interface ItemView {
   change?: ChangeKind;
 }
 
-const shown = (row: Row | null): Record<string, Scalar> | null => row && toScalars(row);
+function shown(before: Row | null, after: Row | null, result: Row | null = null): Pick<ItemView, keyof WithValues> {
+  return {
+    before: before && toScalars(before),
+    after: after && toScalars(after),
+    result: result && toScalars(result),
+    ...digitsOf({ before, after, result }),
+  };
+}
 
 /** `fields` are those that the run sets. */
 export function viewOf(item: Item, fields: readonly string[]): ItemView {
   const after = item.state === 'pending' || item.state === 'started' ? item.goal : (item.stored ?? item.goal);
+  const hasBefore = fields.length > 0 && item.frozen.current !== null;
   return {
     key: item.key,
     state: item.state,
     live: isLive(item),
-    before:
-      fields.length > 0 && item.frozen.current !== null
-        ? shown(originalValues(item, after ? Object.keys(after) : fields))
-        : null,
-    after: shown(after),
+    ...shown(hasBefore ? originalValues(item, after ? Object.keys(after) : fields) : null, after),
     reason: item.reason ?? null,
     detail: item.detail ?? null,
-    result: null,
   };
 }
 
@@ -56,12 +60,10 @@ export function viewOfEffect(item: Item, fields: readonly string[]): ItemView {
     key,
     state,
     live: isLive(item),
-    before: null,
-    after: shown(goal && pick(goal, fields)),
+    ...shown(null, goal && pick(goal, fields), receipt?.result),
     reason:
       reason === undefined ? null : [reason, lookUp, isRepeated && 'a repeat was asked for'].filter(Boolean).join('; '),
     detail: detail ?? null,
-    result: shown(receipt?.result ?? null),
     receipt: receipt?.ref ?? null,
   };
 }
@@ -71,9 +73,10 @@ export function viewOfChange(item: Item, { kind, rendering, conflict }: Change, 
   const after = kind === 'undo' ? originalValues(item, Object.keys(item.stored ?? {})) : goal;
   const now = { ...originalValues(item, after ? Object.keys(after) : fields), ...item.stored };
   return {
-    ...viewOf(item, fields),
-    before: fields.length > 0 ? shown(now) : null,
-    after: shown(after),
+    key: item.key,
+    state: item.state,
+    live: isLive(item),
+    ...shown(fields.length > 0 ? now : null, after),
     reason: conflict ?? (rendering && 'problem' in rendering ? rendering.problem : null),
     detail: null,
     change: kind,

@@ -16,6 +16,13 @@ export function columnsOf({ fields, reversible, items }: Omit<ItemPage, 'next'>)
   return items.some(remarkOf) ? [...columns, { title: 'Remark', side: 'remark' }] : columns;
 }
 
+type Sides = Pick<Partial<Item>, 'before' | 'after' | 'digits'>;
+
+/** A number such as 12.50 comes with its digits beside it. */
+function valueIn(item: Sides, side: 'before' | 'after', field: string): unknown {
+  return { ...item[side], ...item.digits?.[side] }[field];
+}
+
 /** Null and empty text look unlike any text. */
 export function Value({ of }: { of: unknown }): ReactNode {
   if (of === undefined) return null;
@@ -64,8 +71,12 @@ export function ItemCells({ item, columns, onOpen }: Props): ReactNode {
         <StateBadge state={state} />
       </td>
       {columns.map((column) => {
-        const value = column.side === 'remark' ? remarkOf(item) || undefined : item[column.side]?.[column.field];
-        const differs = column.side === 'after' && item.before && item.after && item.before[column.field] !== value;
+        const value = column.side === 'remark' ? remarkOf(item) || undefined : valueIn(item, column.side, column.field);
+        const differs =
+          column.side === 'after' &&
+          item.before &&
+          item.after &&
+          item.before[column.field] !== item.after[column.field];
         return (
           <td key={column.title} className={differs && isMeant ? 'differs' : column.side} title={String(value ?? '')}>
             <span>
@@ -79,7 +90,8 @@ export function ItemCells({ item, columns, onOpen }: Props): ReactNode {
 }
 
 /** Every field in full, which a row of the table has no room for. */
-export function Values({ item: { before, after } }: { item: Pick<Partial<Item>, 'before' | 'after'> }): ReactNode {
+export function Values({ item }: { item: Sides }): ReactNode {
+  const { before, after } = item;
   const fields = Object.keys({ ...before, ...after }).filter((field) => before || after?.[field] !== null);
   if (fields.length === 0) return null;
   return (
@@ -88,9 +100,9 @@ export function Values({ item: { before, after } }: { item: Pick<Partial<Item>, 
         <div key={field}>
           <dt>{field}</dt>
           <dd>
-            <Value of={before?.[field]} />
+            <Value of={valueIn(item, 'before', field)} />
             {before && after && <span className="muted"> → </span>}
-            <Value of={after?.[field]} />
+            <Value of={valueIn(item, 'after', field)} />
           </dd>
         </div>
       ))}
