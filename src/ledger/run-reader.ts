@@ -18,6 +18,8 @@ export interface RunEvent {
   status: Status;
 }
 
+const storedDefinitionSchema = definitionSchema.partial({ startedAt: true });
+
 export function noSuchRun(runId: string): HoldpointError {
   return new HoldpointError('not_found', `There is no run ${JSON.stringify(runId)}. \`holdpoint runs\` lists them.`);
 }
@@ -48,7 +50,10 @@ export class RunReader {
   }
 
   async definition(): Promise<Definition> {
-    return parsed(definitionSchema, (await this.definitionRow()).definition);
+    const { definition, created_at } = await this.definitionRow();
+    // The first two formats keep the start only with the run.
+    const stored = parsed(storedDefinitionSchema, definition);
+    return { ...stored, startedAt: stored.startedAt ?? created_at };
   }
 
   async preview(): Promise<Preview | null> {
@@ -56,8 +61,13 @@ export class RunReader {
     return preview === null ? null : parsed(previewSchema, preview);
   }
 
-  private definitionRow(): Promise<Tables['definitions']> {
-    const query = this.db.selectFrom('definitions').selectAll().where('run_id', '=', this.id);
+  private definitionRow(): Promise<Tables['definitions'] & { created_at: string }> {
+    const query = this.db
+      .selectFrom('definitions')
+      .innerJoin('runs', 'runs.id', 'run_id')
+      .selectAll('definitions')
+      .select('created_at')
+      .where('run_id', '=', this.id);
     return query.executeTakeFirstOrThrow(() => noSuchRun(this.id));
   }
 

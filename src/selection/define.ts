@@ -82,6 +82,7 @@ async function defineWith(
     job,
     params,
     author,
+    startedAt: new Date(resources.ledger.clock()).toISOString(),
     ...selection,
     target: job.update ? await defineTarget(resources, job.update, selection) : null,
     plan,

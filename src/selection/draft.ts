@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { anyOf } from '../domain/condition/index.js';
 import { HoldpointError } from '../domain/errors.js';
 import type { Correction } from '../domain/run/correction.js';
-import type { Definition } from '../domain/run/definition.js';
+import type { Definition, Target } from '../domain/run/definition.js';
 import { flatten, originalRow } from '../domain/run/frozen.js';
 import { applyChange, changeFor, noTally } from '../domain/run/impact.js';
 import { type Item, newItem, totalOf } from '../domain/run/item.js';
@@ -14,6 +14,7 @@ import type { ItemChange } from '../ledger/rows.js';
 import type { Attempt } from './attempt.js';
 import { checkTotal, type Identified, identify, largestOf } from './identify.js';
 import { reread } from './links.js';
+import { checkChanges } from './predict.js';
 import { conditionParser, type Rules } from './rules.js';
 import { checkKey, readSource } from './source.js';
 import { checkExpectation, rivalry } from './summarise.js';
@@ -50,10 +51,10 @@ export class Draft {
     const changes: ItemChange[] = [];
     for await (const items of this.concernedItems()) {
       changes.push(...items.flatMap((item) => this.changeOf(item, false)));
-      if (changes.length >= this.attempt.pageSize) await this.store(await this.withConflicts(changes.splice(0)));
+      if (changes.length >= this.attempt.pageSize) await this.store(changes.splice(0));
       await this.attempt.around.breathe();
     }
-    await this.store(await this.withConflicts(changes));
+    await this.store(changes);
     await this.addNewcomers();
     const { expect } = this.definition.job;
     // A correction may always narrow a run, also below `expect.min`.
@@ -117,28 +118,33 @@ export class Draft {
     }
   }
 
-  /** A look ahead for the person who decides. The write itself compares again, so a target that is down costs only this. */
-  private async withConflicts(changes: ItemChange[]): Promise<ItemChange[]> {
-    const { target } = this.definition;
-    const written = changes.filter(
-      ({ item, change }) => item.applied && (change.kind === 'undo' || change.kind === 'redo'),
-    );
-    if (!target || written.length === 0) return changes;
+  /** For the person who decides. The write itself is checked again, so a target that is down costs only this. */
+  private async lookAhead(target: Target, changes: ItemChange[]): Promise<void> {
     try {
-      const table = await this.attempt.around.connections.table(target.table);
-      const originals = written.map(({ item }) => originalRow(item.frozen));
-      const rows = await reread(target, table, originals);
-      for (const [index, { item, change }] of written.entries()) {
-        const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
-        change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null) ?? undefined;
-      }
+      await checkChanges(this.attempt.around, target, changes);
+      await this.markConflicts(target, changes);
     } catch (error) {
       if (!(error instanceof HoldpointError)) throw error;
     }
-    return changes;
+  }
+
+  private async markConflicts(target: Target, changes: ItemChange[]): Promise<void> {
+    const written = changes.filter(
+      ({ item, change }) => item.applied && (change.kind === 'undo' || change.kind === 'redo'),
+    );
+    if (written.length === 0) return;
+    const table = await this.attempt.around.connections.table(target.table);
+    const originals = written.map(({ item }) => originalRow(item.frozen));
+    const rows = await reread(target, table, originals);
+    for (const [index, { item, change }] of written.entries()) {
+      const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
+      change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null) ?? undefined;
+    }
   }
 
   private async store(changes: ItemChange[]): Promise<void> {
+    const { target } = this.definition;
+    if (target) await this.lookAhead(target, changes);
     for (const { item, change } of changes) {
       this.proposal.tally[change.kind] += 1;
       if (change.conflict) this.proposal.conflicts += 1;

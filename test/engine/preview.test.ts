@@ -99,6 +99,18 @@ describe.each(dialects)('the preview on %s', (target) => {
     expect(await column('things', 'owner')).toEqual(['2', '3']);
   });
 
+  test('fails the same in the impact of a correction', async () => {
+    await setUp();
+    const { id } = await project.client.run(jobOn('things', { owner: 2 }), { id: project.newId(), yes: true });
+    const proposed = await project.client.amend(id, { set: { owner: '{{ id | times: id }}' } });
+    expect(proposed.proposal?.impact.redo).toBe(1);
+    expect((await project.client.itemPage(id, { change: 'fail' })).items).toMatchObject([
+      { key: '2', reason: 'owner: no row of owners has id = 4' },
+    ]);
+    expect(await project.accept(proposed)).toMatchObject({ clean: false });
+    expect(await column('things', 'owner')).toEqual(['1', '2']);
+  });
+
   test('counts the rows that hold the value already apart, however it is spelled', async () => {
     await setUp();
     const seen = '2026-01-02T03:04:05+02:00';
@@ -106,6 +118,8 @@ describe.each(dialects)('the preview on %s', (target) => {
     const job = jobOn('moments', { paid: 'true', price: '12.0', seen });
     const previewed = await project.client.run(job, { id: project.newId() });
     expect(previewed.preview).toMatchObject({ count: 3, alreadySet: 2, toChange: 1 });
+    expect(previewed.report.headline).toMatch(/^Ready to change 1 row in \S+\. 2 more already hold these values\./);
+    expect(previewed.report.choices[0]?.label).toBe('Change 1 row');
     expect(await approve(previewed)).toMatchObject({ clean: true, counts: { done: 1, unchanged: 2 } });
   });
 

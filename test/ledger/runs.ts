@@ -9,6 +9,7 @@ export const definition = definitionSchema.parse({
   params: {},
   author: 'ana',
   source: { table: null, columns: [], key: ['id'] },
+  startedAt: '2026-01-01T00:00:00.000Z',
   lookups: [],
   groupBy: null,
   target: null,

@@ -35,11 +35,14 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
   const { counts } = run;
   const { outlet } = definition;
   const place = definition.target ? ` in ${tableLabel(definition.target.table)}` : '';
+  const { alreadySet } = preview;
+  const rows = counted(counts.pending - alreadySet, 'row');
+  const holding = alreadySet ? ` ${counted(alreadySet, 'more already holds', 'more already hold')} these values.` : '';
   const left = preview.count - counts.pending;
   return {
     headline: outlet
       ? effectHeadline(run, outlet)
-      : `Ready to change ${counted(counts.pending, 'row')}${place}. Nothing is written yet.`,
+      : `Ready to change ${rows}${place}.${holding} Nothing is written yet.`,
     facts: present(
       `Selected: ${selectionOf(definition, revision)}`,
       ...(definition.source.file?.notes ?? []),
@@ -47,7 +50,6 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
       ...preview.sums.map(
         ({ field, total, after }) => `Sum of ${field}: ${total}${after === null ? '' : `, afterwards ${after}`}`,
       ),
-      preview.alreadySet && `Already holding these values: ${number(preview.alreadySet)}.`,
       left && `${number(left)} more of the ${number(preview.count)} selected will be left out, for the reasons below.`,
       ...(outlet ? effectPreviewLines(run, definition) : []),
       ...preview.warnings.map((warning) => `Warning: ${warning}`),
@@ -59,9 +61,7 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
     ),
     lists: listsOf(run, 'pending', 'duplicate', 'failed', 'skipped'),
     choices: [
-      ...(outlet
-        ? effectApprovals(run, outlet)
-        : offer(run, `Change ${counted(counts.pending, 'row')}`, { type: 'approve' })),
+      ...(outlet ? effectApprovals(run, outlet) : offer(run, `Change ${rows}`, { type: 'approve' })),
       ...offerAbort(run),
     ],
   };

@@ -63,6 +63,8 @@ export const definitionSchema = z.object({
   job: jobShape,
   params: z.record(z.string(), scalarSchema),
   author: z.string(),
+  /** The one time that its values may name. */
+  startedAt: z.string(),
   source: z.object({
     /** Null for a file, and for the items of a run that wrote to no table. */
     table: tableRefSchema.nullable(),
