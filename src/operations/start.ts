@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, extname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { parseJob, readJobFile } from '../config/job-file.js';
 import { badInput, HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
@@ -95,7 +96,7 @@ export async function dryRun(context: Context, jobOrFile: JobInput | string, opt
   const ledger = await Ledger.open({ type: 'sqlite', file: join(directory, 'ledger.db') });
   try {
     await ledger.create(asDefined(run, definition), definition, revision);
-    await select({ ...resources, ledger, history: resources.ledger, breathe: async () => {} }, run.id);
+    await select({ ...resources, ledger, history: resources.ledger, breathe: () => nextTurn() }, run.id);
     const view = await viewRun(ledger, await ledger.read(run.id).load());
     const facts = [...view.report.facts, 'This was a dry run: there is no run to approve.'];
     return { ...view, awaiting: null, report: { ...view.report, facts, choices: [] } };

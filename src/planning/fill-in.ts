@@ -1,6 +1,7 @@
 import { at } from '../domain/errors.js';
 import { isRecord, type Json } from '../domain/json.js';
 import { toScalar } from '../domain/value.js';
+import { withBudget } from '../templates/budget.js';
 import { compileTemplate, type TemplateShape } from '../templates/index.js';
 
 const shape: TemplateShape = { columns: [], lookups: {}, current: null, memberColumns: null, params: [], steps: true };
@@ -9,12 +10,13 @@ export type Outputs = Record<string, Json>;
 
 /** Renders every template in an input over the outputs of steps. What they put in is never rendered again. */
 export function fillIn(input: Json, steps: Outputs, place = 'input'): Json {
-  return mapTexts(input, place, (text) => {
+  const fill = (text: string): Json => {
     const whole = wholeValue(text, steps);
     if (whole !== undefined) return whole;
     const scope = { frozen: { row: {} }, params: {}, run: { id: '', title: '' }, steps };
     return toScalar(compileTemplate(text, shape).render(scope));
-  });
+  };
+  return withBudget(() => mapTexts(input, place, fill));
 }
 
 /** Throws for what is wrong with an input's templates whatever the outputs will be. */

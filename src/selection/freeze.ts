@@ -1,10 +1,11 @@
 import { parseCondition } from '../domain/condition/index.js';
 import { type Definition, itemShape, sourceColumns } from '../domain/run/definition.js';
 import type { Frozen } from '../domain/run/frozen.js';
-import { type Item, newItem, rendered, settled, totalOf } from '../domain/run/item.js';
+import { type Item, newItem, type Rendering, rendered, settled, totalOf } from '../domain/run/item.js';
 import { keyText, pick, sameRow } from '../domain/value.js';
 import { number } from '../domain/words.js';
 import type { RunTransaction } from '../ledger/transaction.js';
+import { mapInTurns } from '../templates/budget.js';
 import type { Attempt } from './attempt.js';
 import { checkTotal, type Identified, identify, largestOf } from './identify.js';
 import { loadRules, type Rules } from './rules.js';
@@ -30,9 +31,10 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
       throw new Unselectable(`expect.max is ${number(max)}, but the selection has over ${number(max + 10_000)} items.`);
     }
     const page = await identify(attempt.around, definition, definition.groupBy ? grouped(definition, rows) : rows);
+    const ready = await renderedAhead(attempt, page, rules);
     await attempt.change(async (tx) => {
       const fresh = repeatsItems ? await unknownTo(tx, page, definition) : page;
-      await (definition.groupBy ? addGroups : addRows)(tx, fresh, rules);
+      await (definition.groupBy ? addGroups : addRows)(tx, fresh, ready);
       checkTotal(totalOf(tx.run.counts));
       tx.run = { ...tx.run, selecting: { frozen: false, after: cursor } };
     });
@@ -40,6 +42,14 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
   await attempt.change((tx) => {
     tx.run = { ...tx.run, selecting: { frozen: true, after: null } };
   });
+}
+
+/** Slow templates must hold up neither the run's lock nor the process. */
+async function renderedAhead(attempt: Attempt, page: Identified[], rules: Rules): Promise<Rules> {
+  if (attempt.run.isQuery) return rules;
+  const render = ({ frozen }: Identified): [Frozen, Rendering] => [frozen, rules.render(frozen)];
+  const renderings = new Map(await mapInTurns(page, render, () => attempt.around.breathe()));
+  return { ...rules, render: (frozen) => renderings.get(frozen) ?? rules.render(frozen) };
 }
 
 /** The items that the run does not have yet, and of a group that it has, the new members. */

@@ -1,7 +1,7 @@
 import type { Column } from '../domain/column.js';
 import { type Condition, parseCondition } from '../domain/condition/index.js';
 import { actionOf } from '../domain/effect/actions.js';
-import { at, badInput, isBadInput } from '../domain/errors.js';
+import { at, badInput, isBadInput, messageOf } from '../domain/errors.js';
 import { type Definition, itemColumns, itemShape, type Target, tableLabel } from '../domain/run/definition.js';
 import { rowLabel } from '../domain/run/file-source.js';
 import { type Frozen, flatten } from '../domain/run/frozen.js';
@@ -10,6 +10,7 @@ import { type Revision, verdictOf } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
 import type { Premises } from '../domain/run/write.js';
 import { type Row, toText } from '../domain/value.js';
+import { isOverBudget, withBudget } from '../templates/budget.js';
 import { type ContentTemplate, compileContent } from '../templates/content.js';
 import { compileTemplate, type TemplateShape } from '../templates/index.js';
 import type { Resources } from './attempt.js';
@@ -18,6 +19,7 @@ import { newValue } from './file/empty-cells.js';
 import { compileTaskContent } from './task/content.js';
 import { taskOf } from './task/declared.js';
 import { runInput } from './template-input.js';
+import { Unselectable } from './unselectable.js';
 
 /** A revision made ready to run. */
 export interface Rules {
@@ -137,11 +139,22 @@ function contentRules(definition: Definition, content: ContentTemplate, run: Pic
   };
 }
 
+/** An item whose templates take too many steps rules out the selection: every other could take as long to fail. */
+export function withinBudget<T>(renderItem: () => T): T {
+  return withBudget(() => {
+    try {
+      return renderItem();
+    } catch (error) {
+      throw isOverBudget() ? new Unselectable(messageOf(error)) : error;
+    }
+  });
+}
+
 function rendering(goalOf: () => Row): Rendering {
   try {
-    return { goal: goalOf() };
+    return { goal: withinBudget(goalOf) };
   } catch (error) {
-    if (isBadInput(error)) return { problem: error.message };
+    if (isBadInput(error) && !(error instanceof Unselectable)) return { problem: error.message };
     throw error;
   }
 }

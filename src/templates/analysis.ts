@@ -15,7 +15,8 @@ import {
 import { badInput } from '../domain/errors.js';
 import { loopProperties } from './context.js';
 import { fieldPath } from './filters/lists.js';
-import { allNodes, childrenOf } from './liquid.js';
+import { allNodes, argumentsOf, childrenOf } from './liquid.js';
+import { rewireRange } from './ranges.js';
 import { fieldsKind, type Kind, oneValue, type ReadRow, type Root, unknownKind } from './scope.js';
 import { checkExpression, checkFilter, checkNode, type FilterText, keepDigits, unknownName } from './syntax-checks.js';
 
@@ -31,14 +32,16 @@ export class Analysis {
   readonly reads: Record<ReadRow, Set<string>> = { row: new Set(), current: new Set() };
   readonly usedRoots = new Map<string, Root>();
   /** The names that the template itself gives a value. */
-  readonly assigned: string[];
+  readonly assigned = new Set<string>();
+  private readonly reassigned = new Set<string>();
   private readonly assignedKinds = new Map<string, Kind>();
 
   constructor(
     nodes: Node[],
     private readonly roots: ReadonlyMap<string, Root>,
   ) {
-    this.assigned = allNodes(nodes).flatMap(namesSetBy);
+    for (const name of allNodes(nodes).flatMap(namesSetBy))
+      (this.assigned.has(name) ? this.reassigned : this.assigned).add(name);
     this.visitAll(nodes, new Map());
   }
 
@@ -59,14 +62,14 @@ export class Analysis {
   private visitArguments(node: Node, loops: LoopNames): Kind {
     try {
       checkNode(node);
-      const args = [...(node.arguments?.() ?? [])].filter((arg, index) => index === 0 || !isOffsetKeyword(node, arg));
+      const args = argumentsOf(node).filter((arg, index) => index === 0 || !isOffsetKeyword(node, arg));
       const [kind = unknownKind] = args.map((arg) =>
         arg instanceof Value ? this.filtered(arg, loops) : this.token(arg, loops),
       );
       if (node instanceof Output || node instanceof EchoTag) this.checkPrintable(kind, args[0]);
       if (node instanceof AssignTag) {
         const [name = ''] = namesSetBy(node);
-        if (this.assigned.indexOf(name) === this.assigned.lastIndexOf(name)) this.assignedKinds.set(name, kind);
+        if (!this.reassigned.has(name)) this.assignedKinds.set(name, kind);
       }
       return kind;
     } catch (error) {
@@ -115,6 +118,7 @@ export class Analysis {
     if (TypeGuards.isFilteredValueToken(token)) return this.filtered(token, loops);
     if (TypeGuards.isRangeToken(token)) {
       for (const bound of [token.lhs, token.rhs]) this.token(bound, loops);
+      rewireRange(token);
       return { is: 'list', of: oneValue };
     }
     if (TypeGuards.isNumberToken(token)) keepDigits(token);
@@ -142,7 +146,7 @@ export class Analysis {
     const inLoop = loops.get(name);
     if (inLoop) return inLoop;
     const root = this.roots.get(name);
-    const isAssigned = this.assigned.includes(name);
+    const isAssigned = this.assigned.has(name);
     if (!root) {
       if (isAssigned) return this.assignedKinds.get(name) ?? unknownKind;
       if (name === 'current') throw badInput('there is no `current`, as this job has no target row');

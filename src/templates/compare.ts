@@ -1,22 +1,26 @@
 import { Drop, defaultOperators, type Operators, toValueSync } from 'liquidjs';
 import { badInput } from '../domain/errors.js';
-import { sameValue } from '../domain/value.js';
+import { sameValue, toText } from '../domain/value.js';
+import { spend, spendOnSearch, spendOnText, stepsPerElement } from './budget.js';
 import { parseDecimal } from './decimal.js';
-import { describe, Exact, Fields, isNumber, textOf, unwrap } from './operand.js';
+import { describe, Exact, Fields, isNumber, spendOn, textOf, unwrap } from './operand.js';
 
 export function equal(leftOperand: unknown, rightOperand: unknown): boolean {
-  const [left, right] = [unwrap(leftOperand), unwrap(rightOperand)];
+  const [left, right] = [operandOf(leftOperand), operandOf(rightOperand)];
   if (left instanceof Drop || right instanceof Drop) return equalsKeyword(left, right);
   if (left === right) return true;
   if (isNumber(left) || isNumber(right)) return numericOrder(left, right) === 0;
-  if (left instanceof Exact && right instanceof Exact) return sameValue(left.value, right.value);
+  if (left instanceof Exact && right instanceof Exact) {
+    spendOnText(toText(left.value).length);
+    return sameValue(left.value, right.value);
+  }
   if (!Array.isArray(left) || !Array.isArray(right)) return false;
   return left.length === right.length && left.every((element, index) => equal(element, right[index]));
 }
 
 /** Negative, zero or positive. With a null it is NaN, which makes every comparison false. */
 export function order(leftOperand: unknown, rightOperand: unknown): number {
-  const [left, right] = [unwrap(leftOperand), unwrap(rightOperand)];
+  const [left, right] = [operandOf(leftOperand), operandOf(rightOperand)];
   if (left === null || right === null) return Number.NaN;
   if (!isNumber(left) && !isNumber(right)) {
     const [a, b] = [textOf(left), textOf(right)];
@@ -37,9 +41,18 @@ export const operators: Operators = {
   '>=': (left: unknown, right: unknown) => order(left, right) >= 0,
   contains: (whole: unknown, part: unknown) => {
     if (Array.isArray(whole)) return whole.some((element) => equal(element, part));
-    return unwrap(whole) !== null && unwrap(part) !== null && textOf(whole).includes(textOf(part));
+    if (unwrap(whole) === null || unwrap(part) === null) return false;
+    const [text, sought] = [textOf(whole), textOf(part)];
+    spendOnSearch(text, sought);
+    return text.includes(sought);
   },
 };
+
+/** `sort`, `where` and `contains` compare one value many times, so each comparison is paid for. */
+function operandOf(operand: unknown): unknown {
+  spend(stepsPerElement);
+  return Array.isArray(operand) ? operand : spendOn(unwrap(operand));
+}
 
 function numericOrder(left: unknown, right: unknown): number | null {
   if (typeof left === 'number' && typeof right === 'number') return left - right;

@@ -1,9 +1,7 @@
 import { Context, Drop, type Liquid } from 'liquidjs';
-import { badInput } from '../domain/errors.js';
-import { propertyOf, unwrap } from './operand.js';
+import { checkLength, spend } from './budget.js';
+import { propertyOf, spendOn, unwrap } from './operand.js';
 import type { TemplateOptions } from './template.js';
-
-const maxSteps = 2_000_000;
 
 /** What `forloop` and `tablerowloop` offer. Liquid would also hand out their methods and prototypes. */
 export const loopProperties: ReadonlySet<string> = new Set(
@@ -17,11 +15,14 @@ export class ItemContext extends Context {
   constructor(variables: object, liquid: Liquid, options: TemplateOptions) {
     super(variables, liquid.options, { sync: true }, { liquid });
     this.escape = options.escape;
-    // Steps in place of Liquid's clock: a busy or frozen worker must get the result that the preview got.
-    let steps = 0;
-    this.renderLimit.check = (): void => {
-      if (++steps > maxSteps) throw badInput(`a template may take at most ${maxSteps} steps`);
-    };
+    this.renderLimit.check = (): void => spend(1);
+    // Liquid's filters announce what they are about to make. It is paid for once it is made.
+    this.memoryLimit.use = checkLength;
+  }
+
+  /** Whatever a tag, an operator or a filter does with a variable is paid for here, by the size of its value. */
+  override _getFromScope(...path: Parameters<Context['_getFromScope']>): ReturnType<Context['_getFromScope']> {
+    return spendOn(super._getFromScope(...path));
   }
 
   override readProperty(owner: object, key: string | number | Drop): unknown {

@@ -1,8 +1,8 @@
 import Big from 'big.js';
 import { badInput } from '../domain/errors.js';
-import { describe, Exact, isNumber } from './operand.js';
+import { spend, stepsPerElement } from './budget.js';
+import { describe, Exact, isNumber, maxDigits } from './operand.js';
 
-const maxDigits = 1000;
 const numeral = /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,9})?$/i;
 
 /** A constructor of our own, so that its settings are shared with no other user of big.js. */
@@ -14,7 +14,9 @@ Decimal.RM = Big.roundHalfUp;
 export function parseDecimal(operand: unknown): Big | null {
   if (typeof operand !== 'string' && !isNumber(operand)) return null;
   const text = String(operand).trim();
-  return numeral.test(text) ? new Decimal(text.replace('+', '')) : null;
+  if (!numeral.test(text)) return null;
+  spend(1 + text.length * stepsPerElement);
+  return new Decimal(text.replace('+', ''));
 }
 
 export function decimalOf(operand: unknown): Big {
@@ -26,6 +28,7 @@ export function decimalOf(operand: unknown): Big {
 
 export function fromDecimal(decimal: Big): number | Exact {
   const digits = bounded(decimal).toFixed();
+  spend(digits.length * stepsPerElement);
   const number = Number(digits);
   return !digits.includes('.') && Number.isSafeInteger(number) ? number : new Exact({ decimal: digits });
 }

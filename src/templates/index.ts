@@ -1,14 +1,19 @@
 import { type Value as Expression, type Template as Node, Output, TypeGuards, toValueSync } from 'liquidjs';
-import type { Scalar, Value } from '../domain/value.js';
+import { badInput } from '../domain/errors.js';
+import { limits } from '../domain/limits.js';
+import type { Scalar } from '../domain/value.js';
 import { Analysis } from './analysis.js';
+import { withBudget } from './budget.js';
 import { ItemContext } from './context.js';
 import { explain, liquid } from './liquid.js';
 import { propertyOf, textOf, toOperand, toStored } from './operand.js';
-import { emptyCheck, rewire, TextOutput } from './output.js';
+import { emptyCheck, resultTooLong, rewire, TextOutput } from './output.js';
 import { rootsOf } from './scope.js';
 import type { Template, TemplateInput, TemplateOptions, TemplateShape } from './template.js';
 
 export type { Template, TemplateInput, TemplateOptions, TemplateShape };
+
+const maxTags = 10_000;
 
 /** Throws `bad_input` for whatever is wrong with the template for every item. */
 export function compileTemplate(source: Scalar, shape: TemplateShape, options: TemplateOptions = {}): Template {
@@ -18,24 +23,34 @@ export function compileTemplate(source: Scalar, shape: TemplateShape, options: T
     return { reads: { row: [], current: [] }, render: () => constant };
   }
   try {
-    const nodes = liquid.parse(source);
+    const nodes = parse(source);
     const analysis = new Analysis(nodes, rootsOf(shape));
     const [first] = nodes;
     const keepsType = nodes.length === 1 && first instanceof Output && !options.escape;
     const render = keepsType ? valueRenderer(first.value, analysis, options) : textRenderer(nodes, analysis, options);
     return {
       reads: { row: [...analysis.reads.row], current: [...analysis.reads.current] },
-      render(input: TemplateInput): Value {
-        try {
-          return render(input);
-        } catch (error) {
-          throw explain(error, source);
-        }
-      },
+      render: (input) =>
+        withBudget(() => {
+          try {
+            return render(input);
+          } catch (error) {
+            throw explain(error, source);
+          }
+        }),
     };
   } catch (error) {
     throw explain(error, source);
   }
+}
+
+/** Liquid's parser takes time by the square of the number of tags, and `{% liquid %}` has one on each line. */
+function parse(source: string): Node[] {
+  const starts = /\{%-?\s*liquid\b/.test(source) ? /\{[{%]|\n/ : /\{[{%]/;
+  if (source.split(starts, maxTags + 2).length > maxTags + 1) {
+    throw badInput('a template is over the limit of 10,000 tags and placeholders');
+  }
+  return liquid.parse(source);
 }
 
 function valueRenderer(expression: Expression, analysis: Analysis, options: TemplateOptions): Template['render'] {
@@ -44,6 +59,7 @@ function valueRenderer(expression: Expression, analysis: Analysis, options: Temp
   return (input) => {
     let operand = readPlainly?.(input);
     if (operand === undefined) operand = toValueSync(expression.value(contextOf(input, analysis, options)));
+    if (typeof operand === 'string' && operand.length > limits.itemBytes) throw resultTooLong();
     check(operand);
     return toStored(operand);
   };

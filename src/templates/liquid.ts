@@ -1,10 +1,12 @@
-import { Liquid, LiquidError, type Template as Node, toValueSync } from 'liquidjs';
+import { Liquid, LiquidError, type Template as Node, type Token, toValueSync, type Value } from 'liquidjs';
 import { at, badInput, type HoldpointError, messageOf } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
+import { spend } from './budget.js';
 import { operators } from './compare.js';
 import type { FilterCall } from './filters/filter.js';
 import { filters } from './filters/index.js';
-import { shorten, unwrap } from './operand.js';
+import { maxDepth, shorten, spendOn, unwrap } from './operand.js';
+import { range, rangeFilter } from './ranges.js';
 
 export const liquid: Liquid = new Liquid({
   operators,
@@ -13,23 +15,30 @@ export const liquid: Liquid = new Liquid({
   lenientIf: true,
   ownPropertyOnly: true,
   parseLimit: limits.itemBytes,
-  memoryLimit: 32 * limits.itemBytes,
   locale: 'en-US',
 });
 
 for (const name of Object.keys(liquid.filters)) liquid.unregisterFilter(name);
 for (const [name, filter] of filters) {
   liquid.registerFilter(name, function (input: unknown, ...args: unknown[]): unknown {
-    return at(name, () => filter.apply(unwrap(input), args.map(unwrap), this as FilterCall));
+    spend(1);
+    return at(name, () => spendOn(filter.apply(unwrap(input), args.map(unwrap), this as FilterCall)));
   });
 }
+liquid.registerFilter(rangeFilter, range);
 
 export function childrenOf(node: Node): Node[] {
   return node.children ? toValueSync(node.children(false, true)) : [];
 }
 
-export function allNodes(nodes: Node[]): Node[] {
-  return nodes.flatMap((node) => [node, ...allNodes(childrenOf(node))]);
+/** Liquid gives a flag such as `reversed` as an argument that is undefined. */
+export function argumentsOf(node: Node): (Value | Token)[] {
+  return [...(node.arguments?.() ?? [])].filter((argument) => argument !== undefined);
+}
+
+export function allNodes(nodes: Node[], depth = 0): Node[] {
+  if (depth > maxDepth && nodes.length > 0) throw badInput(`tags may be nested ${maxDepth} deep at most`);
+  return nodes.flatMap((node) => [node, ...allNodes(childrenOf(node), depth + 1)]);
 }
 
 /** Whatever Liquid throws, as an error that quotes the placeholder. */
@@ -50,6 +59,7 @@ function reword(message: string): string {
   if (message.startsWith('expected "|"') || message.startsWith('unexpected character')) {
     return `${message}; compute with filters, as in \`price | times: 2\`, and compare with ==`;
   }
+  if (message.startsWith('Maximum call stack')) return 'it is nested too deeply';
   if (message.startsWith('invalid range syntax'))
     return 'brackets hold only a range; write an odd name as item["Price (net)"]';
   return message.replace(/^undefined variable: (.*)$/s, '$1 does not exist for this item');

@@ -2,6 +2,10 @@ import Big from 'big.js';
 import { Drop, toValue } from 'liquidjs';
 import { badInput } from '../domain/errors.js';
 import { fromFloat, toText, type Value } from '../domain/value.js';
+import { spend, spendOnText, stepsPerElement } from './budget.js';
+
+export const maxDepth = 64;
+export const maxDigits = 1000;
 
 /** A stored value that a JavaScript primitive would lose or misprint, while it passes through a template. */
 export class Exact {
@@ -23,7 +27,11 @@ export class Exact {
     const value = this.#value;
     const text = toText(value);
     if (typeof value === 'object' && 'rawText' in value) throw badInput('the stored text is not valid UTF-8');
-    return this.isNumber && /\de/.test(text) ? new Big(text).toFixed() : text;
+    spendOnText(text.length);
+    if (!this.isNumber || !/\de/.test(text)) return text;
+    const number = new Big(text);
+    if (Math.abs(number.e) >= maxDigits) throw badInput(`a number may have at most ${maxDigits} digits`);
+    return number.toFixed();
   }
 }
 
@@ -62,6 +70,18 @@ export class Markup {
   }
 }
 
+/** Pays for all that a value holds. A list that holds another twice pays for it twice, as walking it would. */
+export function spendOn<T>(operand: T, depth = 0): T {
+  if (typeof operand === 'string') spendOnText(operand.length);
+  else if (operand instanceof Markup) spendOnText(operand.escaped.length);
+  else if (Array.isArray(operand)) {
+    if (depth === maxDepth) throw badInput(`lists may be nested ${maxDepth} deep at most`);
+    spend(operand.length * stepsPerElement);
+    for (const element of operand) spendOn(element, depth + 1);
+  }
+  return operand;
+}
+
 export function toOperand(value: Value): unknown {
   if (typeof value === 'number') {
     if (Number.isSafeInteger(value)) return value;
@@ -96,7 +116,11 @@ export function isNumber(operand: unknown): boolean {
 
 export function sizeOf(operand: unknown): number {
   if (Array.isArray(operand)) return operand.length;
-  return operand instanceof Fields ? operand.names.size : [...textOf(operand)].length;
+  if (operand instanceof Fields) return operand.names.size;
+  const text = spendOn(textOf(operand));
+  let size = 0;
+  for (let at = 0; at < text.length; size++) at += (text.codePointAt(at) ?? 0) > 0xffff ? 2 : 1;
+  return size;
 }
 
 /** Undefined if there is no such property. Every property of null is null, as for a lookup with no match. */

@@ -7,12 +7,13 @@ import {
   type Emitter,
   type Template as Node,
   Output,
-  type Value,
+  Value,
 } from 'liquidjs';
 import { badInput } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
+import { spend, spendOnText, stepsPerCharacter } from './budget.js';
 import { equal } from './compare.js';
-import { allNodes, liquid } from './liquid.js';
+import { allNodes, argumentsOf, liquid } from './liquid.js';
 import { Exact, Markup, textOf, unwrap } from './operand.js';
 import type { TemplateOptions } from './template.js';
 
@@ -37,10 +38,15 @@ export class TextOutput implements Emitter {
   }
 
   private add(plain: string, escaped: string): void {
+    spendOnText(escaped.length);
     this.plain += plain;
     this.buffer += escaped;
-    if (this.buffer.length > limits.itemBytes) throw badInput('the result is longer than 1 MB');
+    if (this.buffer.length > limits.itemBytes) throw resultTooLong();
   }
+}
+
+export function resultTooLong(): Error {
+  return badInput('the result is longer than 1 MB');
 }
 
 /** The check that `refuseEmpty` asks for, which a closing `default` waives. */
@@ -59,7 +65,25 @@ export function rewire(nodes: Node[], options: TemplateOptions): void {
     else if (node instanceof CycleTag) rewireCycle(node, options);
     else if (node instanceof CaptureTag) rewireCapture(node, options);
     else if (node instanceof CaseTag) rewireCase(node.value);
+    chargeBySize(node);
   }
+}
+
+/** A tag may hold long literals or thousands of operators, and `if` and `case` as many branches. */
+function chargeBySize(node: Node): void {
+  const tokens = argumentsOf(node).flatMap((argument) =>
+    argument instanceof Value
+      ? [...argument.initial.postfix, ...argument.filters.flatMap(({ args }) => args.flat())]
+      : argument,
+  );
+  const steps =
+    tokens.reduce<number>((sum, token) => sum + 8 + (typeof token === 'object' ? token.size() : 0), node.token.size()) *
+    stepsPerCharacter;
+  const render = node.render.bind(node);
+  node.render = (context: Context, output: Emitter): unknown => {
+    spend(steps);
+    return render(context, output);
+  };
 }
 
 function rewirePrinting(node: Node, options: TemplateOptions): void {
@@ -87,7 +111,6 @@ function rewireCapture(node: CaptureTag, options: TemplateOptions): void {
   node.render = function* (context: Context): Generator<unknown, void, string> {
     const output = new TextOutput(options.escape);
     yield liquid.renderer.renderTemplates(node.templates, context, output);
-    context.memoryLimit.use(output.buffer.length);
     Object.assign(context.bottom(), { [node.variable]: output.captured() });
   };
 }

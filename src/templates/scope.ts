@@ -1,7 +1,8 @@
 import type { Json } from '../domain/json.js';
 import { type Frozen, originalRow } from '../domain/run/frozen.js';
 import { fieldOf, type Row } from '../domain/value.js';
-import { Fields, toOperand } from './operand.js';
+import { spend, stepsPerElement } from './budget.js';
+import { Fields, spendOn, toOperand } from './operand.js';
 import type { Template, TemplateInput, TemplateShape } from './template.js';
 
 export type ReadRow = keyof Template['reads'];
@@ -64,14 +65,24 @@ function membersRoot(columns: string[], lookups: TemplateShape['lookups']): Root
     });
   return {
     kind: { is: 'list', of: { is: 'fields', fields } },
-    read: ({ frozen }) => (frozen.items ?? []).map(memberView),
+    read: ({ frozen }) => spendOn(frozen.items ?? []).map(memberView),
   };
 }
 
 function fromJson(json: Json): unknown {
   if (json === null || typeof json !== 'object') return toOperand(json);
-  if (Array.isArray(json)) return json.map(fromJson);
-  return new Fields(new Set(Object.keys(json)), (name) => fromJson(json[name] ?? null));
+  if (Array.isArray(json)) {
+    spend(json.length * stepsPerElement);
+    return json.map(fromJson);
+  }
+  const names = new Set(Object.keys(json));
+  spend(names.size * stepsPerElement);
+  // Kept, so that a loop which names a long list does not convert it each time.
+  const read = new Map<string, unknown>();
+  return new Fields(names, (name) => {
+    if (!read.has(name)) read.set(name, fromJson(json[name] ?? null));
+    return read.get(name);
+  });
 }
 
 function lookupOf({ lookups }: Frozen, name: string): Row | null {

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { Refusals } from '../../connectors/files/refusals.js';
 import { SeenKeys } from '../../connectors/files/seen-keys.js';
 import { columnsLike } from '../../domain/column.js';
@@ -5,14 +6,15 @@ import { type Condition, matches, parseCondition, restrictTo } from '../../domai
 import { isBadInput } from '../../domain/errors.js';
 import { type Definition, sourceColumns } from '../../domain/run/definition.js';
 import { type FileSource, rowLabel } from '../../domain/run/file-source.js';
-import { flatten } from '../../domain/run/frozen.js';
+import { type Frozen, flatten } from '../../domain/run/frozen.js';
 import { fieldOf, keyText, toScalar } from '../../domain/value.js';
 import { shorten } from '../../domain/words.js';
+import { isOverBudget, mapInTurns } from '../../templates/budget.js';
 import { compileTemplate } from '../../templates/index.js';
 import type { Resources } from '../attempt.js';
 import { checkTotal, identify } from '../identify.js';
 import { withLookups } from '../links.js';
-import { templateShape } from '../rules.js';
+import { templateShape, withinBudget } from '../rules.js';
 import { runInput } from '../template-input.js';
 import { Unselectable } from '../unselectable.js';
 import { newValue, UnclearEmpty } from './empty-cells.js';
@@ -122,6 +124,20 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
     columnsLike(name, target.table.columns).map((column) => ({ column, template: compileTemplate(source, shape) })),
   );
   const reads = fields.flatMap(({ template }) => template.reads.row);
+  const unclearIn = (frozen: Frozen): string | undefined =>
+    withinBudget(() => {
+      for (const { column, template } of fields) {
+        try {
+          const render = () => template.render({ frozen, ...runInput(definition) });
+          newValue(definition, frozen, column, { render, reads: template.reads.row });
+        } catch (error) {
+          if (error instanceof UnclearEmpty) return error.message;
+          // Any other fault fails only this item, and the preview lists it.
+          if (!isBadInput(error) || isOverBudget()) throw error;
+        }
+      }
+      return undefined;
+    });
   return async (rows) => {
     const gappy = rows.filter(({ row }) => reads.some((field) => !Object.hasOwn(row, field)));
     const items = await identify(
@@ -133,18 +149,7 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
         gappy.map(({ row }) => row),
       ),
     );
-    return items.flatMap(({ frozen }, index): Complaint[] => {
-      for (const { column, template } of frozen.current ? fields : []) {
-        try {
-          const render = () => template.render({ frozen, ...runInput(definition) });
-          newValue(definition, frozen, column, { render, reads: template.reads.row });
-        } catch (error) {
-          if (error instanceof UnclearEmpty) return [[gappy[index]?.number ?? 0, error.message]];
-          // Any other fault fails only this item, and the preview lists it.
-          if (!isBadInput(error)) throw error;
-        }
-      }
-      return [];
-    });
+    const causes = await mapInTurns(items, ({ frozen }) => (frozen.current ? unclearIn(frozen) : undefined), nextTurn);
+    return causes.flatMap((cause, index): Complaint[] => (cause ? [[gappy[index]?.number ?? 0, cause]] : []));
   };
 }

@@ -1,5 +1,6 @@
 import type Big from 'big.js';
 import { badInput } from '../../domain/errors.js';
+import { spend, stepsPerCharacter } from '../budget.js';
 import { Decimal, decimalOf, fromDecimal } from '../decimal.js';
 import type { Filter, Filters } from './filter.js';
 import { fieldsOf } from './lists.js';
@@ -32,9 +33,13 @@ export const arithmeticFilters: Filters = {
   sum: {
     arity: [0, 1],
     takesField: true,
-    apply(input, [field], call): unknown {
-      const terms = input === null ? [null] : fieldsOf(input, field, call);
-      return fromDecimal(terms.reduce<Big>((total, term) => total.plus(decimalOf(term)), new Decimal(0)));
+    apply(input, [field]): unknown {
+      const terms = input === null ? [null] : fieldsOf(input, field);
+      const add = (total: Big, term: unknown): Big => {
+        spend(total.c.length * stepsPerCharacter);
+        return total.plus(decimalOf(term));
+      };
+      return fromDecimal(terms.reduce(add, new Decimal(0)));
     },
   },
 };
@@ -44,7 +49,16 @@ function unary(compute: (a: Big) => Big): Filter {
 }
 
 function binary(compute: (a: Big, b: Big) => Big): Filter {
-  return { arity: [1, 1], apply: (input, [other]) => fromDecimal(compute(decimalOf(input), decimalOf(other))) };
+  const width = ({ c, e }: Big): number => c.length + Math.abs(e);
+  return {
+    arity: [1, 1],
+    apply(input, [other]): unknown {
+      const [a, b] = [decimalOf(input), decimalOf(other)];
+      // Long multiplication and division go over one number for each digit of the result.
+      spend((width(a) + width(b) + Decimal.DP) * width(b) * stepsPerCharacter);
+      return fromDecimal(compute(a, b));
+    },
+  };
 }
 
 function divisor(decimal: Big): Big {

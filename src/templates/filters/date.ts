@@ -1,4 +1,5 @@
 import { badInput } from '../../domain/errors.js';
+import { spend } from '../budget.js';
 import { describe, isNumber, textOf } from '../operand.js';
 import type { Filter } from './filter.js';
 
@@ -43,12 +44,7 @@ const directives: Record<string, (date: Date) => string | [number, number, strin
 /** Liquid's own `date` parses and prints by the machine's time zone and locale, so two workers could disagree. */
 export const dateFilter: Filter = {
   arity: [1, 1],
-  apply(input, [pattern], call): string | null {
-    if (input === null) return null;
-    const text = format(dateOf(input), textOf(pattern));
-    call.context.memoryLimit.use(text.length);
-    return text;
-  },
+  apply: (input, [pattern]) => (input === null ? null : format(dateOf(input), textOf(pattern))),
 };
 
 function dateOf(input: unknown): Date {
@@ -69,6 +65,7 @@ function parseIso(text: string): Date | null {
 
 function format(date: Date, pattern: string): string {
   return pattern.replace(/%(-?)(.?)/gs, (found, unpadded: string, letter: string) => {
+    spend(2);
     const part = directives[letter]?.(date);
     if (part === undefined) throw badInput(`${found} is not supported; use %${Object.keys(directives).join(' %')}`);
     if (typeof part === 'string') return part;

@@ -22,7 +22,7 @@ export const filters: ReadonlyMap<string, Filter> = new Map(
     ...textFilters,
     date: dateFilter,
     default: defaultFilter,
-    json: { arity: [0, 0], apply: (input, _args, call) => jsonOf(input, call) },
+    json: { arity: [0, 0], apply: jsonOf },
     raw: { arity: [0, 0], apply: (input) => input },
   }),
 );

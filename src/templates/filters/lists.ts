@@ -1,8 +1,9 @@
 import { badInput } from '../../domain/errors.js';
+import { spend, stepsPerElement } from '../budget.js';
 import { equal, order } from '../compare.js';
 import { parseDecimal } from '../decimal.js';
-import { Exact, Fields, isNumber, propertyOf, sizeOf, textOf, unwrap } from '../operand.js';
-import { callStock, type Filter, type FilterCall, type Filters } from './filter.js';
+import { Exact, Fields, isNumber, propertyOf, sizeOf, spendOn, textOf } from '../operand.js';
+import { callStock, type Filter, type Filters } from './filter.js';
 import { jsonOf } from './json.js';
 
 const groupFields = new Set(['name', 'items']);
@@ -14,18 +15,18 @@ export const listFilters: Filters = {
   join: {
     arity: [0, 1],
     apply(input, [separator = ' '], call): unknown {
-      return input === null ? null : callStock('join', listOf(input, call).map(textOf), [textOf(separator)], call);
+      return input === null ? null : callStock('join', listOf(input).map(textOf), [textOf(separator)], call);
     },
   },
   array_to_sentence_string: {
     arity: [0, 1],
-    apply: (input, args, call) => callStock('array_to_sentence_string', listOf(input, call).map(textOf), args, call),
+    apply: (input, args, call) => callStock('array_to_sentence_string', listOf(input).map(textOf), args, call),
   },
   map: {
     arity: [1, 1],
     takesField: true,
     gives: 'fields',
-    apply: (input, [field], call) => fieldsOf(input, field, call),
+    apply: (input, [field]) => fieldsOf(input, field),
   },
   sort: sorting((key) => key),
   sort_natural: sorting((key) => (typeof key === 'string' ? key.toLowerCase() : key)),
@@ -38,13 +39,13 @@ export const listFilters: Filters = {
     arity: [0, 1],
     takesField: true,
     gives: 'elements',
-    apply: (input, [field], call) => groupsOf(input, field, call).map(({ items }) => items[0]),
+    apply: (input, [field]) => groupsOf(input, field).map(({ items }) => items[0]),
   },
   group_by: {
     arity: [1, 1],
     takesField: true,
-    apply: (input, [field], call) =>
-      groupsOf(input, field, call).map(
+    apply: (input, [field]) =>
+      groupsOf(input, field).map(
         (group) => new Fields(groupFields, (name) => (name === 'name' ? group.name : group.items)),
       ),
   },
@@ -63,22 +64,21 @@ export function fieldPath(field: string, names: { has(name: string): boolean }):
 }
 
 /** The named field of each element, or the elements themselves if none is named. */
-export function fieldsOf(input: unknown, field: unknown, call: FilterCall): unknown[] {
-  const list = listOf(input, call);
+export function fieldsOf(input: unknown, field: unknown): unknown[] {
+  const list = listOf(input);
   if (field === undefined) return list;
   const name = textOf(field);
   return list.map((element) => {
+    spend((1 + name.length / 4) * stepsPerElement);
     const path = element instanceof Fields ? fieldPath(name, element.names) : [name];
     const value = path.reduce(propertyOf, element);
     if (value === undefined) throw badInput(`the list has no field "${name}"`);
-    return value;
+    return typeof value === 'string' ? spendOn(value) : value;
   });
 }
 
-function listOf(input: unknown, call: FilterCall): unknown[] {
-  const list = Array.isArray(input) ? input : input === null ? [] : [input];
-  call.context.memoryLimit.use(list.length);
-  return list;
+function listOf(input: unknown): unknown[] {
+  return Array.isArray(input) ? input : input === null ? [] : [input];
 }
 
 function stock(name: string, arity: number): Filter {
@@ -91,7 +91,9 @@ function end(index: number): Filter {
     gives: 'element',
     apply(input): unknown {
       if (input === null) return null;
-      return Array.isArray(input) ? (input.at(index) ?? null) : ([...textOf(input)].at(index) ?? '');
+      if (Array.isArray(input)) return input.at(index) ?? null;
+      const text = textOf(input);
+      return [...(index === 0 ? text.slice(0, 2) : text.slice(-2))].at(index) ?? '';
     },
   };
 }
@@ -101,9 +103,9 @@ function sorting(sortKey: (value: unknown) => unknown): Filter {
     arity: [0, 1],
     takesField: true,
     gives: 'elements',
-    apply(input, [field], call): unknown[] {
-      const keys = fieldsOf(input, field, call).map(sortKey);
-      return listOf(input, call)
+    apply(input, [field]): unknown[] {
+      const keys = fieldsOf(input, field).map(sortKey);
+      return listOf(input)
         .map((element, index) => ({ element, key: keys[index] }))
         .sort((a, b) =>
           a.key === null || b.key === null ? Number(a.key === null) - Number(b.key === null) : order(a.key, b.key),
@@ -118,21 +120,21 @@ function matching(pick: (list: unknown[], hits: boolean[]) => unknown, gives?: F
     arity: [1, 2],
     takesField: true,
     gives,
-    apply(input, [field, wanted], call): unknown {
+    apply(input, [field, wanted]): unknown {
       const matches = (value: unknown): boolean =>
         wanted === undefined ? value !== null && value !== false : equal(value, wanted);
-      return pick(listOf(input, call), fieldsOf(input, field, call).map(matches));
+      return pick(listOf(input), fieldsOf(input, field).map(matches));
     },
   };
 }
 
-function groupsOf(input: unknown, field: unknown, call: FilterCall): { name: unknown; items: unknown[] }[] {
-  const list = listOf(input, call);
+function groupsOf(input: unknown, field: unknown): { name: unknown; items: unknown[] }[] {
+  const list = listOf(input);
   const groups = new Map<string, { name: unknown; items: unknown[] }>();
-  fieldsOf(input, field, call).forEach((name, index) => {
+  fieldsOf(input, field).forEach((name, index) => {
     // 1.5 and 1.50 are one number.
     const number = isNumber(name) ? parseDecimal(name)?.toFixed() : undefined;
-    const key = number ?? (name instanceof Exact ? JSON.stringify(name.value) : jsonOf(unwrap(name), call));
+    const key = number ?? (name instanceof Exact ? spendOn(JSON.stringify(name.value)) : jsonOf(name));
     const group = groups.get(key) ?? { name, items: [] };
     group.items.push(list[index]);
     groups.set(key, group);

@@ -1,24 +1,33 @@
 import { badInput } from '../../domain/errors.js';
+import { spend, spendOnSearch } from '../budget.js';
 import { decimalOf } from '../decimal.js';
 import { describe, Markup, textOf } from '../operand.js';
 import { callStock, type Filter, type Filters } from './filter.js';
 
 const withoutArguments =
   'upcase downcase capitalize squish strip_newlines strip_html normalize_whitespace url_decode base64_encode base64_decode sha256';
-const withOneArgument = 'append prepend remove remove_first remove_last split hmac_sha256';
+const withOneArgument = 'append prepend hmac_sha256';
+/** These take several times as long for each character. */
+const slowFilters = new Set(['slugify', 'number_of_words', 'truncatewords']);
 
 export const textFilters: Filters = {
   ...each(withoutArguments, (name) => text(name, 0, 0)),
   ...each(withOneArgument, (name) => text(name, 1, 1)),
   ...each('strip lstrip rstrip slugify number_of_words', (name) => text(name, 0, 1)),
-  ...each('replace replace_first replace_last', (name) => text(name, 1, 2)),
+  ...each('remove remove_first remove_last split', (name) => searching(name, 1)),
+  ...each('replace replace_first replace_last', (name) => searching(name, 2)),
   ...each('truncate truncatewords', (name) => text(name, 0, 2, [countOf, textOf])),
   ...each('escape escape_once xml_escape', (name) => escaping(name, '&lt;')),
   ...each('url_encode cgi_escape uri_escape', (name) => escaping(name, '%2F')),
   slice: {
     arity: [1, 2],
     gives: 'elements',
-    apply: (input, args, call) => (input === null ? null : callStock('slice', input, args.map(countOf), call)),
+    apply(input, args, call): unknown {
+      if (input === null) return null;
+      const [start, count = 1] = args.map(countOf);
+      const { length } = Array.isArray(input) ? input : textOf(input);
+      return callStock('slice', input, [start, Math.min(count, length)], call);
+    },
   },
   newline_to_br: {
     arity: [0, 0],
@@ -43,12 +52,24 @@ function text(name: string, least: number, most: number, readers: ((operand: unk
     arity: [least, most],
     apply(input, args, call): unknown {
       if (input === null) return null;
-      return callStock(
-        name,
-        textOf(input),
-        args.map((arg, index) => (readers[index] ?? textOf)(arg)),
-        call,
-      );
+      const subject = textOf(input);
+      if (slowFilters.has(name)) spend(subject.length / 4);
+      const read = args.map((arg, index) => (readers[index] ?? textOf)(arg));
+      return callStock(name, subject, read, call);
+    },
+  };
+}
+
+function searching(name: string, most: number): Filter {
+  const filter = text(name, 1, most);
+  return {
+    ...filter,
+    apply(input, args, call): unknown {
+      if (input === null) return null;
+      const [whole, part] = [textOf(input), textOf(args[0])];
+      spendOnSearch(whole, part);
+      // A space splits at any run of white space, and Liquid takes time by the square of a run's length.
+      return filter.apply(name === 'split' && part === ' ' ? whole.replace(/[ \t-\r]+/g, ' ') : whole, args, call);
     },
   };
 }
