@@ -150,7 +150,9 @@ export class Referee {
       if (count > 0) world.count(`item ${state}`);
       world.check(status.counts[state] === count, 'P7', `${runId} has ${count} ${state}, but counts`, status.counts);
     }
-    const clean = run.state === 'completed' && items.every(isClean);
+    const clean = run.state === 'completed' && items.every(isClean) && status.owed.undo + status.owed.redo === 0;
+    if (run.effects)
+      world.check(status.live === status.counts.done, 'P9', `${runId} says ${status.live} live`, status.counts);
     world.check(status.clean === clean, 'P7', `${runId} says that clean is ${status.clean}`, status.counts);
     if (run.state === 'blocked') return;
 

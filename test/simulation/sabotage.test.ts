@@ -3,6 +3,8 @@ import * as duplicates from '../../src/domain/effect/duplicate.js';
 import * as table from '../../src/domain/effect/table.js';
 import * as decisions from '../../src/domain/run/decide.js';
 import * as messages from '../../src/domain/run/message.js';
+import * as columns from '../../src/domain/run/missing-columns.js';
+import * as statuses from '../../src/domain/run/status.js';
 import * as steps from '../../src/domain/run/step.js';
 import * as transitions from '../../src/domain/run/transitions.js';
 import * as writes from '../../src/domain/run/write.js';
@@ -70,6 +72,26 @@ describe('the rows scenario fails without', () => {
       judge(item, row && item.stored ? { ...row, ...item.stored } : row, premises),
     );
     await expectFailure(/: P3: .* lost someone else's change/);
+  });
+
+  it('`live`, if only the done items count', async () => {
+    const { statusOf } = statuses;
+    vi.spyOn(statuses, 'statusOf').mockImplementation((run) => ({ ...statusOf(run), live: run.counts.done }));
+    await expectFailure(/: P9: \w says \d+ live/);
+  });
+
+  it('`owed`, if it is only what is in the queue', async () => {
+    const { statusOf } = statuses;
+    vi.spyOn(statuses, 'statusOf').mockImplementation((run) => ({
+      ...statusOf(run),
+      ...(run.state === 'aborted' && { owed: { undo: run.remaining, redo: 0 } }),
+    }));
+    await expectFailure(/: P9: \w says 0 (undo|redo)/);
+  });
+
+  it('the check for a missing column', async () => {
+    vi.spyOn(columns, 'requireColumns').mockReturnValue();
+    await expectFailure(/: P[379]: /);
   });
 
   it('the check of the digest', async () => {

@@ -113,6 +113,6 @@ export class Workflows {
 }
 
 function isExpected(error: unknown): error is Error {
-  if (error instanceof HoldpointError) return error.code === 'unreachable';
+  if (error instanceof HoldpointError) return error.code === 'unreachable' || error.message.includes('has no column');
   return error instanceof Refused || error instanceof NoAnswer || error instanceof Injected;
 }

@@ -4,6 +4,8 @@ import type { Correction } from '../../../src/domain/run/correction.js';
 import type { Item } from '../../../src/domain/run/item.js';
 import type { Job } from '../../../src/domain/run/job.js';
 import type { Run } from '../../../src/domain/run/run.js';
+import { isLive } from '../../../src/domain/run/standing.js';
+import { statusOf } from '../../../src/domain/run/status.js';
 import type { Row } from '../../../src/domain/value.js';
 import type { RunReader } from '../../../src/ledger/run-reader.js';
 import { boundOf } from '../referee.js';
@@ -20,6 +22,8 @@ interface Line {
   /** The original with the run's committed writes on it, and no one else's. */
   left: Row;
   writes: number;
+  /** The run's last write was no undo. This is how many versions the row had with it. */
+  doneAt: number | null;
   /** Since the run's last write, someone else has put the original values back. */
   restored: boolean;
   /** An abort has given up its work, and nobody has asked for it again. */
@@ -43,7 +47,10 @@ export class RowOracle {
   private proposed: Item[] = [];
   /** Rows to which someone else gave the very values of a write in doubt. By value, no run can tell whose they are. */
   private readonly confounded = new Set<number>();
+  /** Rows that someone else changed while a write was in doubt. */
+  private readonly inDoubt = new Set<number>();
   private undoOnly = false;
+  private revision = 1;
   /** An abort lets the writes of the transactions that are under way land. */
   private mayLand = 0;
 
@@ -79,16 +86,62 @@ export class RowOracle {
     this.check(journalled, 'P3', id, 'was written with no intent in the journal', entry);
 
     this.world.count(wish.wanted ? (changedFields(line).length > 0 ? 'redo write' : 'first write') : 'undo write');
-    Object.assign(line, { left: after, writes: line.writes + 1, restored: false });
+    const doneAt = wish.wanted ? this.target.versions(id).length : null;
+    Object.assign(line, { left: after, writes: line.writes + 1, doneAt, restored: false });
+  }
+
+  refused(id: number): void {
+    const line = this.lines.get(id);
+    if (line?.doneAt) this.world.count(line.wish.wanted ? 'refused correction' : 'refused undo');
+  }
+
+  /** After each of the run's commits: `live` and `owed` are what the table shows. */
+  async checkStanding(run: Run): Promise<void> {
+    const { live, owed, counts } = statusOf(run);
+    if (owed.undo > 0 && run.state === 'paused') this.world.count('paused during an undo');
+    if (owed.undo > 0 && run.state === 'aborted') this.world.count('aborted during an undo');
+    if (owed.undo > 0 && run.revising) this.world.count('owed before it reaches the items');
+    if (run.state === 'blocked' && run.cause?.includes('has no column'))
+      this.world.count('blocked by a renamed column');
+    // We hear of an accepted correction just after its commit.
+    const isNews = run.revision !== this.revision;
+    this.revision = run.revision;
+
+    const open = counts.started > 0 ? await this.reader.items.page({ state: 'started', limit: 100 }) : [];
+    const rows = [...this.lines].map(([id, line]) => {
+      const stands = open.some(({ key }) => key === String(id)) ? undefined : this.stands(id, line);
+      const { wanted, goal } = line.wish;
+      // Another goal may be stored alike, which only a write shows.
+      const isWrong = !goal || !same(line.left, aim(line, line.wish)) || undefined;
+      return { live: stands, undo: !wanted && stands, redo: wanted && stands !== false && stands && isWrong };
+    });
+    for (const [name, said] of Object.entries(isNews ? { live } : { live, ...owed })) {
+      const shown = rows.map((row) => row[name as keyof typeof row]);
+      const [least, most] = [shown.filter(Boolean).length, shown.filter((is) => is !== false).length];
+      if (least === most && most > 0) this.world.count(`exact ${name}`);
+      this.world.check(least <= said && said <= most, 'P9', `${run.id} says ${said} ${name}, not ${least} to ${most}`);
+    }
+  }
+
+  /** Undefined where the run cannot know: until it reads the row, it does not see what someone else has done. */
+  private stands(id: number, line: Line): boolean | undefined {
+    const versions = this.target.versions(id);
+    if (this.confounded.has(id)) return undefined;
+    if (line.doneAt === null) return this.inDoubt.has(id) ? undefined : false;
+    const since = versions.slice(line.doneAt - 1);
+    const isKept = (name: string): boolean => since.every(({ row }) => row?.[name] === line.left[name]);
+    return changedFields(line).some(isKept) || undefined;
   }
 
   async otherWrote(id: number): Promise<void> {
     const line = this.lines.get(id);
     const row = this.target.versions(id).at(-1)?.row;
-    if (!line || !row) return;
+    if (!line) return;
+    const [item] = await this.reader.items.withKeys([String(id)]);
+    if (item?.intent) this.inDoubt.add(id);
+    if (!row) return;
     if (changedFields(line).every((name) => row[name] === line.original[name])) line.restored = true;
 
-    const [item] = await this.reader.items.withKeys([String(id)]);
     const inDoubt = item?.intent?.after ?? (same(item?.applied, {}) ? item?.stored : null);
     if (!inDoubt || holds(line.left, inDoubt) || !holds(row, inDoubt)) return;
     this.world.count('look-alike of a write in doubt');
@@ -125,7 +178,7 @@ export class RowOracle {
   private lineFor({ key, frozen }: Item, wish: Wish): Line {
     const existed = this.target.versions(Number(key)).some(({ row }) => same(row, frozen.row));
     this.check(existed, 'P3', Number(key), 'never held its frozen values', frozen.row);
-    return { original: frozen.row, wish, left: frozen.row, writes: 0, restored: false, givenUp: false };
+    return { original: frozen.row, wish, left: frozen.row, writes: 0, doneAt: null, restored: false, givenUp: false };
   }
 
   private checkNoneMissing(items: Item[], selects: (row: Row) => boolean | undefined): void {
@@ -135,7 +188,8 @@ export class RowOracle {
     }
   }
 
-  private checkItem({ key, state, due }: Item): void {
+  private checkItem(item: Item): void {
+    const { key, state, due } = item;
     const id = Number(key);
     const line = this.lines.get(id);
     if (!line) return;
@@ -154,6 +208,7 @@ export class RowOracle {
       failed: this.target.refused.has(id) || (wish.wanted && !wish.goal),
     };
     this.check(truths[state], 'P7', id, `is called ${state}`, line);
+    this.check(isLive(item) === (this.stands(id, line) ?? isLive(item)), 'P9', id, `has live: ${isLive(item)}`, line);
   }
 
   private async checkImpact({ id: runId, proposal }: Run, items: Item[], corrections: Correction[]): Promise<void> {

@@ -20,6 +20,9 @@ export const rows: Scenario = {
     ...['first write', 'redo write', 'undo write', 'write after a stop', "write over another run's"],
     ...['outside edit', 'outside delete', 'outside restore', 'refused while down', 'refused while locked'],
     ...['commit lost', 'commit unanswered', 'commit refused', 'bad row'],
+    ...['refused correction', 'refused undo', 'paused during an undo', 'aborted during an undo'],
+    ...['renamed column', 'blocked by a renamed column', 'owed before it reaches the items'],
+    ...['exact live', 'exact undo', 'exact redo'],
     ...['batch committed', 'batch after a stop', 'bad row in a batch'],
     ...['seeds with batches', 'seeds with batches and concurrency in one run'],
     ...['several transactions in hand', 'second lane after a stop', 'chained transaction'],
@@ -51,6 +54,7 @@ function setUp(world: World, referee: Referee): Stage {
     const earlier = target.versions(id).at(-2)?.by ?? by;
     if (writer && earlier !== by && oracles.has(earlier)) world.count("write over another run's");
   };
+  target.onRefusal = (id, runId) => oracles.get(runId)?.refused(id);
   return {
     connections: connectionsTo(target, world, referee),
     jobs,
@@ -61,6 +65,7 @@ function setUp(world: World, referee: Referee): Stage {
     disturb: () => disturb(world, target),
     compose: () => randomMessage(random),
     lastWords: () => (random.chance(0.5) ? undoAll : null),
+    committed: async (run) => oracles.get(run.id)?.checkStanding(run),
     decided: (command, answered) => oracles.get(command.runId)?.decided(command, meaningsOf(answered)),
     checkAtRest: async (run, items, unanswered) => oracles.get(run.id)?.checkAtRest(run, items, meaningsOf(unanswered)),
   };
@@ -93,6 +98,8 @@ function disturb(world: World, target: Target): void {
     edit(id, target.versions(id)[0]?.row ?? null);
   }
   if (world.strikes('outage', 0.002)) target.goDown(random.between(50, 800));
+  if (world.strikes('renamed column', 0.001))
+    target.renameColumn(random.pick(['note', 'note', 'price']), random.between(300, 2000));
   if (world.strikes('bad constraint', 0.0005)) target.refuseWrites(random.between(500, 3000));
 }
 

@@ -22,6 +22,7 @@ export class Target implements Database {
   lastChanged = 1;
   /** Hears of each change once it is in `history`. `values` are those that a run wrote. */
   onChange: (id: number, by: string, values: Row) => Promise<void> = async () => {};
+  onRefusal: (id: number, runId: string) => void = () => {};
   private readonly world: World;
   private readonly database = new FakeDatabase({ lockTimeoutMs: 0 });
   private readonly holders = new Map<number, LockedRows>();
@@ -29,6 +30,7 @@ export class Target implements Database {
   private readonly chains: boolean;
   private downUntil = 0;
   private refusingUntil = 0;
+  private renamed = { column: '', until: 0 };
 
   constructor(world: World, size: number) {
     this.world = world;
@@ -61,6 +63,18 @@ export class Target implements Database {
     this.refusingUntil = this.world.scheduler.now + ms;
   }
 
+  renameColumn(column: string, ms: number): void {
+    this.world.log(`the column ${column} has another name for ${ms} ms`);
+    this.renamed = { column, until: this.world.scheduler.now + ms };
+  }
+
+  private asNamed<T extends Row | null>(row: T): T {
+    const { column, until } = this.renamed;
+    if (!row || !this.world.stormy || this.world.scheduler.now >= until) return row;
+    const { [column]: renamed, ...others } = row;
+    return { ...others, renamed } as Row as T;
+  }
+
   /** Someone else's transaction, which takes `ms`. Null deletes the row. */
   async edit(id: number, values: Row | null, ms: number): Promise<void> {
     const { scheduler } = this.world;
@@ -83,8 +97,9 @@ export class Target implements Database {
     };
     return {
       ...table,
-      scan: (scan) => reading(() => table.scan(scan)),
-      find: (fields, values) => reading(() => table.find(fields, values)),
+      scan: (scan) => reading(async () => (await table.scan(scan)).map((row) => this.asNamed(row))),
+      find: (fields, values) =>
+        reading(async () => (await table.find(fields, values)).map((rows) => rows.map((row) => this.asNamed(row)))),
       lock: (keys) => this.lockForWorker(table, keys),
     };
   }
@@ -139,7 +154,10 @@ export class Target implements Database {
       const lockNext = (): Promise<Answer<LockedRows>> => this.lockForWorker(table, [key]);
       return [committed, committed.then(lockNext, lockNext)];
     };
-    return { ok: true, value: { ...rows, write, commit, commitAndTry } };
+    return {
+      ok: true,
+      value: { ...rows, rows: rows.rows.map((row) => this.asNamed(row)), write, commit, commitAndTry },
+    };
   }
 
   /** Only a row that was written can break a constraint at the commit. */
@@ -170,6 +188,7 @@ export class Target implements Database {
     const id = world.random.pick(suspects);
     if (batch > 1) world.count('bad row in a batch');
     this.refused.add(id);
+    this.onRefusal(id, world.scheduler.current.runId);
     world.log(`row ${id} refuses ${world.scheduler.current.name}`);
     return { ok: false, refusal: { scope: 'item', temporary: false, cause: 'a constraint failed' } };
   }
