@@ -1,5 +1,6 @@
 import type { ItemPage } from '../client.js';
 import { exactValues } from '../domain/report/digits.js';
+import type { ItemView } from '../domain/report/item-view.js';
 import { fieldOf, toText, type Value } from '../domain/value.js';
 import { sideText } from './json-text.js';
 import { printable, printableJson } from './output.js';
@@ -12,7 +13,7 @@ export type ItemFormat = (typeof itemFormats)[number];
 export function formatPage(format: ItemFormat, { items, fields, reversible }: ItemPage, isFirst: boolean): string {
   if (format === 'jsonl') return items.map((item) => `${printableJson(item)}\n`).join('');
   if (format === 'table') {
-    const rows = items.map((item) => [item.key, item.change ?? item.state, describeItem(item)].map(printable));
+    const rows = items.map((item) => [item.key, item.change ?? stateOf(item), describeItem(item)].map(printable));
     const lines = tableLines(isFirst ? [['KEY', 'STATE', 'VALUES'], ...rows] : rows);
     return lines.map((line) => `${line}\n`).join('');
   }
@@ -52,4 +53,8 @@ export function csvCell(value: Value): string {
 /** CSV has no escapes, so this changes the data. Tabs and line ends stay. */
 export function printableCsv(csv: string): string {
   return csv.replace(/[^\t\r\n]+|\r(?!\n)/g, printable);
+}
+
+function stateOf({ state, live }: ItemView): string {
+  return live && state !== 'done' ? `${state}, still changed` : state;
 }

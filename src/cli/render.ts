@@ -3,7 +3,7 @@ import { exactValues } from '../domain/report/digits.js';
 import type { ItemView } from '../domain/report/item-view.js';
 import { type ItemList, present } from '../domain/report/report.js';
 import type { ReadyCommand } from '../domain/run/command.js';
-import { activeStates } from '../domain/run/run.js';
+import { activeStates, endStates } from '../domain/run/run.js';
 import { number, showValue } from '../domain/words.js';
 import { sideText } from './json-text.js';
 import { itemsThatFit, wrapped } from './screen.js';
@@ -20,6 +20,7 @@ export function reportLines(view: RunView, holdpoint: string): string[] {
       `To interrupt: ${holdpoint} say ${view.id} "what is wrong"`,
     view.state === 'paused' &&
       `To send a${view.proposal ? ' further' : ''} correction: ${holdpoint} say ${view.id} "…"`,
+    isUndoable(view) && `To take it back: ${holdpoint} undo ${view.id}`,
     activeStates.includes(view.state) && `To follow it: ${holdpoint} wait ${view.id}`,
   ].filter((hint) => hint !== false);
   return [
@@ -27,6 +28,10 @@ export function reportLines(view: RunView, holdpoint: string): string[] {
     ...(choices.length > 0 ? ['', 'Choices', ...choices] : []),
     ...(hints.length > 0 ? ['', ...hints] : []),
   ];
+}
+
+function isUndoable({ state, policy, live, owed, prunedAt }: RunView): boolean {
+  return endStates.includes(state) && policy !== 'confirm_then_run' && live > owed.undo && prunedAt === undefined;
 }
 
 export function menuLines({ report }: { report: { choices: { label: string }[] } }): string[] {

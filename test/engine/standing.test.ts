@@ -32,7 +32,8 @@ describe.each(dialects)('what stands and what is owed, on %s', (target) => {
     expect(await shop.moved()).toEqual(range(1, 8));
     expect(refused).toMatchObject({ clean: false, live: 8, owed: { undo: 0, redo: 8 }, counts: { failed: 8 } });
     expect(refused.report.headline).toBe('Ended, but NOT clean: 8 are changed; the correction failed for 8.');
-    expect((await client.items(id)).items.map(({ live }) => live)).toEqual(Array(8).fill(true));
+    expect(refused.report.lists[0]?.first.map(({ live }) => live)).toEqual(Array(8).fill(true));
+    expect(refused.report.facts).toContain('You can correct it again, or undo the 8 changes that stand.');
     const following = { select: { run: id }, update: { set: { note: 'moved' } } };
     expect((await client.run(following, { dryRun: true })).total).toBe(8);
 
@@ -106,7 +107,7 @@ describe.each(dialects)('what stands and what is owed, on %s', (target) => {
     const places = async () => (await shop.query('select place from queue order by id')).map(({ place }) => place);
     const update = { set: { place: '{{ place | minus: 1 }}' } };
     // The last row is written first, since the others need the room that it makes.
-    const { id } = await finish({ select: { from: 'shop.queue' }, update, pace });
+    const { id } = await finish({ select: { from: 'shop.queue', all: true }, update, pace });
     await client.retry(id);
     expect(await client.wait(id)).toMatchObject({ clean: true, live: 4 });
     expect(await places()).toEqual([1, 2, 3, 0]);

@@ -52,7 +52,7 @@ export function addDecisionRoutes(router: Router): void {
   );
   add(
     'retry',
-    'Try the failed items again',
+    'Try the failed items again, and finish an aborted undo or correction',
     decision.extend({ digest: digest.optional() }),
     (client, id, body, options) => client.retry(id, { ...body, ...options }),
   );

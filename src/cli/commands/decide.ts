@@ -65,7 +65,7 @@ export function addDecisionCommands(program: Command): void {
 
   program
     .command('retry <run>')
-    .description('try the failed items again')
+    .description('try the failed items again, and finish an aborted undo or correction')
     .action((runId: string, _: unknown, command: Command) =>
       inSession(command, async ({ client, show }) => show(await client.retry(runId))),
     );

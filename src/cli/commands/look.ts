@@ -2,6 +2,7 @@ import { fstatSync } from 'node:fs';
 import { type Command, Option } from 'commander';
 import type { History, ItemPage, Stats } from '../../client.js';
 import { badInput } from '../../domain/errors.js';
+import { isStraightforward, progressInWords } from '../../domain/report/progress.js';
 import type { ItemFilter } from '../../domain/report/report.js';
 import { changeKinds } from '../../domain/run/impact.js';
 import { itemStates } from '../../domain/run/item.js';
@@ -129,10 +130,10 @@ async function listRuns({ client, json }: Session, flags: { state?: RunState; li
   const runs = await client.runs({ state: flags.state, limit: Math.floor(flags.limit) });
   if (json) return printJson(runs);
   if (runs.length === 0) return print('There are no such runs. `holdpoint run JOB` starts one.');
-  const rows = runs.map(({ id, state, clean, counts, total, createdAt, title, prunedAt }) => [
+  const rows = runs.map(({ id, state, clean, createdAt, title, prunedAt, ...figures }) => [
     id,
     `${state === 'completed' && !clean ? 'completed, not clean' : state}${prunedAt ? ', pruned' : ''}`,
-    `${number(counts.done)}/${number(total)}`,
+    isStraightforward(figures) ? `${number(figures.counts.done)}/${number(figures.total)}` : progressInWords(figures),
     createdAt.slice(0, 16).replace('T', ' '),
     title,
   ]);

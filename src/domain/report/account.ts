@@ -1,7 +1,7 @@
 import type { ReadyCommand } from '../run/command.js';
 import { objection } from '../run/decide.js';
 import { type ItemState, itemStates } from '../run/item.js';
-import type { Run } from '../run/run.js';
+import { endStates, type Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { counted, number } from '../words.js';
@@ -39,8 +39,10 @@ export function restOf(run: Run, inHeadline: ItemState = 'done'): string | null 
 }
 
 /** What the headline's figures leave open. */
-export function standingLines({ state, counts, liveIsMinimum }: Run): string[] {
+export function standingLines({ state, counts, live, owed, prunedAt, liveIsMinimum }: Run): string[] {
+  const mayUndo = prunedAt === undefined && endStates.includes(state) && owed.redo > 0;
   return present(
+    mayUndo && `You can correct it again, or undo the ${counted(live, 'change that stands', 'changes that stand')}.`,
     counts.started > 0 &&
       state !== 'running' &&
       `Not known yet: whether ${counted(counts.started, 'write')} that had begun reached the target.`,
