@@ -35,7 +35,11 @@ module.exports = {
       },
     ),
     forbid('page-runs-in-a-browser', 'It asks the API, and takes only its types.', folders('web'), {
-      pathNot: [folders('web'), '^src/domain/words[.]ts$', packages('react', 'react-dom', '@tanstack')],
+      pathNot: [
+        folders('web'),
+        '^src/domain/(words|report/progress)[.]ts$',
+        packages('react', 'react-dom', '@tanstack'),
+      ],
       dependencyTypesNot: ['type-only'],
     }),
     forbid('page-is-built-apart', 'Its sources are not in the Node build.', '^src/(?!web/)', { path: folders('web') }),

@@ -9,11 +9,13 @@ const cache = join(root, '.cache/page');
 /** "use client" means nothing where all runs in the browser, and timings only show a busy machine. */
 const harmless = ['MODULE_LEVEL_DIRECTIVE', 'PLUGIN_TIMINGS'];
 
-/** words.ts is all that the import boundaries let the page bundle from outside its folder. */
+/** All that the import boundaries let the page bundle from outside its folder. */
+const shared = ['src/domain/words.ts', 'src/domain/report/progress.ts'];
+
 function fingerprint() {
   const own = filesIn(sources).map((file) => join('src/web', file));
   const hash = createHash('sha256');
-  for (const file of [...own.sort(), 'src/domain/words.ts', 'package-lock.json', 'scripts/build-page.js']) {
+  for (const file of [...own.sort(), ...shared, 'package-lock.json', 'scripts/build-page.js']) {
     hash.update(`${file}\0`).update(readFileSync(join(root, file)));
   }
   return hash.digest('hex').slice(0, 16);

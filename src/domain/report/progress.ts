@@ -1,13 +1,12 @@
-import { totalOwed } from '../run/standing.js';
+// The page bundles this file, so it imports no code but words.ts.
 import type { Status } from '../run/status.js';
 import { number } from '../words.js';
-import { present } from './report.js';
 
 type Figures = Pick<Status, 'counts' | 'total' | 'live' | 'owed'>;
 
 /** Whether "38 of 41 done" tells the whole truth: nothing is owed, and nothing stands beyond what is done. */
 export function isStraightforward({ counts, live, owed }: Figures): boolean {
-  return totalOwed(owed) === 0 && live <= counts.done;
+  return owed.undo + owed.redo === 0 && live <= counts.done;
 }
 
 /** All the work that is left takes something back. */
@@ -20,9 +19,6 @@ export function progressInWords(figures: Figures): string {
   const { counts, total, live, owed } = figures;
   if (isStraightforward(figures)) return `${number(counts.done)} of ${number(total)} done`;
   if (isUndo(figures) && live === owed.undo) return `${number(counts.undone)} undone, ${number(live)} still to undo`;
-  const left = present(
-    owed.undo && `${number(owed.undo)} still to undo`,
-    owed.redo && `${number(owed.redo)} still to redo`,
-  );
+  const left = Object.entries(owed).flatMap(([work, count]) => (count > 0 ? `${number(count)} still to ${work}` : []));
   return [`${number(live)} of ${number(total)} changed`, ...left].join(', ');
 }
