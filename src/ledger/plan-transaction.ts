@@ -1,3 +1,4 @@
+import { digestOf } from '../domain/digest.js';
 import { HoldpointError } from '../domain/errors.js';
 import { fold } from '../domain/plan/fold.js';
 import type { Entry } from '../domain/plan/log.js';
@@ -70,10 +71,11 @@ export class PlanTransaction {
 
   async append(...entries: Entry[]): Promise<void> {
     for (const entry of entries) {
-      const row = { plan_id: this.plan.id, number: ++this.length, facts: JSON.stringify(entry), at: this.at };
+      const stored = { ...entry, content: digestOf(this.plan.content ?? this.plan, entry) };
+      const row = { plan_id: this.plan.id, number: ++this.length, facts: JSON.stringify(stored), at: this.at };
       await this.db.insertInto('plan_log').values(row).execute();
+      this.plan = fold(this.plan, [stored]);
     }
-    this.plan = fold(this.plan, entries);
   }
 
   read(runId: string): RunReader {

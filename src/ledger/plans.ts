@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { HoldpointError } from '../domain/errors.js';
 import { fold } from '../domain/plan/fold.js';
-import { type Entry, entrySchema } from '../domain/plan/log.js';
+import { type Entry, entrySchema, storedEntrySchema } from '../domain/plan/log.js';
 import { blankPlan, type Plan } from '../domain/plan/plan.js';
 import type { PlanState } from '../domain/plan/situation.js';
 import { type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
@@ -102,7 +102,7 @@ export class Plans {
     if (length === 0) throw noSuchPlan(id);
     const plan = fold(
       known.plan,
-      rows.map(({ facts }) => parsed(entrySchema, facts)),
+      rows.map(({ facts }) => parsed(storedEntrySchema, facts)),
     );
     this.folds.delete(id);
     this.folds.set(id, { plan, length });

@@ -1,4 +1,5 @@
 import { HoldpointError } from '../../domain/errors.js';
+import { objectionToApprover } from '../../domain/plan/authorship.js';
 import type { PlanCommand } from '../../domain/plan/command.js';
 import { decidePlan } from '../../domain/plan/decide.js';
 import { liveSteps } from '../../domain/plan/plan.js';
@@ -66,8 +67,9 @@ export function approveStepRun(
   return ledger.plans.change(planId, async (tx) => {
     const { awaiting, run, step, state } = tx.situation;
     const isAsked = awaiting?.kind === 'step' && run?.id === command.runId;
+    const ofPerson = secondPerson && step ? objectionToApprover(tx.plan, step, command.actor) : null;
     const objection = isAsked
-      ? null
+      ? ofPerson
       : `its plan ${planId} is ${state.replace('_', ' ')}, and does not ask for this step now`;
     const wasApproved = tx.children.get(command.runId)?.approved;
     const reply = await tx.changeRun(command.runId, (child) =>

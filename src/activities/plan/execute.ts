@@ -93,8 +93,7 @@ class Execution {
         const owner = stepNumbered(plan, number);
         return { runId, superseded: owner.struck !== null || owner.runId !== runId };
       });
-    // The model plans on behalf of whoever gave it the goal.
-    const author = plan.source === 'model' && step.by.role === 'agent' ? plan.actor : step.by.name;
+    const [author = plan.actor] = step.authors;
     const source = selectedStep(step.spec).flatMap((id) => stepNamed(plan, id) ?? [])[0];
     const alsoFrom = source && (await earlierSources(around.ledger, plan, source));
     const link = { id: plan.id, outputs, earlier, alsoFrom };

@@ -1,6 +1,8 @@
 import { type ErrorCode, HoldpointError } from '../errors.js';
 import type { ReadyCommand } from '../run/command.js';
 import type { Run } from '../run/run.js';
+import { isAmong } from '../run/second-person.js';
+import { objectionToApprover } from './authorship.js';
 import type { PlanCommand, PlanCommandOf } from './command.js';
 import { fold } from './fold.js';
 import { flawOf } from './graph.js';
@@ -69,7 +71,7 @@ class Judge {
       case 'revise': {
         const objection = revised ? objectionToReplan(plan, this.children, revised) : 'the change is missing';
         if (objection || !revised) throw this.refusal(objection ?? '');
-        return only(revised);
+        return only(this.secondPerson ? { ...revised, secondPerson: true } : revised);
       }
       case 'answer': {
         const step = this.step(command.step);
@@ -108,13 +110,15 @@ class Judge {
     if (again && !(awaiting?.kind === 'step' && run))
       throw this.refusal("`again` goes with the approval of a step's preview");
     if (awaiting?.kind === 'plan') {
-      if (this.secondPerson && actor.toLowerCase() === this.plan.proposedBy.toLowerCase()) {
+      if (this.secondPerson && isAmong(actor, [this.plan.proposedBy])) {
         throw this.refusal(`${actor} proposed its steps, so a second person must approve it`);
       }
       return { entries: [{ type: 'approved', actor }], orders: this.pausedRuns().map(goOnUnchanged) };
     }
     if (awaiting?.kind === 'resume') return this.resume({ ...command, type: 'resume', accept: Boolean(run?.proposal) });
     if (awaiting?.kind !== 'step' || !step) throw this.refusal(this.whatItAwaits());
+    const objection = this.secondPerson && run && objectionToApprover(this.plan, step, actor);
+    if (objection) throw this.refusal(objection);
     const orders: ReadyCommand[] = run ? [{ type: 'approve', runId: run.id, seen: run.digest ?? '', again }] : [];
     return { entries: [{ type: 'step_approved', step: step.number, actor }], orders };
   }

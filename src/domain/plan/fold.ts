@@ -1,16 +1,18 @@
+import { terminationNotice } from '../notices.js';
+import { authorsOf, shapersOf } from './authorship.js';
 import { dependentsOf } from './graph.js';
-import type { Entry, Revised } from './log.js';
+import type { Entry, Revised, StoredEntry } from './log.js';
 import { type Ending, type Plan, type Step, stepNamed, stepNumbered } from './plan.js';
 import { needsOf, noTool } from './spec.js';
 
-export function fold(plan: Plan, entries: readonly Entry[]): Plan {
+export function fold(plan: Plan, entries: readonly StoredEntry[]): Plan {
   return entries.reduce(after, plan);
 }
 
-function after(plan: Plan, entry: Entry): Plan {
+function after(plan: Plan, entry: StoredEntry): Plan {
   // A workflow's first start tells a person nothing new, and must not make their digest stale.
   if (entry.type === 'opened' && plan.execution === null) return { ...plan, execution: entry.execution };
-  return apply({ ...plan, version: plan.version + 1 }, entry);
+  return apply({ ...plan, version: plan.version + 1, content: entry.content ?? plan.content }, entry);
 }
 
 function apply(plan: Plan, entry: Entry): Plan {
@@ -18,8 +20,7 @@ function apply(plan: Plan, entry: Entry): Plan {
     case 'created':
       return told({ ...plan, goal: entry.goal, actor: entry.actor, source: entry.source }, 'goal', '');
     case 'opened': {
-      const text = "The plan's workflow was terminated in Temporal.";
-      const message = { id: entry.execution, actor: 'Temporal', text, sentTo: null };
+      const message = { id: entry.execution, actor: 'Temporal', text: terminationNotice, sentTo: null };
       const messages = plan.end ? plan.messages : [...plan.messages, message];
       return withPlanner({ ...plan, execution: entry.execution, messages }, { heard: messages.length });
     }
@@ -41,7 +42,7 @@ function apply(plan: Plan, entry: Entry): Plan {
     case 'started': {
       const { step, runId, input = null } = entry;
       const runs = runId === null ? plan.runs : [...plan.runs, { runId, step, reach: stepNumbered(plan, step).reach }];
-      return withStep({ ...plan, runs }, step, { state: 'running', runId, input, note: null });
+      return shaped(withStep({ ...plan, runs }, step, { state: 'running', runId, input, note: null }), step);
     }
     case 'asked':
       return withStep(plan, entry.step, { state: 'asking', note: entry.question });
@@ -96,6 +97,12 @@ const unexecuted = { decidedBy: null, runId: null, input: null, outcome: null, n
 
 function withStep(plan: Plan, number: number, change: Partial<Step>): Plan {
   return { ...plan, steps: plan.steps.map((step) => (step.number === number ? { ...step, ...change } : step)) };
+}
+
+function shaped(plan: Plan, number: number, correctedBy: readonly string[] = []): Plan {
+  const step = stepNumbered(plan, number);
+  const earlier = step.reach === 'none' ? [] : step.shapedBy;
+  return withStep(plan, number, { shapedBy: [...new Set([...earlier, ...shapersOf(plan, step), ...correctedBy])] });
 }
 
 function withPlanner(plan: Plan, change: Partial<Plan['planner']>): Plan {
@@ -173,7 +180,7 @@ function concluded(plan: Plan, entry: Extract<Entry, { type: 'finished' | 'inter
   const decidedBy = entry.type === 'finished' && entry.actor !== undefined ? entry.actor : step.decidedBy;
   const state = entry.type === 'finished' ? 'done' : 'interrupted';
   const next = withStep(before, step.number, { state, decidedBy, outcome: { output, doubt, revision } });
-  const unseen = withPlanner(next, { upToDate: plan.source !== 'model' });
+  const unseen = withPlanner(shaped(next, step.number, entry.correctedBy), { upToDate: plan.source !== 'model' });
   if (doubt === null || step.state === 'interrupted') return unseen;
   return told(unseen, state === 'done' ? 'surprise' : 'failure', `Step ${step.spec.id}: ${doubt}`);
 }
@@ -193,6 +200,7 @@ function revised(plan: Plan, entry: Revised): Plan {
   );
   let steps = next.steps.map((step) => (numbers.includes(step.number) ? { ...step, struck: { reason, by } } : step));
 
+  const authors = authorsOf(plan, entry, struck);
   for (const { replaces, before, reach, ...spec } of add) {
     const old = struck.find((step) => step.spec.id === (replaces ?? spec.id));
     const step: Step = {
@@ -202,6 +210,8 @@ function revised(plan: Plan, entry: Revised): Plan {
       needs: needsOf(spec),
       reach,
       by,
+      authors,
+      shapedBy: old?.shapedBy ?? [],
       state: spec.tool === noTool ? 'empty' : 'pending',
       struck: null,
       replaces: old?.number ?? null,
@@ -216,8 +226,9 @@ function revised(plan: Plan, entry: Revised): Plan {
 
   const changes = add.length + struck.length > 0;
   const onlyReads = [...add, ...struck].every(({ reach }) => reach === 'none');
+  const isAgent = by.role === 'agent' && !entry.secondPerson;
   const mendsItself =
-    by.role === 'agent' && onlyReads && !struck.some(({ gate }) => gate) && plan.answered === plan.messages.length;
+    isAgent && onlyReads && !struck.some(({ gate }) => gate) && plan.answered === plan.messages.length;
   const restatement = entry.restatement ?? plan.restatement;
   const altersCheck = plan.checks.some(({ name, equal }) =>
     checks.some((check) => check.name === name && check.equal.join() !== equal.join()),

@@ -6,6 +6,8 @@ const count = z.int().nonnegative();
 const actor = z.string();
 /** Names one version of a step for good: its id passes to its replacement, its number does not. */
 const step = count;
+/** As the step's run has it. */
+const correctedBy = z.array(actor).optional();
 
 export const planMessageSchema = z.object({
   id: z.string(),
@@ -31,6 +33,8 @@ const revisedSchema = replanSchema.extend({
   add: z.array(additionSchema.extend({ reach: reachSchema })).optional(),
   /** It answers a question that the plan put to its model. */
   consulted: z.literal(true).optional(),
+  /** Each change needed two people, so the role that its sender claims earns it nothing. */
+  secondPerson: z.literal(true).optional(),
 });
 export type Revised = z.infer<typeof revisedSchema>;
 
@@ -46,8 +50,8 @@ export const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('step_approved'), step, actor }),
   z.object({ type: z.literal('started'), step, runId: z.string().nullable(), input: jsonSchema.optional() }),
   z.object({ type: z.literal('asked'), step, question: z.string() }),
-  outcomeSchema.extend({ type: z.literal('finished'), step, actor: actor.optional() }),
-  outcomeSchema.extend({ type: z.literal('interrupted'), step }),
+  outcomeSchema.extend({ type: z.literal('finished'), step, correctedBy, actor: actor.optional() }),
+  outcomeSchema.extend({ type: z.literal('interrupted'), step, correctedBy }),
   z.object({ type: z.literal('failed'), step, problem: z.string() }),
   z.object({ type: z.literal('retried'), step, actor }),
   z.object({ type: z.literal('said'), message: planMessageSchema }),
@@ -69,3 +73,7 @@ export const entrySchema = z.discriminatedUnion('type', [
 ]);
 
 export type Entry = z.infer<typeof entrySchema>;
+
+/** `content` hashes the log up to this entry. Entries of format 2 and earlier have none, so their digests stand. */
+export const storedEntrySchema = entrySchema.and(z.object({ content: z.string().optional() }));
+export type StoredEntry = z.infer<typeof storedEntrySchema>;

@@ -22,6 +22,10 @@ export interface Step {
   needs: string[];
   reach: Reach;
   by: Author;
+  /** The people behind its input, whatever role `by` claims. */
+  authors: string[];
+  /** The people who have shaped its output, which includes the writes of its earlier runs. */
+  shapedBy: string[];
   state: StepState;
   struck: { reason: string; by: Author } | null;
   /** The number of the step that it took the place of. */
@@ -79,6 +83,8 @@ export interface Plan {
   runs: ChildRun[];
   /** Counts the entries that change what a person would be asked, so it makes an earlier digest stale. */
   version: number;
+  /** A hash of those entries. Absent until the log has one that carries it. */
+  content?: string;
   /** Who last added a step. The model does so for whoever gave it the goal. */
   proposedBy: string;
   approvedBy: string | null;

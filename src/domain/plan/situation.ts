@@ -179,7 +179,8 @@ class Outlook {
   }
 
   private asking(state: PlanState, kind: Question['kind'], step?: Step, run: Run | null = null): Situation {
-    const digest = digestOf(this.plan.id, kind, this.plan.version, run?.digest ?? null);
+    const { id, content, version } = this.plan;
+    const digest = digestOf(id, kind, content ?? version, run?.digest ?? null);
     return { state, awaiting: { kind, step: step?.spec.id ?? null, digest }, work: null, step: step ?? null, run };
   }
 

@@ -87,6 +87,11 @@ export function selectedStep({ tool, input }: StepSpec): string[] {
   return typeof step === 'string' ? [step] : [];
 }
 
+/** The steps whose output or items the input reads. */
+export function sourcesOf(spec: StepSpec): string[] {
+  return [...stepsNamedIn(spec.input), ...selectedStep(spec)];
+}
+
 export function needsOf(spec: StepSpec): string[] {
-  return [...new Set([...(spec.needs ?? []), ...stepsNamedIn(spec.input), ...selectedStep(spec)])];
+  return [...new Set([...(spec.needs ?? []), ...sourcesOf(spec)])];
 }
