@@ -172,7 +172,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const config = watchConfig(options.config);
   const ledger = await Ledger.open(config().ledger());
   const notify = options.onNotice ?? ((notice: string) => console.error(notice));
-  const engine = new Engine(config, ledger.id, notify);
+  const engine = new Engine(config, ledger, notify);
   let loaded: Promise<Resources> | undefined;
   const resources = (): Promise<Resources> => {
     loaded ??= import('./operations/resources.js').then(({ resourcesOf }) => resourcesOf(config, ledger));

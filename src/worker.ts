@@ -1,6 +1,7 @@
 import { fileURLToPath } from 'node:url';
 import { NativeConnection, Worker, type WorkerInterceptors } from '@temporalio/worker';
 import { createDeliveryActivities } from './activities/deliver.js';
+import { guarded } from './activities/guard.js';
 import { createActivities, type Settings } from './activities/index.js';
 import { createPlanActivities } from './activities/plan/index.js';
 import { type Config, watchConfig } from './config/index.js';
@@ -11,7 +12,7 @@ import type { LoadDeliverer } from './delivery.js';
 import { adoptWorker } from './dev-server/index.js';
 import { HoldpointError, messageOf } from './domain/errors.js';
 import { busyPlanStates } from './domain/plan/situation.js';
-import { activeStates } from './domain/run/run.js';
+import { endStates, runStates } from './domain/run/run.js';
 import { Ledger } from './ledger/ledger.js';
 import { type Endpoint, endpointOf, startServer } from './operations/endpoint.js';
 import { Engine } from './operations/engine.js';
@@ -58,6 +59,8 @@ export interface HoldpointActivities {
   /** The queue and namespace that the config names, on which clients start runs. */
   taskQueue: string;
   namespace: string;
+  /** Give it to the worker, so that `doctor` can tell which ledger that works for. */
+  identity: string;
   activities: object;
   /** Call it once the worker has stopped. */
   close(): Promise<void>;
@@ -74,7 +77,7 @@ export function openActivities(
 export async function startWorker(options: WorkerOptions = {}): Promise<RunningWorker> {
   let connection: NativeConnection | undefined;
   const stopping = new AbortController();
-  const { taskQueue, namespace, activities, close } = await open(
+  const { taskQueue, namespace, identity, activities, close } = await open(
     options,
     async (endpoint, closers) => {
       connection = await connectTo(endpoint);
@@ -87,6 +90,7 @@ export async function startWorker(options: WorkerOptions = {}): Promise<RunningW
       connection,
       namespace,
       taskQueue,
+      identity,
       workflowBundle,
       dataConverter: { payloadCodecs: [tolerantCodec] },
       activities,
@@ -124,7 +128,7 @@ async function open(
   const config = watched();
   const ledger = await Ledger.open(config.ledger());
   const connections = new Connections((name) => watched().connection(name), { limits: ledger.rateLimits });
-  const engine = new Engine(() => config, ledger.id, notify);
+  const engine = new Engine(() => config, ledger, notify);
   const deliverers = new Deliverers({ ...builtInDeliverers, ...options.deliverers }, watched, notify);
   const closers: (() => unknown)[] = [
     () => deliverers.close(),
@@ -147,23 +151,29 @@ async function open(
     };
     const resources = withModel({ ledger, connections, tasks: new TasksFile(() => watched().tasks) }, watched);
     const settings = (): Settings => ({ ...settingsOf(watched, config), searchable });
-    // A message may have been stored while nothing was up to be told.
-    for await (const { run } of ledger.all(activeStates)) await engine.wake(run);
+    if (await engine.sharesQueue()) notify(engine.sharedQueueAdvice);
+    // A message may have been stored while nothing was up to be told, or the ledger restored from a backup.
+    for await (const { run } of ledger.all(runStates.filter((state) => !endStates.includes(state))))
+      await engine.wake(run);
     for (const plan of await ledger.plans.list({ states: busyPlanStates, limit: 10_000 })) await engine.wake({ plan });
     for (const behind of await ledger.subscriptions.list({ behind: true })) await engine.wakeDelivery(behind);
     return {
       taskQueue: engine.taskQueue,
       namespace: endpoint.namespace,
-      activities: {
-        ...createActivities(resources, settings, wake, stopping),
-        ...createPlanActivities(resources, settings),
-        ...createDeliveryActivities({
-          ledger,
-          notify,
-          delivererOf: (kind) => deliverers.of(kind),
-          wake: (subscription) => engine.wakeDelivery(subscription),
-        }),
-      },
+      identity: engine.workerIdentity,
+      activities: guarded(
+        {
+          ...createActivities(resources, settings, wake, stopping),
+          ...createPlanActivities(resources, settings),
+          ...createDeliveryActivities({
+            ledger,
+            notify,
+            delivererOf: (kind) => deliverers.of(kind),
+            wake: (subscription) => engine.wakeDelivery(subscription),
+          }),
+        },
+        { ledger, engine, notify },
+      ),
       close,
     };
   } catch (error) {

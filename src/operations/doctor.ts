@@ -51,6 +51,7 @@ async function checkEngine({ config, engine, notify }: Context): Promise<string>
     return `embedded, and starts when a command needs it (${await findTemporal({ binary, say: notify })})`;
   }
   const where = `Temporal at ${engine.endpoint?.address}`;
+  if (await engine.sharesQueue()) throw new Error(engine.sharedQueueAdvice);
   if (await engine.hasWorker()) return `${where}, with a worker`;
   if (address === null) return `${where}; a worker starts when a command needs it`;
   throw new Error(`${where} answers, but no worker takes work from it. Start one with \`holdpoint worker\`.`);

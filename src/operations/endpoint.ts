@@ -29,7 +29,11 @@ export function endpointOf(config: Config): Endpoint | null {
 
 /** A queue for each ledger, so that two projects on one Temporal server never get each other's work. */
 export function taskQueueOf(config: Config, ledgerId: string): string {
-  return config.temporal().taskQueue ?? `holdpoint-${ledgerId}`;
+  return config.temporal().taskQueue ?? defaultTaskQueue(ledgerId);
+}
+
+export function defaultTaskQueue(ledgerId: string): string {
+  return `holdpoint-${ledgerId}`;
 }
 
 /** Starts the embedded server, unless it runs or the config names another. */

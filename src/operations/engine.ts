@@ -1,3 +1,4 @@
+import { hostname } from 'node:os';
 import type { Client, WorkflowExecutionDescription, WorkflowStartOptions } from '@temporalio/client';
 import type { Config } from '../config/index.js';
 import { HoldpointError, messageOf } from '../domain/errors.js';
@@ -9,18 +10,22 @@ import type { Run } from '../domain/run/run.js';
 import { statusOf } from '../domain/run/status.js';
 import type { Subscription } from '../domain/subscription.js';
 import { shorten } from '../domain/words.js';
+import type { Ledger } from '../ledger/ledger.js';
 import {
   deliveryWorkflowType,
   ledgerFull,
+  ledgerMemo,
   names,
   plainInMarkdown,
   planWorkflowType,
   workflowType,
 } from '../workflows/messages.js';
 import { type Endpoint, endpointOf, startInBackground, taskQueueOf } from './endpoint.js';
+import { WorkflowRecords } from './workflow-records.js';
 
 const callTimeoutMs = 10_000;
 const decisionTimeoutMs = 40_000;
+const forLedger = ' for ledger ';
 
 /** A run, or a plan by its status. */
 export type Driven = Run | { plan: PlanStatus };
@@ -31,18 +36,26 @@ const typeOf = (driven: Driven): string => (isPlan(driven) ? planWorkflowType : 
 /** The way to Temporal. It connects on first use, since reading and `say` work without it. */
 export class Engine {
   private readonly config: () => Config;
-  private readonly ledgerId: string;
+  private readonly ledger: Ledger;
   private readonly notify: (notice: string) => void;
   private connected: { settings: string; client: Promise<Client> } | null = null;
 
-  constructor(config: () => Config, ledgerId: string, notify: (notice: string) => void) {
+  constructor(config: () => Config, ledger: Ledger, notify: (notice: string) => void) {
     this.config = config;
-    this.ledgerId = ledgerId;
+    this.ledger = ledger;
     this.notify = notify;
   }
 
   get taskQueue(): string {
-    return taskQueueOf(this.config(), this.ledgerId);
+    return taskQueueOf(this.config(), this.ledger.id);
+  }
+
+  get workerIdentity(): string {
+    return `${process.pid}@${hostname()}${forLedger}${this.ledger.id}`;
+  }
+
+  get sharedQueueAdvice(): string {
+    return `Another ledger uses the task queue ${this.taskQueue} too. Workers refuse each other's runs, which slows both. Give each project its own \`temporal.taskQueue\`.`;
   }
 
   /** Null if the engine is embedded and not running. */
@@ -56,7 +69,7 @@ export class Engine {
   }
 
   up(): Promise<void> {
-    return startInBackground(this.config(), this.ledgerId, this.notify);
+    return startInBackground(this.config(), this.ledger.id, this.notify);
   }
 
   /** Starts the run's workflow, or makes the running one look at the ledger. */
@@ -71,7 +84,7 @@ export class Engine {
     return this.call((client) =>
       client.workflow.signalWithStart(deliveryWorkflowType, {
         // No run's id holds a slash, and projects may share a namespace.
-        workflowId: `deliver/${this.ledgerId}/${id}`,
+        workflowId: `deliver/${this.ledger.id}/${id}`,
         taskQueue: this.taskQueue,
         args: [id],
         signal: names.wake,
@@ -81,7 +94,8 @@ export class Engine {
     );
   }
 
-  interrupt(run: Driven, { id, text }: Message, timeoutMs: number): Promise<unknown> {
+  async interrupt(run: Driven, { id, text }: Message, timeoutMs: number): Promise<unknown> {
+    await this.isOpen(isPlan(run) ? run.plan.id : run.id, timeoutMs);
     const signal = { signal: names.interrupt, signalArgs: [{ text: shorten(text, 500), messageId: id }] };
     return this.call(
       (client) => client.workflow.signalWithStart(typeOf(run), { ...this.start(run), ...signal }),
@@ -96,18 +110,28 @@ export class Engine {
       workflowIdConflictPolicy: 'USE_EXISTING',
     });
     const update = (client: Client): Promise<unknown> =>
-      client.workflow.executeUpdateWithStart(names.decide, { args: [command], startWorkflowOperation });
+      client.workflow.executeUpdateWithStart(names.decide, { args: [command, this.ledger.id], startWorkflowOperation });
     return replySchema.parse(await this.call(update, decisionTimeoutMs));
   }
 
   /** Whether the run has an open workflow. Projects on one server share its ids, so it throws if that is not ours. */
   async isOpen(runId: string, timeoutMs?: number): Promise<boolean> {
-    const queue = (await this.describeOpen(runId, timeoutMs))?.taskQueue ?? null;
-    if (queue === null || queue === this.taskQueue) return queue !== null;
+    const open = await this.describeOpen(runId, timeoutMs);
+    if (!open) return false;
+    if (open.taskQueue === this.taskQueue && (await this.records((records) => records.owns(open), timeoutMs)))
+      return true;
     throw new HoldpointError(
       'refused',
-      `Temporal has an open workflow ${runId} of another project, on the task queue ${queue}. This project can use the id once that has ended.`,
+      `Temporal has an open workflow ${runId} of another project's ledger, on the task queue ${open.taskQueue}. That one is left alone. This project can use the id once it has ended.`,
     );
+  }
+
+  async lookUp(workflowId: string, runId: string): Promise<{ isOurs: boolean }> {
+    return { isOurs: await this.records((records) => records.isOurs(workflowId, runId)) };
+  }
+
+  private records<T>(read: (records: WorkflowRecords) => Promise<T>, timeoutMs?: number): Promise<T> {
+    return this.call((client) => read(new WorkflowRecords(client, this.ledger, this.taskQueue)), timeoutMs);
   }
 
   /** Whether a worker says that it cannot store the run's next fact. */
@@ -138,8 +162,20 @@ export class Engine {
     return (await this.workers()).length > 0;
   }
 
-  /** Their identities. */
+  /** The identities of those that may work for this ledger. */
   async workers(timeoutMs?: number): Promise<string[]> {
+    return (await this.pollers(timeoutMs)).filter((identity) => !this.isForeign(identity));
+  }
+
+  async sharesQueue(): Promise<boolean> {
+    return (await this.pollers()).some((identity) => this.isForeign(identity));
+  }
+
+  private isForeign(identity: string): boolean {
+    return identity.includes(forLedger) && !identity.endsWith(this.ledger.id);
+  }
+
+  private async pollers(timeoutMs?: number): Promise<string[]> {
     const request = { namespace: this.endpoint?.namespace, taskQueue: { name: this.taskQueue } };
     const { pollers } = await this.call((client) => client.workflowService.describeTaskQueue(request), timeoutMs);
     return pollers.map(({ identity }) => identity ?? '');
@@ -157,6 +193,7 @@ export class Engine {
       workflowId: status.id,
       taskQueue: this.taskQueue,
       args: [status],
+      memo: { [ledgerMemo]: this.ledger.id },
       staticSummary: plainInMarkdown(shorten(status.title, 60)),
       workflowTaskTimeout: '5s',
     };

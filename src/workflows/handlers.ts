@@ -8,16 +8,17 @@ import {
   rootCause,
   setHandler,
   uuid4,
+  workflowInfo,
 } from '@temporalio/workflow';
 import { faultsOf } from '../domain/errors.js';
 import { cancelNotice } from '../domain/notices.js';
 import type { Reply } from '../domain/run/command.js';
 import { interruptSchema, type Message } from '../domain/run/message.js';
-import { names } from './messages.js';
+import { ledgerMemo, names } from './messages.js';
 
 export const interruptSignal = defineSignal<[unknown]>(names.interrupt);
 export const wakeSignal = defineSignal(names.wake);
-export const decideUpdate = defineUpdate<Reply, [unknown]>(names.decide);
+export const decideUpdate = defineUpdate<Reply, [unknown, unknown]>(names.decide);
 export const progressQuery = defineQuery<unknown>(names.progress);
 
 export interface Inbox {
@@ -70,14 +71,17 @@ export function setHandlers<Command>(id: string, opening: Promise<unknown>, desk
   });
   setHandler(
     decideUpdate,
-    async (input) => {
+    async (input, _ledgerId) => {
       await opening;
       const reply = await CancellationScope.nonCancellable(() => desk.decide(commandSchema.parse(input)));
       wake();
       return reply;
     },
     {
-      validator(input) {
+      validator(input, ledgerId) {
+        const own = workflowInfo().memo?.[ledgerMemo];
+        if (ledgerId && own && ledgerId !== own)
+          throw ApplicationFailure.nonRetryable('The command is for another ledger.');
         const command = commandSchema.safeParse(input);
         if (!command.success) throw ApplicationFailure.nonRetryable(`Not a command. ${faultsOf(command.error)}`);
         if (desk.addressee(command.data) !== id)

@@ -19,6 +19,12 @@ export const names = {
 /** An activity's type of failure, or its heartbeat, while the ledger cannot store even that the run is blocked. */
 export const ledgerFull = 'LedgerFull';
 
+/** An activity's type of failure when its worker did not begin it, since it may work for another ledger. */
+export const handedBack = 'HandedBack';
+
+/** The key in a workflow's memo for the id of its ledger. */
+export const ledgerMemo = 'holdpointLedger';
+
 export const searchAttributes = { state: 'HoldpointState', title: 'HoldpointTitle' } as const;
 
 /** The Temporal UI reads summaries as Markdown. A title or a key must not become a link, an image or HTML there. */

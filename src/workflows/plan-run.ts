@@ -20,7 +20,7 @@ import { historyIsLong } from './history.js';
 import { plainInMarkdown } from './messages.js';
 import { Mirror } from './mirror.js';
 import { StepRuns } from './step-runs.js';
-import { untilTheLedgerAnswers } from './steps.js';
+import { untilTheLedgerAnswers, type WorkflowSettings, wasHandedBack } from './steps.js';
 
 const bookkeeping = proxyActivities<PlanActivities>(untilTheLedgerAnswers);
 
@@ -66,10 +66,11 @@ async function drive(planId: string, settings: Settings, mirror: Mirror<PlanShow
 
 const longestStep = '15m';
 
-async function work(planId: string, { work, step }: PlanNext, settings: Settings): Promise<PlanNext> {
+async function work(planId: string, { work, step }: PlanNext, settings: WorkflowSettings): Promise<PlanNext> {
   const activities = proxyActivities<PlanActivities>({
     startToCloseTimeout: longestStep,
     heartbeatTimeout: settings.heartbeatTimeoutMs,
+    allowEagerDispatch: !settings.sharesQueue,
     retry: { initialInterval: settings.retryIntervalMs, maximumAttempts: 3 },
     summary: plainInMarkdown(step ?? 'planner'),
   });
@@ -77,6 +78,7 @@ async function work(planId: string, { work, step }: PlanNext, settings: Settings
     return await (work === 'execute' ? activities.executeStep(planId) : activities.consultPlanner(planId));
   } catch (error) {
     if (!(error instanceof ActivityFailure)) throw error;
+    if (wasHandedBack(error, settings)) return bookkeeping.tendPlan(planId);
     const { cause } = error;
     if (cause instanceof ApplicationFailure) return bookkeeping.giveUpPlanWork(planId, { work, step }, cause.message);
     const hangs = cause instanceof TimeoutFailure && cause.timeoutType === 'START_TO_CLOSE';

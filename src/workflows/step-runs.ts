@@ -1,5 +1,5 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/common';
-import { getExternalWorkflowHandle, ParentClosePolicy, startChild } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, ParentClosePolicy, startChild, workflowInfo } from '@temporalio/workflow';
 import type { PlanNext } from '../domain/plan/status.js';
 import { shorten } from '../domain/words.js';
 import { names, plainInMarkdown, workflowType } from './messages.js';
@@ -33,6 +33,7 @@ async function start(workflowId: string, title: string): Promise<boolean> {
   try {
     await startChild(workflowType, {
       workflowId,
+      memo: workflowInfo().memo,
       // A list that is half sent must not be cut off with its plan. The plan reads the outcome from the ledger.
       parentClosePolicy: ParentClosePolicy.ABANDON,
       staticSummary: plainInMarkdown(shorten(title, 60)),

@@ -10,7 +10,10 @@ import type { Replay } from '../domain/effect/effect.js';
 import { longestCallMs, mostTries } from '../domain/effect/table.js';
 import { longestWaitInActivityMs, type Next } from '../domain/run/step.js';
 import { shorten } from '../domain/words.js';
-import { plainInMarkdown } from './messages.js';
+import { handedBack, plainInMarkdown } from './messages.js';
+
+/** `sharesQueue` is set once a worker has handed a step back. */
+export type WorkflowSettings = Settings & { sharesQueue?: boolean };
 
 /** Short calls that touch only the ledger. Nothing can go on without it, so they are tried until it is back. */
 export const untilTheLedgerAnswers: ActivityOptions = {
@@ -37,6 +40,7 @@ export async function takeStep(
     return await schedule(runId, next, settings);
   } catch (error) {
     if (!(error instanceof ActivityFailure)) throw error;
+    if (wasHandedBack(error, settings)) return bookkeeping.lookAtRun(runId);
     // A time-out means that a worker died or froze. That is no fault of the run: the next attempt takes over.
     // Nor is a call without an answer: the ledger has it, and the decision table says what follows.
     if (!(error.cause instanceof ApplicationFailure) || error.cause.type === 'NoAnswer')
@@ -45,12 +49,20 @@ export async function takeStep(
   }
 }
 
+/** Eager dispatch would give every later step to the same wrong worker, which holds the workflow, so it ends here. */
+export function wasHandedBack({ cause }: ActivityFailure, settings: WorkflowSettings): boolean {
+  if (!(cause instanceof ApplicationFailure) || cause.type !== handedBack) return false;
+  settings.sharesQueue = true;
+  return true;
+}
+
 const attemptsOf: Record<Replay['class'], number> = { safe: mostTries, keyed: mostTries, unsafe: 1 };
 
-function schedule(runId: string, { step }: Next, settings: Settings): Promise<Next> {
+function schedule(runId: string, { step }: Next, settings: WorkflowSettings): Promise<Next> {
   const safely = (options: ActivityOptions): Activities =>
     proxyActivities<Activities>({
       heartbeatTimeout: settings.heartbeatTimeoutMs,
+      allowEagerDispatch: !settings.sharesQueue,
       retry: { initialInterval: settings.retryIntervalMs, maximumAttempts: 3 },
       ...options,
     });
