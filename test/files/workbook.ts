@@ -11,7 +11,10 @@ export function styled(value: number, style: keyof typeof styles): TestCell {
 
 const escaped = (text: string) => text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
 
-export function workbook(sheets: Record<string, TestCell[][]>, { from1904 = false, hiddenRow = 0 } = {}): Buffer {
+export function workbook(
+  sheets: Record<string, TestCell[][]>,
+  { from1904 = false, hiddenRow = 0, replaced = {} as Record<string, string> } = {},
+): Buffer {
   const strings: string[] = [];
   const cellXml = (cell: TestCell, place: string): string => {
     if (cell === null) return '';
@@ -39,5 +42,6 @@ export function workbook(sheets: Record<string, TestCell[][]>, { from1904 = fals
     <numFmt numFmtId="165" formatCode="dd\\.mm\\.yyyy"/><numFmt numFmtId="166" formatCode="[Red]0.00 &quot;USD&quot;"/></numFmts>
     <cellXfs>${[0, 14, 164, 165, 166].map((id) => `<xf numFmtId="${id}"/>`).join('')}</cellXfs></styleSheet>`;
   parts['xl/sharedStrings.xml'] = `<sst>${strings.map((text) => `<si><t>${escaped(text)}</t></si>`).join('')}</sst>`;
+  Object.assign(parts, replaced);
   return Buffer.from(zipSync(Object.fromEntries(Object.entries(parts).map(([path, xml]) => [path, strToU8(xml)]))));
 }

@@ -1,10 +1,12 @@
-import { isScalar, LineCounter, parseDocument } from 'yaml';
+import { CST, isScalar, Lexer, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
 import { badInput } from '../../domain/errors.js';
 import { type KeyPath, type Origin, type Problem, pathText, refuse } from './problem.js';
 import { checkSchema } from './schema-check.js';
 import { foreignLines, syntaxCause } from './syntax.js';
 import { type ReadRules, TreeReader } from './tree-reader.js';
+
+const maxTokens = 300_000;
 
 /** Reads YAML or JSON by a schema, or throws one error that lists every problem with its line. */
 export function parseText<T>(
@@ -13,6 +15,7 @@ export function parseText<T>(
   schema: z.ZodType<T>,
   rules: ReadRules = {},
 ): { data: T; origin: Origin } {
+  checkSize(file, text);
   const lineCounter = new LineCounter();
   const lineAt = (offset: number): number => lineCounter.linePos(offset).line;
   const document = parseDocument(text, {
@@ -39,7 +42,11 @@ export function parseText<T>(
     const line = lineAt(error.pos[0]);
     // Further errors on one line are echoes of the first.
     if (!syntaxProblems.has(line))
-      syntaxProblems.set(line, { path: [], line, cause: syntaxCause(error, textLines[line - 1] ?? '') });
+      syntaxProblems.set(line, {
+        path: [],
+        line,
+        cause: syntaxCause(error, textLines[line - 1]?.slice(0, 1000) ?? ''),
+      });
   }
   if (syntaxProblems.size > 0) throw refuse([...syntaxProblems.values()], origin);
   const { contents } = document;
@@ -52,6 +59,18 @@ export function parseText<T>(
   const explained = new Set(reader.problems.map(({ path }) => pathText(path)));
   const unexplained = checked.ok ? [] : checked.problems.filter(({ path }) => !explained.has(pathText(path)));
   throw refuse([...reader.problems, ...unexplained], origin);
+}
+
+/** The parser takes hundreds of bytes for each token. The lexer keeps none. */
+function checkSize(file: string, text: string): void {
+  // An escape can be an error of its own, which takes as much.
+  let tokens = text.split('\\', maxTokens + 1).length - 1;
+  for (const token of new Lexer().lex(text)) {
+    // Neither spaces nor the lexer's own mark before a plain value.
+    if (token[0] !== ' ' && token !== CST.SCALAR && ++tokens > maxTokens) {
+      throw badInput(`${file} is over the limit of 300,000 keys, values, punctuation marks and lines.`);
+    }
+  }
 }
 
 function nearestLine(lines: Map<string, number>, path: KeyPath): number {

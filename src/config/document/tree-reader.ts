@@ -1,9 +1,22 @@
-import { type Alias, type Document, isAlias, isMap, isScalar, isSeq, type Node, type Scalar, type YAMLMap } from 'yaml';
+import {
+  type Alias,
+  type Document,
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  type Node,
+  type Scalar,
+  visit,
+  type YAMLMap,
+} from 'yaml';
 import { type KeyPath, type Problem, pathText } from './problem.js';
 import { noBreakSpaceHint, quoteTemplateHint } from './syntax.js';
 
 const maxDepth = 64;
 const maxAliasedNodes = 10_000;
+/** Of all values together, each with the keys that lead to it. */
+const maxCharacters = 16 * 1024 * 1024;
 
 export interface ReadRules {
   /** True where a value is data: a number that would lose its spelling stays text. */
@@ -20,6 +33,8 @@ export class TreeReader {
   readonly lines = new Map<string, number>();
   private aliasDepth = 0;
   private aliasedNodes = 0;
+  private characters = 0;
+  private targets: Map<Alias, Node | undefined> | undefined;
   private gaveUp = false;
 
   constructor(
@@ -40,10 +55,16 @@ export class TreeReader {
       this.gaveUp = true;
       return this.complain(path.slice(0, 1), 'this is nested too deeply, or its aliases expand to too much');
     }
+    this.characters += pathText(path).length + (isScalar(node) ? (node.source?.length ?? 0) : 0);
+    if (this.characters > maxCharacters) {
+      this.gaveUp = true;
+      return this.complain([], 'with its keys and aliases written out for each value, this is over the limit of 16 MB');
+    }
     if (isAlias(node)) return this.readAlias(node, path);
     if (isMap(node)) return this.readMap(node, path);
     if (isSeq(node)) {
       return node.items.map((item, index) => {
+        if (this.gaveUp) return null;
         this.lines.set(pathText([...path, index]), this.lineOf(item as Node));
         return this.read(item, [...path, index]);
       });
@@ -53,7 +74,8 @@ export class TreeReader {
   }
 
   private readAlias(alias: Alias, path: KeyPath): unknown {
-    const target = alias.resolve(this.document);
+    this.targets ??= aliasTargets(this.document);
+    const target = this.targets.get(alias);
     if (!target)
       return this.complain(path, 'this alias has no anchor above it; text that starts with "*" needs quotes');
     this.aliasDepth += 1;
@@ -64,13 +86,14 @@ export class TreeReader {
 
   private readMap(map: YAMLMap, path: KeyPath): unknown {
     const own = new Map<string, unknown>();
-    let merged: object = {};
+    const merged: object[] = [];
     for (const { key, value } of map.items) {
+      if (this.gaveUp) return null;
       if (!isScalar(key)) return this.complain(path, isMap(key) ? quoteTemplateHint : 'a key must be plain text');
       const name = key.source ?? String(key.value);
       const line = this.lineOf(key);
       if (name === '<<' && key.type === 'PLAIN') {
-        merged = { ...this.readMerge(value, path), ...merged };
+        merged.push(this.readMerge(value, path));
       } else if (this.rules.json && key.type !== 'QUOTE_DOUBLE') {
         this.problems.push({ path, line, cause: 'JSON needs double quotes around a key, and has no comments' });
       } else if (key.type === 'PLAIN' && /(^|:)\u00A0/.test(name)) {
@@ -84,7 +107,7 @@ export class TreeReader {
         own.set(name, this.read(value, [...path, name]));
       }
     }
-    return { ...merged, ...Object.fromEntries(own) };
+    return Object.fromEntries([...merged.reverse().flatMap(Object.entries), ...own]);
   }
 
   private readMerge(node: unknown, path: KeyPath): object {
@@ -93,7 +116,7 @@ export class TreeReader {
       this.complain(path, '"<<" takes the alias of a set of keys');
       return {};
     }
-    return Object.assign({}, ...parts.reverse());
+    return Object.fromEntries((parts as object[]).reverse().flatMap(Object.entries));
   }
 
   private readScalar({ value, source, type, comment }: Scalar, path: KeyPath): unknown {
@@ -123,4 +146,17 @@ export class TreeReader {
     this.problems.push({ path, cause });
     return null;
   }
+}
+
+/** `Alias.resolve` would walk the whole document once for each alias. */
+function aliasTargets(document: Document): Map<Alias, Node | undefined> {
+  const anchored = new Map<string, Node>();
+  const targets = new Map<Alias, Node | undefined>();
+  visit(document, {
+    Node(_, node) {
+      if (isAlias(node)) targets.set(node, anchored.get(node.source));
+      else if (node.anchor) anchored.set(node.anchor, node);
+    },
+  });
+  return targets;
 }

@@ -1,3 +1,11 @@
+import { limits } from '../../domain/limits.js';
+
+export const mostColumns = 16_384;
+/** The most that one row may take as it is written, with its quotes and escapes. */
+export const mostRowLength: number = 2 * limits.itemBytes;
+export const rowTooLarge = 'it is over the limit of 1 MB for one item';
+export const tooManyColumns = 'over the limit of 16,384 columns';
+
 /**
  * What a file holds in one place. Text may still turn out to be a number or a date; the other forms are certain.
  * `undefined` is an empty cell or a missing field, and `null` is JSON's own.

@@ -2,13 +2,14 @@ import { finished } from 'node:stream/promises';
 import { type CsvError, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { limits } from '../../domain/limits.js';
-import type { Cell, FileRow } from './cell.js';
+import { type Cell, type FileRow, mostColumns, mostRowLength, rowTooLarge, tooManyColumns } from './cell.js';
 
 const unclosed = 'a quote opens here and is not closed';
+const tooLarge = `${rowTooLarge}, or ${unclosed}`;
 
 const causes: Partial<Record<CsvError['code'], string>> = {
   CSV_QUOTE_NOT_CLOSED: unclosed,
-  CSV_MAX_RECORD_SIZE: `it is over the limit of 1 MB for one item, or ${unclosed}`,
+  CSV_MAX_RECORD_SIZE: tooLarge,
   CSV_NON_TRIMABLE_CHAR_AFTER_CLOSING_QUOTE: `${unclosed}, or text follows the closing one; write a quote in quotes as ""`,
 };
 
@@ -19,6 +20,10 @@ export async function* csvRows(text: AsyncIterable<string>, delimiter: string): 
   let number = 0;
   const parser = new Parser({ ...options, relax_quotes: true, raw: true, max_record_size: limits.itemBytes });
   parser.on('data', ({ record, raw }: { record: string[]; raw: string }) => {
+    if (record.length > mostColumns) {
+      rows.push({ number: ++number, cells: [], broken: `it is ${tooManyColumns}` });
+      return;
+    }
     const row: FileRow = { number: ++number, cells: record.map(toCell) };
     // Relaxed quotes let `12" pipe` pass, but would also let a lone quote swallow the rows up to the next one.
     if (record.some((cell) => cell[0] === '"' && /[\r\n]/.test(cell))) {
@@ -35,10 +40,15 @@ export async function* csvRows(text: AsyncIterable<string>, delimiter: string): 
     (error: CsvError) => error,
   );
   try {
+    // The parser's own limit counts neither delimiters nor the spaces that it trims, though it keeps both.
+    let unfinished = 0;
     for await (const piece of text) {
+      const { records } = parser.info;
       // Ctrl-Z ends files from DOS and from `copy a+b`.
       parser.write(piece.endsWith('\x1a') ? piece.slice(0, -1) : piece);
       if (parser.errored) break;
+      unfinished = parser.info.records > records ? 0 : unfinished + piece.length;
+      if (unfinished > mostRowLength) return yield [...rows, { number: records + 1, cells: [], broken: tooLarge }];
       yield rows.splice(0);
     }
     parser.end();

@@ -1,6 +1,7 @@
 // A saved answer of an API has its records one level down: { "count": 2, "orders": [ … ] }.
 import { looseName } from '../../domain/column.js';
 import { badInput } from '../../domain/errors.js';
+import { mostColumns } from './cell.js';
 
 const longestName = 200;
 
@@ -71,6 +72,8 @@ async function outlineOfSoleObject(text: AsyncIterable<string>): Promise<Outline
         hasBegun = true;
       }
       outline.see(char);
+      // It is then read as one record, and refused for its size.
+      if (outline.fields.size > mostColumns) return null;
     }
   }
   return outline.depth === 0 ? outline : null;

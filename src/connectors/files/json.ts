@@ -1,19 +1,22 @@
 import { isLosslessNumber, parse, stringify } from 'lossless-json';
 import { messageOf } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
-import type { Cell, FileRow } from './cell.js';
+import { type Cell, type FileRow, mostRowLength, rowTooLarge } from './cell.js';
 
 const expected = 'a file must be one list of objects, or one object on each line';
+const mostLevels = 64;
 
 /** The objects of a JSON list or of JSON Lines. A field that `headers` lacks is added to it. */
 export async function* jsonRows(text: AsyncIterable<string>, headers: string[]): AsyncGenerator<FileRow[]> {
   const places = new Map(headers.map((header, index) => [header, index]));
   const splitter = new Splitter();
   let number = 0;
+  let namesLength = 0;
   const rowOf = (source: string): FileRow => {
     const row: FileRow = { number: ++number, cells: [] };
     try {
       for (const [field, value] of Object.entries(parse(source) as object)) {
+        if (!places.has(field)) namesLength += field.length;
         const place = places.get(field) ?? headers.push(field) - 1;
         places.set(field, place);
         row.cells[place] = toCell(value);
@@ -21,6 +24,7 @@ export async function* jsonRows(text: AsyncIterable<string>, headers: string[]):
     } catch (error) {
       row.broken = `it is not valid JSON (${messageOf(error)})`;
     }
+    if (namesLength > limits.itemBytes) row.broken = 'with its own, the field names are over the limit of 1 MB';
     return row;
   };
   for await (const piece of text) {
@@ -41,6 +45,7 @@ class Splitter {
   fault: string | null = null;
   private list: 'unseen' | 'none' | 'open' | 'closed' = 'unseen';
   private depth = 0;
+  private openLists = 0;
   private inString = false;
   private escaped = false;
   private begun = '';
@@ -65,7 +70,7 @@ class Splitter {
       }
     }
     if (this.depth > 0) this.begun += piece.slice(start);
-    if (this.begun.length > 2 * limits.itemBytes) this.fault = `it is over the limit of 1 MB for one item; ${expected}`;
+    if (this.begun.length > mostRowLength) this.fault = `${rowTooLarge}; ${expected}`;
     return objects;
   }
 
@@ -74,7 +79,7 @@ class Splitter {
     if (char === '[' && this.list === 'unseen') this.list = 'open';
     else if (char === ']' && this.list === 'open') this.list = 'closed';
     else if (char === '{' && this.list !== 'closed') {
-      this.depth = 1;
+      [this.depth, this.openLists] = [1, 0];
       if (this.list === 'unseen') this.list = 'none';
     } else if (char === '/' || char === '#') this.fault = `line ${this.line} has a comment, and JSON allows none`;
     else this.fault = `line ${this.line} has ${JSON.stringify(char)} outside an object; ${expected}`;
@@ -88,6 +93,9 @@ class Splitter {
     } else if (char === '"') this.inString = true;
     else if (char === '{') this.depth += 1;
     else if (char === '}') this.depth -= 1;
+    else if (char === '[') this.openLists += 1;
+    else if (char === ']') this.openLists -= 1;
+    if (this.depth + this.openLists > mostLevels) this.fault = `it is nested over the limit of ${mostLevels} levels`;
     return this.depth === 0;
   }
 }

@@ -1,14 +1,12 @@
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
 import { type Layout, rowLabel } from '../../domain/run/file-source.js';
-import type { Cell } from './cell.js';
+import { type Cell, mostColumns, tooManyColumns } from './cell.js';
 import { readDate } from './dates.js';
 import { isCode, type NumberReadings, readNumber, splitAmount } from './numbers.js';
 import { damageOf, readBoolean } from './read-cell.js';
 import { mostShown, Refusals } from './refusals.js';
 import { dataRows, tooWide } from './rows.js';
-
-const mostColumns = 16_384;
 
 /** What the cells of one column look like, over the whole file. */
 export class Tally {
@@ -137,8 +135,7 @@ export async function survey(file: FileCopy, layout: Layout): Promise<Survey> {
   const found: Survey = { rows: 0, hiddenRows: 0, tallies: layout.headers.map(() => new Tally()) };
   const widths = new Widths(layout);
   for await (const rows of dataRows(file, layout)) {
-    if (layout.headers.length > mostColumns)
-      throw badInput(`${file.name} is over the limit of ${mostColumns} columns.`);
+    if (layout.headers.length > mostColumns) throw badInput(`${file.name} is ${tooManyColumns}.`);
     while (found.tallies.length < layout.headers.length) found.tallies.push(new Tally());
     for (const { number, cells, broken, hidden } of rows) {
       found.rows += 1;

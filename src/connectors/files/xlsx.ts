@@ -1,8 +1,9 @@
 import { posix } from 'node:path';
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
-import type { Cell, FileRow } from './cell.js';
-import { Archive } from './xlsx-archive.js';
+import { limits } from '../../domain/limits.js';
+import { type Cell, cellText, type FileRow, mostColumns, rowTooLarge, tooManyColumns } from './cell.js';
+import { Archive, MB, OverLimit, type XmlHandlers } from './xlsx-archive.js';
 import { isoCell, type NumberFormat, numberCell, numberFormat } from './xlsx-formats.js';
 
 export interface Sheet {
@@ -11,7 +12,10 @@ export interface Sheet {
   path: string;
 }
 
-const mostColumns = 16_384;
+const mostSheets = 1000;
+const mostSharedTexts = 10_000_000;
+/** Excel allows no longer one. */
+const longestFormat = 255;
 
 /** Streams a sheet's rows. The libraries for this hold a whole sheet in memory, or drop its number formats. */
 export class Workbook {
@@ -48,15 +52,19 @@ export class Workbook {
     let attributes: Record<string, string> = {};
     let column = -1;
     let seen = { formula: false, value: false };
-    const stream = this.archive.stream(this.sheets.find(({ name }) => name === sheetName)?.path ?? '', {
+    // A cell names a shared text in a few bytes, and can leave thousands of columns out, so the XML's size says too little.
+    const length = { row: 0, sheet: 0 };
+    const handlers: XmlHandlers = {
       open(name, given) {
         text.open(name);
         if (name === 'row') {
           row = { number: Number(given.r) || row.number + 1, cells: [], hidden: isTrue(given.hidden) };
           column = -1;
+          length.row = 0;
         } else if (name === 'c') {
           attributes = given;
           column = given.r ? columnOf(given.r) : column + 1;
+          if (column >= mostColumns) throw new OverLimit(`has a row ${tooManyColumns}`);
           seen = { formula: false, value: false };
         } else if (name === 'f') seen.formula = true;
         else if (name === 'v' || name === 'is') seen.value = true;
@@ -64,17 +72,24 @@ export class Workbook {
       text: (part) => text.add(part),
       close: (name) => {
         text.close(name);
-        if (name === 'row') rows.push(row);
+        if (name === 'row') {
+          length.sheet += length.row + row.cells.length;
+          if (length.sheet > limits.fileBytes) throw new OverLimit('holds text over the limit of 1 GB');
+          rows.push(row);
+        }
         if (name !== 'c') return;
         const stored = text.take();
         const lacksResult = seen.formula && (!seen.value || (stored === '' && attributes.t !== 'str'));
         const cell = lacksResult
           ? { fault: 'its formula has no saved result; open the file in a spreadsheet and save it' }
           : this.cellOf(stored, attributes);
-        if (cell !== undefined) row.cells[column] = cell;
+        length.row += cellText(cell).length;
+        if (length.row > limits.itemBytes) row = { ...row, cells: [], broken: rowTooLarge };
+        else if (cell !== undefined) row.cells[column] = cell;
       },
-    });
-    for await (const _ of stream) yield rows.splice(0);
+    };
+    const path = this.sheets.find(({ name }) => name === sheetName)?.path ?? '';
+    for await (const _ of this.archive.stream(path, handlers, limits.fileBytes)) yield rows.splice(0);
   }
 
   private cellOf(stored: string, { t: type = 'n', s: style = '0' }: Record<string, string>): Cell {
@@ -95,6 +110,7 @@ export class Workbook {
         const path = parts.get(Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1] ?? '');
         if (path)
           this.sheets.push({ name: attributes.name ?? '', hidden: /hidden/i.test(attributes.state ?? ''), path });
+        if (this.sheets.length > mostSheets) throw new OverLimit('is over the limit of 1,000 sheets');
       },
     });
   }
@@ -104,7 +120,7 @@ export class Workbook {
     let inCellFormats = false;
     return this.archive.read(path, {
       open: (name, { numFmtId = '0', formatCode }) => {
-        if (name === 'numFmt') codes.set(numFmtId, formatCode);
+        if (name === 'numFmt') codes.set(numFmtId, formatCode?.slice(0, longestFormat));
         else if (name === 'cellXfs') inCellFormats = true;
         else if (name === 'xf' && inCellFormats) this.formats.push(numberFormat(Number(numFmtId), codes.get(numFmtId)));
       },
@@ -116,14 +132,16 @@ export class Workbook {
 
   private readStrings(path: string): Promise<void> {
     const text = new RichText();
-    return this.archive.read(path, {
+    const handlers: XmlHandlers = {
       open: (name) => text.open(name),
       text: (part) => text.add(part),
       close: (name) => {
         text.close(name);
         if (name === 'si') this.strings.push(text.take());
+        if (this.strings.length > mostSharedTexts) throw new OverLimit('is over the limit of 10 million texts');
       },
-    });
+    };
+    return this.archive.read(path, handlers, 256 * MB);
   }
 }
 
@@ -140,6 +158,7 @@ class RichText {
 
   add(part: string): void {
     if (this.inValue && !this.inReadingAid) this.text += part;
+    if (this.text.length > limits.itemBytes) throw new OverLimit('has a cell over the limit of 1 MB');
   }
 
   close(name: string): void {
