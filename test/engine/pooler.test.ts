@@ -80,7 +80,7 @@ describe.runIf(hasPostgres && hasPgBouncer)('through PgBouncer in transaction mo
     const key = { id: 1 };
 
     expect(await table.find(['id'], [key])).toEqual([
-      { id: 1, at: '2026-03-04 05:06:07+00', bytes: { bytes: '00ff' }, ratio: 0.1 + 0.2 },
+      [{ id: 1, at: '2026-03-04 05:06:07+00', bytes: { bytes: '00ff' }, ratio: 0.1 + 0.2 }],
     ]);
     expect(accepted(await change(table, key, { at: '2026-01-02 03:04' }))).toEqual({ at: '2026-01-02 03:04:00+00' });
 
