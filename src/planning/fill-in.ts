@@ -4,7 +4,15 @@ import { toScalar } from '../domain/value.js';
 import { withBudget } from '../templates/budget.js';
 import { compileTemplate, type TemplateShape } from '../templates/index.js';
 
-const shape: TemplateShape = { columns: [], lookups: {}, current: null, memberColumns: null, params: [], steps: true };
+const shape: TemplateShape = {
+  columns: [],
+  lookups: {},
+  current: null,
+  memberColumns: null,
+  params: [],
+  steps: true,
+  beforeRun: true,
+};
 
 export type Outputs = Record<string, Json>;
 

@@ -46,7 +46,7 @@ export function rootsOf(shape: TemplateShape): ReadonlyMap<string, Root> {
     addRow(name, columns, ({ frozen }) => lookupOf(frozen, name));
   addRow('item', shape.columns, ({ frozen }) => frozen.row, 'row');
   addRow('params', shape.params, ({ params }) => params);
-  addRow('run', ['id', 'title'], ({ run }) => run);
+  addRow('run', shape.beforeRun ? ['id', 'title'] : ['id', 'title', 'startedAt'], ({ run }) => run);
   if (shape.steps) roots.set('steps', { kind: unknownKind, read: ({ steps = {} }) => fromJson(steps) });
   if (shape.current) addRow('current', shape.current, ({ frozen }) => originalRow(frozen), 'current');
   if (shape.memberColumns) roots.set('items', membersRoot(shape.memberColumns, shape.lookups));

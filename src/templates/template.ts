@@ -13,12 +13,14 @@ export interface TemplateShape {
   params: string[];
   /** In a plan, whose steps' outputs it may name. */
   steps?: boolean;
+  /** In a step's input, which is filled in before any run has started. */
+  beforeRun?: true;
 }
 
 export interface TemplateInput {
   frozen: Frozen;
   params: Row;
-  run: { id: string; title: string };
+  run: { id: string; title: string; startedAt?: string };
   steps?: Record<string, Json>;
 }
 

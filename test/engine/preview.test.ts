@@ -123,6 +123,40 @@ describe.each(dialects)('the preview on %s', (target) => {
     expect(await approve(previewed)).toMatchObject({ clean: true, counts: { done: 1, unchanged: 2 } });
   });
 
+  test('resolves words for the time once, for the run and its corrections', async () => {
+    await setUp();
+    const set = { seen: 'now()', day: 'Tomorrow', clock: 'now', note: 'now {{ run.startedAt }}' };
+    const job = { ...jobOn('moments', set), select: { from: 'shop.moments', where: 'id < 3' } };
+    const previewed = await project.client.run(job, { id: project.newId() });
+    const shown = previewed.report.lists[0]?.first[0]?.after ?? {};
+    const startedAt = String(shown.note).slice('now '.length);
+    expect(Date.now() - Date.parse(startedAt)).toBeLessThan(600_000);
+    const time = target === 'sqlite' ? startedAt.slice(11, 19) : `${startedAt.slice(11, 23)}+00`;
+    const day = new Date(Date.parse(startedAt) + 86_400_000).toISOString().slice(0, 10);
+    expect(shown).toMatchObject({ seen: `${startedAt.slice(0, 10)} ${time}`, day, clock: time });
+
+    const { id } = await approve(previewed);
+    const widened = await project.client.amend(id, { include: 'id = 3', set: { seen: 'CURRENT_TIMESTAMP' } });
+    expect(widened.proposal?.impact).toMatchObject({ add: 1, redo: 0 });
+    await project.accept(widened);
+    const same = Object.entries(shown).map(([field, value]) => `${field} = '${value}'`);
+    expect(await project.shop.query(`select id from moments where ${same.join(' and ')}`)).toHaveLength(3);
+  });
+
+  test.runIf(target === 'postgres')('resolves them inside a range too', async () => {
+    await setUp();
+    const job = jobOn('moments', { span: '[now,tomorrow 10:00)' });
+    expect(await project.client.run(job, { id: project.newId(), yes: true })).toMatchObject({ counts: { done: 3 } });
+    expect(new Set(await column('moments', 'span')).size).toBe(1);
+  });
+
+  test('refuses arithmetic on a word for the time', async () => {
+    await setUp();
+    const { report } = await project.client.run(jobOn('moments', { day: 'today + 1' }), { dryRun: true });
+    expect(report.lists).toMatchObject([{ title: 'Failed', total: 3 }]);
+    expect(report.lists[0]?.first[0]?.reason).toMatch(/nothing can be added to today/);
+  });
+
   test.runIf(target === 'postgres')('takes no parent for missing that row security hides', async () => {
     await setUp();
     await project.shop.exec(`create role clerk login; grant select, update on things, owners to clerk;

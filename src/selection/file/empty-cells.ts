@@ -1,3 +1,4 @@
+import { resolveClockWords } from '../../domain/clock-words.js';
 import type { Column } from '../../domain/column.js';
 import { HoldpointError, isBadInput } from '../../domain/errors.js';
 import { fitValue } from '../../domain/fit-value.js';
@@ -16,7 +17,7 @@ export class UnclearEmpty extends HoldpointError {
 
 /** Fits what a template gave to its column. If it gave nothing because a file's cell is empty, the job decides. */
 export function newValue(
-  { source, job }: Definition,
+  { source, job, startedAt }: Definition,
   frozen: Frozen,
   column: Column,
   { render, reads }: { render(): Value; reads: readonly string[] },
@@ -25,7 +26,7 @@ export function newValue(
   const cell = source.file ? reads.find((field) => !Object.hasOwn(frozen.row, field)) : undefined;
   const value = cell !== undefined && empty === 'keep' ? orNothing(render) : render();
   const isBlank = value === null || (typeof value === 'string' && value.trim() === '');
-  if (cell === undefined || !isBlank) return fitValue(value, column);
+  if (cell === undefined || !isBlank) return fitValue(resolveClockWords(value, column, startedAt), column);
   if (empty !== undefined && empty !== 'keep') return fitValue(null, column);
   const old = fieldOf(originalRow(frozen), column.name);
   if (empty === 'keep' || old === null || old === '') return storedIn(originalRow(frozen), column.name);

@@ -4,7 +4,7 @@ import { describe, isNumber, textOf } from '../operand.js';
 import type { Filter } from './filter.js';
 
 export const clockAdvice =
-  'a template cannot read the clock, as the preview must be what runs; pass the date as a parameter';
+  'a template cannot read the clock, as the preview must be what runs; use run.startedAt, or pass the date as a parameter';
 
 const isoDate = /^(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d)(?::(\d\d)(?:\.(\d+))?)?)? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)?$/i;
 const months = 'January February March April May June July August September October November December'.split(' ');
