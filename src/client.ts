@@ -27,6 +27,7 @@ import { type Health, readHealth } from './operations/health.js';
 import { type History, readHistory } from './operations/history.js';
 import { interrupt, type MessageOptions } from './operations/interrupt.js';
 import { type JournalPage, type JournalQuery, searchJournal } from './operations/journal.js';
+import { readNoWorker } from './operations/liveness.js';
 import type { PruneOptions, PruneReport } from './operations/prune.js';
 import {
   type ItemPage,
@@ -39,6 +40,7 @@ import {
   readEvents,
   readItems,
   readJournal,
+  type ViewOptions,
   viewRun,
 } from './operations/read.js';
 import { type ResolveOptions, resolveRun } from './operations/resolve.js';
@@ -84,6 +86,7 @@ export type {
   TaskView,
   UndoOptions,
   Upload,
+  ViewOptions,
   WaitOptions,
 };
 
@@ -122,7 +125,7 @@ export interface Client {
   /** Sends the command of one of a report's choices. */
   decide(command: ReadyCommand, options?: DecisionOptions): Promise<RunView>;
 
-  status(runId: string): Promise<RunView>;
+  status(runId: string, options?: ViewOptions): Promise<RunView>;
   /** Only the counts, which is cheap enough to sample. */
   progress(runId: string): Promise<Progress>;
   wait(runId: string, options?: WaitOptions): Promise<RunView>;
@@ -209,8 +212,8 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     resolve: (runId, options) => view(resolveRun(context, runId, options)),
     decide: (command, options) => view(sendCommand(context, command, options)),
 
-    status: (runId) => view(currentRun(context, runId)),
-    progress: async (runId) => progressOf(await ledger.read(runId).load(), ledger.clock()),
+    status: async (runId, options) => viewRun(ledger, await currentRun(context, runId), options),
+    progress: async (runId) => progressOf(await ledger.read(runId).load(), ledger.clock(), await readNoWorker(ledger)),
     wait: (runId, options) => view(waitForRest(context, runId, options)),
     runs: (options = {}) => listRuns(ledger, options),
     async *items(runId, filter) {

@@ -4,9 +4,10 @@ import type { Entry } from './domain/plan/log.js';
 import type { PlanState } from './domain/plan/situation.js';
 import type { Author, Replan } from './domain/plan/spec.js';
 import type { PlanSnapshot } from './ledger/plan-transaction.js';
-import type { ListedPlan, PlanEvent } from './ledger/plans.js';
+import type { PlanEvent } from './ledger/plans.js';
 import type { Context } from './operations/context.js';
-import { type PlanView, viewPlan } from './operations/plan/read.js';
+import { readNoWorker } from './operations/liveness.js';
+import { type ListedPlan, listPlans, type PlanView, viewPlan } from './operations/plan/read.js';
 import type { PlanSource, PlanStartOptions } from './operations/plan/start.js';
 import {
   currentDigest,
@@ -16,6 +17,7 @@ import {
   sendPlanCommand,
 } from './operations/plan/steer.js';
 import { type PlanProgress, type PlanWaitOptions, progressOfPlan, waitForPlan } from './operations/plan/wait.js';
+import type { ViewOptions } from './operations/read.js';
 
 export type {
   ListedPlan,
@@ -37,7 +39,7 @@ type Answering = PlanDecisionOptions & { digest: string };
 export interface PlanClient {
   /** Returns once the plan is there to be approved, or at once with `detach`. */
   start(source: PlanSource, options?: PlanStartOptions & PlanWaitOptions & { detach?: boolean }): Promise<PlanView>;
-  show(planId: string): Promise<PlanView>;
+  show(planId: string, options?: ViewOptions): Promise<PlanView>;
   /** Only the status and the counts of the step at work, which is cheap enough to sample. */
   progress(planId: string): Promise<PlanProgress>;
   wait(planId: string, options?: PlanWaitOptions): Promise<PlanView>;
@@ -124,8 +126,8 @@ export function planClientFor(context: Context): PlanClient {
       const id = await (await import('./operations/plan/start.js')).startPlan(context, source, options);
       return view(options.detach ? plans.load(id) : waitForPlan(context, id, options));
     },
-    show: (planId) => view(plans.load(planId)),
-    progress: async (planId) => progressOfPlan(await plans.load(planId), ledger.clock()),
+    show: async (planId, options) => viewPlan(ledger, await plans.load(planId), options),
+    progress: async (planId) => progressOfPlan(await plans.load(planId), ledger.clock(), await readNoWorker(ledger)),
     wait: (planId, options) => view(waitForPlan(context, planId, options)),
     say: (planId, text, options = {}) => view(interruptPlan(context, planId, text, options)),
     async resume(planId, { digest, accept, keepDone, unchanged, ...options } = {}) {
@@ -133,7 +135,7 @@ export function planClientFor(context: Context): PlanClient {
       const seen = digest ?? (accept ? '' : await currentDigest(context, planId, options.commandId));
       return decide({ type: 'resume', planId, seen, accept, keepDone, unchanged }, options);
     },
-    list: ({ state, after, limit = 100 } = {}) => plans.list({ states: state && [state], after, limit }),
+    list: (options = {}) => listPlans(ledger, options),
     events: (planId, after) => plans.load(planId).then(() => plans.events(planId, after)),
     log: (planId, after) => plans.load(planId).then(() => plans.log(planId, after)),
   };

@@ -16,6 +16,7 @@ import { endStates, runStates } from './domain/run/run.js';
 import { Ledger } from './ledger/ledger.js';
 import { type Endpoint, endpointOf, startServer } from './operations/endpoint.js';
 import { Engine } from './operations/engine.js';
+import { startHeartbeat } from './operations/liveness.js';
 import { withModel } from './operations/model.js';
 import { tolerantCodec } from './operations/payloads.js';
 import { registerSearchAttributes } from './operations/search-attributes.js';
@@ -152,6 +153,7 @@ async function open(
     const resources = withModel({ ledger, connections, tasks: new TasksFile(() => watched().tasks) }, watched);
     const settings = (): Settings => ({ ...settingsOf(watched, config), searchable });
     if (await engine.sharesQueue()) notify(engine.sharedQueueAdvice);
+    closers.unshift(await startHeartbeat(ledger, engine));
     // A message may have been stored while nothing was up to be told, or the ledger restored from a backup.
     for await (const { run } of ledger.all(runStates.filter((state) => !endStates.includes(state))))
       await engine.wake(run);

@@ -7,7 +7,7 @@ import { authorSchema, checkSchema, reachSchema } from '../domain/plan/spec.js';
 import { planStatusSchema } from '../domain/plan/status.js';
 import { shownStates } from '../domain/plan/step-view.js';
 import { statusSchema } from '../domain/run/status.js';
-import { progressSchema, readyCommandSchema, reportSchema, runViewSchema } from './schemas.js';
+import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './schemas.js';
 
 const text = z.string().nullable();
 const texts = z.array(z.string());
@@ -81,6 +81,8 @@ export const planViewSchema = planStatusSchema
       }),
     ),
     run: runViewSchema.nullable(),
+    noWorker,
+    shortened,
     report: z.object({
       ...reportSchema.shape,
       choices: z.array(z.object({ label: z.string(), command: z.union([readyPlanCommandSchema, readyCommandSchema]) })),
@@ -92,10 +94,10 @@ export const planOutlineSchema = planViewSchema.extend({
   steps: z.array(stepViewSchema.omit({ input: true, filledInput: true, output: true })),
 });
 
-export const planProgressSchema = planStatusSchema.extend({ step: text, run: progressSchema.nullable() });
+export const planProgressSchema = planStatusSchema.extend({ step: text, run: progressSchema.nullable(), noWorker });
 
 export const planPageSchema = z.object({
-  plans: z.array(planStatusSchema.extend({ createdAt: z.string() })),
+  plans: z.array(planStatusSchema.extend({ createdAt: z.string(), noWorker })),
   next: text,
 });
 

@@ -1,6 +1,7 @@
 // What travels over HTTP. The remote client reads this file too, so it imports nothing of the server.
 import { z } from 'zod';
 import { roleSchema } from '../domain/access.js';
+import { noWorkerSchema } from '../domain/no-worker.js';
 import { reachSchema } from '../domain/plan/spec.js';
 import { sides } from '../domain/report/digits.js';
 import { commandSchema, type ReadyCommand } from '../domain/run/command.js';
@@ -60,13 +61,22 @@ export const reportSchema = z
   })
   .meta({ id: 'Report' });
 
-export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nullable() });
+export const noWorker = noWorkerSchema.nullable().default(null);
+export const shortened = z.literal(true).optional();
+export const viewQuery = z.object({
+  full: z.enum(['true', 'false']).optional().meta({ description: 'Cut no long value or list.' }),
+});
+
+export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nullable(), noWorker });
 
 export const runViewSchema = progressSchema
-  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), report: reportSchema })
+  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), report: reportSchema, shortened })
   .meta({ id: 'Run' });
 
-export const runPageSchema = z.object({ runs: z.array(statusSchema.extend({ createdAt: z.string() })), next: text });
+export const runPageSchema = z.object({
+  runs: z.array(statusSchema.extend({ createdAt: z.string(), noWorker })),
+  next: text,
+});
 
 export const itemPageSchema = z.object({
   items: z.array(itemSchema),

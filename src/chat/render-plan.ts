@@ -21,7 +21,15 @@ export function planOpening(status: PlanStatus, prefix: string): Draft {
   };
 }
 
-export function planProgressLines({ state, done, total, step, run }: PlanStatus & Partial<PlanProgress>): string[] {
+export function planProgressLines({
+  state,
+  done,
+  total,
+  step,
+  run,
+  noWorker,
+}: PlanStatus & Partial<PlanProgress>): string[] {
+  if (noWorker) return [`No worker answers: ${done} of ${counted(total, 'step')} done.`, noWorker.message];
   return present(
     `${inWords(state)}: ${done} of ${counted(total, 'step')} done.`,
     step && `Step ${step}${run ? `. ${progressLine(run)}` : ''}`,

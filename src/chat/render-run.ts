@@ -25,10 +25,11 @@ export function inWords(state: string): string {
 }
 
 export function progressLine(status: Status & Partial<Progress>): string {
-  const { state, counts, timeLeftMs } = status;
+  const { state, counts, timeLeftMs, noWorker } = status;
   const said = ['done', 'pending', 'started', ...(isStraightforward(status) ? [] : ['undone'])];
   const rest = Object.entries(counts).filter(([name, count]) => count > 0 && !said.includes(name));
   const parts = [progressInWords(status), ...rest.map(([name, count]) => `${number(count)} ${name}`)];
+  if (noWorker) return `No worker answers: ${parts.join(', ')}. ${noWorker.message}`;
   return `${inWords(state)}: ${parts.join(', ')}.${timeLeftMs ? ` About ${duration(timeLeftMs)} to go.` : ''}`;
 }
 

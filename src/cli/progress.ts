@@ -6,6 +6,7 @@ const barWidth = 20;
 
 export function progressLine(progress: Progress): string {
   const { state, counts, total, remaining, timeLeftMs } = progress;
+  if (progress.noWorker) return `No worker answers: ${progressInWords(progress)}`;
   if (state === 'selecting') return `Selecting: ${number(total)} so far`;
   if (state !== 'running') return 'Stopping';
   const filled = Math.floor((barWidth * (total - remaining)) / Math.max(1, total));
@@ -14,7 +15,8 @@ export function progressLine(progress: Progress): string {
   return `[${'#'.repeat(filled).padEnd(barWidth, '.')}] ${progressInWords(progress)}${undone}${left}`;
 }
 
-export function planProgressLine({ state, step, run }: PlanProgress): string {
+export function planProgressLine({ state, step, run, noWorker }: PlanProgress): string {
+  if (noWorker) return 'No worker answers';
   if (step === null) return `The plan is ${state}`;
   return run ? `Step ${step}: ${progressLine(run)}` : `Step ${step}`;
 }
@@ -23,6 +25,7 @@ export function planProgressLine({ state, step, run }: PlanProgress): string {
 export function logProgress(log: (line: string) => void, everyMs = 5000): (progress: Progress | PlanProgress) => void {
   let last = Date.now();
   return (progress) => {
+    if (progress.noWorker) return log(progress.noWorker.message);
     if (Date.now() - last < everyMs) return;
     last = Date.now();
     log('step' in progress ? planProgressLine(progress) : progressLine(progress));

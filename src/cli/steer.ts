@@ -102,8 +102,9 @@ class Steering {
     const waiting = this.client.wait(this.view.id, {
       signal: leave.signal,
       onProgress: (progress) => {
-        if (!leave.signal.aborted && progress.policy !== 'instant')
-          this.terminal.prompt(`${progressLine(progress)} > `);
+        if (leave.signal.aborted) return;
+        if (progress.noWorker) this.print(progress.noWorker.message);
+        if (progress.policy !== 'instant') this.terminal.prompt(`${progressLine(progress)} > `);
       },
     });
     const first = await Promise.race([

@@ -11,6 +11,7 @@ import { type Advance, advance } from './advance.js';
 import { type Census, takeCensus } from './census.js';
 import { Failures } from './failures.js';
 import { FileStore } from './files.js';
+import { type Heartbeat, heartbeatInFile, heartbeatInTable } from './heartbeat.js';
 import { migrate } from './migrations.js';
 import { type Notes, notesIn } from './notes.js';
 import { Plans } from './plans.js';
@@ -49,6 +50,7 @@ export class Ledger {
   readonly plans: Plans;
   readonly notes: Notes;
   readonly failures: Failures;
+  readonly heartbeat: Heartbeat;
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
@@ -56,7 +58,8 @@ export class Ledger {
   private readonly db: Db;
   private readonly dialect: DialectName;
 
-  private constructor(db: Db, dialect: DialectName, id: string, clock: () => number, reserve: Reserve) {
+  private constructor(db: Db, settings: LedgerSettings, id: string, clock: () => number, reserve: Reserve) {
+    const dialect = settings.type;
     this.db = db;
     this.reserve = reserve;
     this.dialect = dialect;
@@ -66,6 +69,7 @@ export class Ledger {
     this.subscriptions = new Subscriptions(db);
     this.notes = notesIn(db);
     this.failures = new Failures(db);
+    this.heartbeat = settings.type === 'sqlite' ? heartbeatInFile(settings.file) : heartbeatInTable(db);
     this.rateLimits = rateLimitsIn(db, clock);
     this.plans = new Plans(db, dialect, clock);
     this.survey = new PruneSurvey(db);
@@ -82,7 +86,7 @@ export class Ledger {
     let db: Db | undefined;
     try {
       db = new Kysely<Tables>({ dialect: await dialectFor(settings) });
-      return new Ledger(db, settings.type, await migrate(db, settings.type), clock, reserve);
+      return new Ledger(db, settings, await migrate(db, settings.type), clock, reserve);
     } catch (error) {
       await db?.destroy();
       if (error instanceof HoldpointError) throw error;

@@ -78,8 +78,11 @@ export function addPlanTools(tools: Toolbox): void {
       does: 'reads',
       input: z.strictObject({ plan: idSchema, waitSeconds: waitSchema, ...offsetPaging }),
     },
-    async ({ plan, waitSeconds, ...paging }, signal) =>
-      planResult(await (waitSeconds ? atRest(plan, signal, waitSeconds) : plans.show(plan)), paging),
+    async ({ plan, waitSeconds, ...paging }, signal) => {
+      if (waitSeconds) await atRest(plan, signal, waitSeconds);
+      // A page of steps has a limit of its own.
+      return planResult(await plans.show(plan, { full: true }), paging);
+    },
   );
   tools.add(
     {

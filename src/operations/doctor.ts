@@ -1,6 +1,7 @@
 import { engineStatus, findTemporal } from '../dev-server/index.js';
 import { messageOf } from '../domain/errors.js';
 import type { Context } from './context.js';
+import { readNoWorker } from './liveness.js';
 import { modelOf } from './model.js';
 import { listTasks } from './tasks.js';
 
@@ -45,14 +46,14 @@ async function checkTasks(context: Context): Promise<string> {
   return (await listTasks(context)).map(({ name }) => name).join(', ');
 }
 
-async function checkEngine({ config, engine, notify }: Context): Promise<string> {
+async function checkEngine({ config, engine, ledger, notify }: Context): Promise<string> {
   const { address, binary } = config().temporal();
   if (address === null && !engineStatus(config().stateDirectory).server) {
     return `embedded, and starts when a command needs it (${await findTemporal({ binary, say: notify })})`;
   }
   const where = `Temporal at ${engine.endpoint?.address}`;
   if (await engine.sharesQueue()) throw new Error(engine.sharedQueueAdvice);
-  if (await engine.hasWorker()) return `${where}, with a worker`;
+  if ((await engine.workers()).length > 0 && !(await readNoWorker(ledger))) return `${where}, with a worker`;
   if (address === null) return `${where}; a worker starts when a command needs it`;
   throw new Error(`${where} answers, but no worker takes work from it. Start one with \`holdpoint worker\`.`);
 }

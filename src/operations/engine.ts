@@ -157,12 +157,11 @@ export class Engine {
     }, timeoutMs);
   }
 
-  /** Temporal remembers a worker for some minutes after its death, so only a "no" is certain. */
-  async hasWorker(): Promise<boolean> {
-    return (await this.workers()).length > 0;
+  ping(timeoutMs: number): Promise<unknown> {
+    return this.call((client) => client.workflowService.getSystemInfo({}), timeoutMs);
   }
 
-  /** The identities of those that may work for this ledger. */
+  /** The identities of those that may work for this ledger. Temporal remembers a dead one for some minutes. */
   async workers(timeoutMs?: number): Promise<string[]> {
     return (await this.pollers(timeoutMs)).filter((identity) => !this.isForeign(identity));
   }

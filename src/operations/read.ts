@@ -1,26 +1,30 @@
 import { z } from 'zod';
 import { actionOf, contentFields } from '../domain/effect/actions.js';
 import { HoldpointError } from '../domain/errors.js';
+import { type NoWorker, withNoWorker } from '../domain/no-worker.js';
 import { refuseIfPruned } from '../domain/pruning.js';
 import { digitsOf, type WithValues } from '../domain/report/digits.js';
 import { type ItemView, viewOf, viewOfChange, viewOfEffect } from '../domain/report/item-view.js';
 import { outlineOf, timeLeftMs } from '../domain/report/outline.js';
 import { noticeOf } from '../domain/report/preview-report.js';
 import type { ItemFilter, Report } from '../domain/report/report.js';
+import { bytesOf, kB, shortPreview, shortReport, shortText } from '../domain/report/shorten.js';
 import { taskFields, viewOfTask, viewOfTaskChange } from '../domain/report/task-view.js';
 import { changeKinds } from '../domain/run/impact.js';
 import { itemStateSchema, type JournalEntry } from '../domain/run/item.js';
 import type { Preview } from '../domain/run/preview.js';
-import { onlyReads, type Run, type RunState, runStateSchema } from '../domain/run/run.js';
+import { activeStates, onlyReads, type Run, type RunState, runStateSchema } from '../domain/run/run.js';
 import { type Status, statusOf } from '../domain/run/status.js';
 import { type Scalar, toScalars } from '../domain/value.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunEvent, RunReader } from '../ledger/run-reader.js';
 import { pageSizeFor } from '../selection/attempt.js';
 import { checked } from './input.js';
+import { readNoWorker } from './liveness.js';
 
 export interface Progress extends Status {
   timeLeftMs: number | null;
+  noWorker: NoWorker | null;
 }
 
 /** A run as its users see it. */
@@ -31,6 +35,13 @@ export interface RunView extends Progress {
   notice: string | null;
   preview: Preview | null;
   report: Report;
+  /** Set if long values or lists are cut, to keep it to its size. */
+  shortened?: true;
+}
+
+export interface ViewOptions {
+  /** Cut nothing, whatever the size. */
+  full?: boolean;
 }
 
 export interface ItemPage {
@@ -45,6 +56,7 @@ export interface ItemPage {
 
 export interface ListedStatus extends Status {
   createdAt: string;
+  noWorker: NoWorker | null;
 }
 
 // A misspelt state must not read as "there are none".
@@ -63,24 +75,51 @@ const runQuerySchema = z.object({
 
 const itemsInReport = 10;
 const messagesInReport = 3;
+const largestView = 64 * kB;
 
-export function progressOf(run: Run, now: number): Progress {
-  return { ...statusOf(run), timeLeftMs: timeLeftMs(run, now) };
+/** A run at rest needs no worker. */
+export function progressOf(run: Run, now: number, noWorker: NoWorker | null = null): Progress {
+  if (noWorker && activeStates.includes(run.state)) return { ...statusOf(run), timeLeftMs: null, noWorker };
+  return { ...statusOf(run), timeLeftMs: timeLeftMs(run, now), noWorker: null };
 }
 
 /** Reads only the ledger, so it works with no engine and no worker. */
-export async function viewRun(ledger: Ledger, run: Run): Promise<RunView> {
+export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = {}): Promise<RunView> {
   const reader = ledger.read(run.id);
   const now = ledger.clock();
   const [definition, revision, preview] = [await reader.definition(), await reader.revision(), await reader.preview()];
   const heard = Math.min(run.effects?.heard ?? 0, messagesInReport);
   const messages = (await reader.messages(run.answered - heard)).filter(({ number }) => number <= run.messages);
-  const outline = outlineOf({ run, definition, revision, preview, messages, now });
+  // A worker cannot store its heartbeat either while a full disk holds the run up.
+  const isHeldUp = run.cause !== null && run.stopAs === null;
+  const progress = progressOf(run, now, isHeldUp ? null : await readNoWorker(ledger));
+  // Work that stands still has no speed to estimate by.
+  const outline = outlineOf({
+    run: progress.noWorker ? { ...run, stint: null } : run,
+    definition,
+    revision,
+    preview,
+    messages,
+    now,
+  });
   const lists: Report['lists'] = [];
   for (const list of outline.lists) {
     lists.push({ ...list, first: (await pageOf(reader, run, list.filter, 0, itemsInReport)).items });
   }
-  return { ...progressOf(run, now), cause: run.cause, notice: noticeOf(run), preview, report: { ...outline, lists } };
+  const report = withNoWorker({ ...outline, lists }, progress.noWorker);
+  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, report };
+  return full || bytesOf(view) <= largestView ? view : shortRunView(view);
+}
+
+export function shortRunView(view: RunView): RunView {
+  const note = `Long values and lists are cut here. \`holdpoint status ${view.id} --full\` shows them whole.`;
+  return {
+    ...view,
+    cause: shortText(view.cause, 8 * kB),
+    preview: view.preview && shortPreview(view.preview),
+    report: shortReport(view.report, note),
+    shortened: true,
+  };
 }
 
 export async function listRuns(
@@ -89,7 +128,12 @@ export async function listRuns(
 ): Promise<ListedStatus[]> {
   const { state, after, limit } = checked(runQuerySchema, query);
   const listed = await ledger.list({ states: state && [state], after, limit });
-  return listed.map(({ run, createdAt }) => ({ ...statusOf(run), createdAt }));
+  const noWorker = await readNoWorker(ledger);
+  return listed.map(({ run, createdAt }) => ({
+    ...statusOf(run),
+    createdAt,
+    noWorker: activeStates.includes(run.state) ? noWorker : null,
+  }));
 }
 
 export async function readEvents(ledger: Ledger, runId: string, after?: number): Promise<RunEvent[]> {

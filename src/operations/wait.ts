@@ -1,9 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { wasStopped } from '../dev-server/index.js';
 import { HoldpointError } from '../domain/errors.js';
+import type { NoWorker } from '../domain/no-worker.js';
 import { activeStates, type Run } from '../domain/run/run.js';
 import { LedgerFull } from '../ledger/reserve.js';
 import type { Context } from './context.js';
+import { readNoWorker } from './liveness.js';
 import { type Progress, progressOf } from './read.js';
 
 export interface WaitOptions {
@@ -15,6 +17,7 @@ export interface WaitOptions {
 }
 
 const stalledAfterMs = 2000;
+const heartbeatReadEveryMs = 1000;
 const unreachableForMs = 20_000;
 
 /** Returns once the run has ended or needs a person. */
@@ -27,7 +30,7 @@ export function waitForRest(context: Context, runId: string, options: WaitOption
       sample: [run.state, run.counts, run.remaining],
       stillAt: `Run ${runId} is still ${run.state}`,
       waitCommand: `wait ${runId}`,
-      report: () => options.onProgress?.(progressOf(run, Date.now())),
+      report: (noWorker) => options.onProgress?.(progressOf(run, Date.now(), noWorker)),
       async revive(timeoutMs) {
         if (await lacksRoom(context, runId, timeoutMs)) throw new LedgerFull();
         await reviveIfCutOff(context, run, timeoutMs);
@@ -42,27 +45,33 @@ interface Busy {
   sample: unknown;
   stillAt: string;
   waitCommand: string;
-  report(): void;
+  report(noWorker: NoWorker | null): void;
   revive(timeoutMs: number): Promise<unknown>;
 }
 
 export async function watch<T>(
   context: Context,
-  options: Omit<WaitOptions, 'onProgress'>,
+  options: Omit<WaitOptions, 'onProgress'> & { onProgress?: unknown },
   look: () => Promise<{ rest: T } | Busy>,
 ): Promise<T> {
   const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
   const watchdog = new Watchdog(context);
   const began = Date.now();
-  for (let seen = ''; ; ) {
+  let noWorker: NoWorker | null = null;
+  for (let seen = '', heartbeatReadAt = 0; ; ) {
     const busy = await look();
     if ('rest' in busy) return busy.rest;
     if (seen === '' && timeoutMs > 0) await context.engine.ensure();
-    const sample = JSON.stringify(busy.sample);
+    if (Date.now() - heartbeatReadAt >= heartbeatReadEveryMs) {
+      const hadWorker = noWorker === null;
+      [noWorker, heartbeatReadAt] = [await readNoWorker(context.ledger), Date.now()];
+      if (noWorker && hadWorker && !options.onProgress) context.notify(noWorker.message);
+    }
+    const sample = JSON.stringify([busy.sample, noWorker]);
     if (sample !== seen) {
       seen = sample;
       watchdog.sawProgress();
-      busy.report();
+      busy.report(noWorker);
     }
     const waited = Date.now() - began;
     if (waited >= timeoutMs)
@@ -77,7 +86,6 @@ class Watchdog {
   private readonly context: Context;
   private lastCheck = Date.now();
   private lastAnswer = Date.now();
-  private warned = false;
   /** Grows while Temporal is slow to answer, so that many waiting clients do not add to its load. */
   private restMs = 0;
 
@@ -92,7 +100,7 @@ class Watchdog {
 
   async check(busy: Busy, withinMs: number): Promise<void> {
     if (Date.now() - this.lastCheck < Math.max(stalledAfterMs, this.restMs)) return;
-    const { engine, config, notify } = this.context;
+    const { engine, config } = this.context;
     if (config().temporal().address === null && wasStopped(config().stateDirectory)) {
       throw new HoldpointError(
         'unreachable',
@@ -103,10 +111,6 @@ class Watchdog {
     const asked = Date.now();
     try {
       await busy.revive(Math.min(withinMs, 5000));
-      if (!this.warned && !(await engine.hasWorker())) {
-        this.warned = true;
-        notify('No worker is taking work from Temporal. Start one with `holdpoint worker`.');
-      }
       this.lastAnswer = Date.now();
       this.restMs = Math.min(20 * (this.lastAnswer - asked), unreachableForMs / 2);
     } catch (error) {

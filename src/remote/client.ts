@@ -49,7 +49,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     decide: (command, { why = command.why, commandId } = {}) =>
       runs.send(command.runId, 'decide', { ...command, why }, commandId),
 
-    status: (runId) => get(schemas.runViewSchema, ['runs', runId]),
+    status: (runId, { full } = {}) => get(schemas.runViewSchema, ['runs', runId], { full: full ? 'true' : undefined }),
     progress: (runId) => get(schemas.progressSchema, ['runs', runId, 'progress']),
     wait: (runId, options) => runs.wait(runId, options),
     async runs({ state, after, limit = 100 } = {}) {

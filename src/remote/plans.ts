@@ -29,14 +29,14 @@ export function remotePlans(transport: Transport): PlanClient {
       const { value } = await transport.ask(schemas.planViewSchema, ['plans'], ask);
       return detach || !busyPlanStates.includes(value.state) ? value : plans.wait(value.id, waiting);
     },
-    show: (planId) => get(schemas.planViewSchema, [planId]),
+    show: (planId, { full } = {}) => get(schemas.planViewSchema, [planId], { full: full ? 'true' : undefined }),
     progress: (planId) => get(schemas.planProgressSchema, [planId, 'progress']),
     wait: (planId, { timeoutMs, signal, onProgress } = {}) =>
       untilAtRest<PlanView>({
         timeoutMs,
         ask: (timeout) =>
           transport.ask(schemas.planViewSchema, ['plans', planId, 'wait'], { query: { timeout }, signal }),
-        sampleOf: ({ state, done, run }) => [state, done, run?.counts],
+        sampleOf: ({ state, done, run, noWorker }) => [state, done, noWorker, run?.counts],
         onProgress: onProgress && (async () => onProgress(await plans.progress(planId))),
         timedOut: ({ state }) =>
           new HoldpointError('timeout', `Plan ${planId} is still ${state}. It goes on; only the waiting has ended.`),

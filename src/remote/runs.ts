@@ -73,7 +73,7 @@ function runAtRest(
   return untilAtRest({
     timeoutMs,
     ask,
-    sampleOf: ({ state, counts, remaining }) => [state, counts, remaining],
+    sampleOf: ({ state, counts, remaining, noWorker }) => [state, counts, remaining, noWorker],
     onProgress,
     timedOut: ({ id, state }) =>
       new HoldpointError('timeout', `Run ${id} is still ${state}. It goes on; only the waiting has ended.`),

@@ -88,7 +88,7 @@ function Rows({ rows }: { rows: Listed[] }): ReactNode {
                   {isRun ? 'Run' : 'Plan'} {row.title !== row.id && <code>{row.id}</code>}
                 </span>
               </span>
-              <StateBadge state={row.state} clean={row.clean} />
+              <StateBadge state={row.noWorker ? 'no_worker' : row.state} clean={row.clean} />
               <span className="muted">
                 {isRun ? progressInWords(row) : `${number(row.done)} of ${counted(row.total, 'step')} done`}
               </span>

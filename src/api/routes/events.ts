@@ -34,7 +34,11 @@ const run: Followed = {
   answer: eventPageSchema,
   async look(client, id) {
     const progress = await client.progress(id);
-    return { progress, sample: [progress.counts, progress.remaining], ended: endStates.includes(progress.state) };
+    return {
+      progress,
+      sample: [progress.counts, progress.remaining, progress.noWorker],
+      ended: endStates.includes(progress.state),
+    };
   },
   events: (client, id, after) => client.events(id, after),
 };
@@ -45,8 +49,8 @@ const plan: Followed = {
   answer: planEventPageSchema,
   async look(client, id) {
     const progress = await client.plan.progress(id);
-    const { state, awaiting, step, run } = progress;
-    return { progress, sample: [state, awaiting, step, run?.counts], ended: hasEnded(progress) };
+    const { state, awaiting, step, run, noWorker } = progress;
+    return { progress, sample: [state, awaiting, step, run?.counts, noWorker], ended: hasEnded(progress) };
   },
   events: (client, id, after) => client.plan.events(id, after),
 };

@@ -49,7 +49,9 @@ export function addOverviewRoutes(router: Router): void {
   router.add(
     { ...look, name: 'getStep', path: '/plans/{id}/steps/{number}', summary: 'One step', answer: stepViewSchema },
     async ({ client, param }) => {
-      const step = (await client.plan.show(param('id'))).steps.find(({ number }) => `${number}` === param('number'));
+      const step = (await client.plan.show(param('id'), { full: true })).steps.find(
+        ({ number }) => `${number}` === param('number'),
+      );
       if (step) return step;
       throw new HoldpointError('not_found', `The plan has no step with the number ${JSON.stringify(param('number'))}.`);
     },

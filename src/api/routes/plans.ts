@@ -6,6 +6,7 @@ import { authorSchema, planSpecSchema } from '../../domain/plan/spec.js';
 import { planLogSchema, planPageSchema, planProgressSchema, planViewSchema } from '../plan-schemas.js';
 import { repeatHeaders, repeatKeyOf } from '../repeats.js';
 import type { Call, Router } from '../router.js';
+import { viewQuery } from '../schemas.js';
 import { waitQuery } from '../waiting.js';
 import { cursor } from './events.js';
 import { pageQuery } from './runs.js';
@@ -76,8 +77,15 @@ export function addPlanRoutes(router: Router): void {
     },
   );
   router.add(
-    { ...look, name: 'getPlan', path: '/plans/{id}', summary: "A plan's steps and report", answer: planViewSchema },
-    ({ client, param }) => client.plan.show(param('id')),
+    {
+      ...look,
+      name: 'getPlan',
+      path: '/plans/{id}',
+      summary: "A plan's steps and report",
+      query: viewQuery,
+      answer: planViewSchema,
+    },
+    ({ client, param, query }) => client.plan.show(param('id'), { full: query.full === 'true' }),
   );
   router.add(
     {

@@ -6,7 +6,7 @@ import { runStateSchema } from '../../domain/run/run.js';
 import { demandRole } from '../access.js';
 import { repeatHeaders, repeatKeyOf } from '../repeats.js';
 import type { Call, Router } from '../router.js';
-import { historySchema, progressSchema, runPageSchema, runViewSchema } from '../schemas.js';
+import { historySchema, progressSchema, runPageSchema, runViewSchema, viewQuery } from '../schemas.js';
 import { stillAtWork, waitQuery, withinTimeout } from '../waiting.js';
 
 /** A job from outside reaches only what the config names. The client would read a path, in either place. */
@@ -85,8 +85,15 @@ export function addRunRoutes(router: Router): void {
     },
   );
   router.add(
-    { ...look, name: 'getRun', path: '/runs/{id}', summary: "A run's status and report", answer: runViewSchema },
-    ({ client, param }) => client.status(param('id')),
+    {
+      ...look,
+      name: 'getRun',
+      path: '/runs/{id}',
+      summary: "A run's status and report",
+      query: viewQuery,
+      answer: runViewSchema,
+    },
+    ({ client, param, query }) => client.status(param('id'), { full: query.full === 'true' }),
   );
   router.add(
     { ...look, name: 'getProgress', path: '/runs/{id}/progress', summary: 'Only the counts', answer: progressSchema },

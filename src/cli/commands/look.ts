@@ -19,9 +19,10 @@ export function addLookCommands(program: Command): void {
   program
     .command('status <run>')
     .description("show a run's report")
-    .action((runId: string, _: unknown, command: Command) =>
+    .option('--full', 'do not cut long values and lists')
+    .action((runId: string, flags: { full?: boolean }, command: Command) =>
       inSession(command, async ({ client, show, json }) => {
-        show(await client.status(runId));
+        show(await client.status(runId, flags));
         const url = json ? null : client.temporalUrl(runId);
         if (url) print('', `In Temporal: ${url}`);
       }),
@@ -130,14 +131,16 @@ async function listRuns({ client, json }: Session, flags: { state?: RunState; li
   const runs = await client.runs({ state: flags.state, limit: Math.floor(flags.limit) });
   if (json) return printJson(runs);
   if (runs.length === 0) return print('There are no such runs. `holdpoint run JOB` starts one.');
-  const rows = runs.map(({ id, state, clean, createdAt, title, prunedAt, ...figures }) => [
+  const rows = runs.map(({ id, state, clean, createdAt, title, prunedAt, noWorker, ...figures }) => [
     id,
-    `${state === 'completed' && !clean ? 'completed, not clean' : state}${prunedAt ? ', pruned' : ''}`,
+    `${state === 'completed' && !clean ? 'completed, not clean' : state}${prunedAt ? ', pruned' : ''}${noWorker ? ', no worker' : ''}`,
     isStraightforward(figures) ? `${number(figures.counts.done)}/${number(figures.total)}` : progressInWords(figures),
     createdAt.slice(0, 16).replace('T', ' '),
     title,
   ]);
   print(...tableLines([['RUN', 'STATE', 'DONE', 'STARTED (UTC)', 'TITLE'], ...rows]));
+  const stalled = runs.find(({ noWorker }) => noWorker)?.noWorker;
+  if (stalled) print('', stalled.message);
   if (runs.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
 }
 

@@ -41,7 +41,7 @@ export function addPlanCommands(program: Command): void {
     .option('--full', 'do not shorten inputs and outputs')
     .action((planId: string, flags: { full?: boolean }, command: Command) =>
       inSession(command, async (session) => {
-        showPlan(session, await session.client.plan.show(planId), flags.full);
+        showPlan(session, await session.client.plan.show(planId, flags), flags.full);
         const url = session.json ? null : session.client.temporalUrl(planId);
         if (url) print('', `In Temporal: ${url}`);
       }),
@@ -138,14 +138,16 @@ async function list({ client, json }: Session, flags: { state?: PlanState; limit
   const plans = await client.plan.list({ state: flags.state, limit: Math.floor(flags.limit) });
   if (json) return printJson(plans);
   if (plans.length === 0) return print('There are no such plans. `holdpoint plan start FILE` starts one.');
-  const rows = plans.map(({ id, state, clean, done, total, createdAt, title }) => [
+  const rows = plans.map(({ id, state, clean, done, total, createdAt, title, noWorker }) => [
     id,
-    state === 'accepted' && !clean ? 'accepted, not clean' : state,
+    `${state === 'accepted' && !clean ? 'accepted, not clean' : state}${noWorker ? ', no worker' : ''}`,
     `${number(done)}/${number(total)}`,
     createdAt.slice(0, 16).replace('T', ' '),
     title,
   ]);
   print(...tableLines([['PLAN', 'STATE', 'STEPS', 'STARTED (UTC)', 'GOAL'], ...rows]));
+  const stalled = plans.find(({ noWorker }) => noWorker)?.noWorker;
+  if (stalled) print('', stalled.message);
   if (plans.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
 }
 

@@ -69,7 +69,9 @@ class Steering {
     const waiting = this.client.plan.wait(this.id, {
       signal: leave.signal,
       onProgress: (progress) => {
-        if (!leave.signal.aborted) this.terminal.prompt(`${planProgressLine(progress)} > `);
+        if (leave.signal.aborted) return;
+        if (progress.noWorker) this.print(progress.noWorker.message);
+        this.terminal.prompt(`${planProgressLine(progress)} > `);
       },
     });
     return Promise.race([waiting, this.terminal.read()]).finally(() => {

@@ -1,3 +1,4 @@
+import type { NoWorker } from '../../domain/no-worker.js';
 import { situationOf } from '../../domain/plan/situation.js';
 import { type PlanStatus, planStatusOf } from '../../domain/plan/status.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
@@ -9,6 +10,7 @@ export interface PlanProgress extends PlanStatus {
   step: string | null;
   /** That of the step's run, if it has one. */
   run: Progress | null;
+  noWorker: NoWorker | null;
 }
 
 export interface PlanWaitOptions extends Omit<WaitOptions, 'onProgress'> {
@@ -19,9 +21,14 @@ export function statusOfSnapshot({ plan, children }: PlanSnapshot): PlanStatus {
   return planStatusOf(plan, children, situationOf(plan, children));
 }
 
-export function progressOfPlan(snapshot: PlanSnapshot, now: number): PlanProgress {
-  const { step, run } = situationOf(snapshot.plan, snapshot.children);
-  return { ...statusOfSnapshot(snapshot), step: step?.spec.id ?? null, run: run && progressOf(run, now) };
+export function progressOfPlan(snapshot: PlanSnapshot, now: number, noWorker: NoWorker | null = null): PlanProgress {
+  const { step, run, work } = situationOf(snapshot.plan, snapshot.children);
+  return {
+    ...statusOfSnapshot(snapshot),
+    step: step?.spec.id ?? null,
+    run: run && progressOf(run, now, noWorker),
+    noWorker: work === null ? null : noWorker,
+  };
 }
 
 export function wakePlan({ engine }: Context, snapshot: PlanSnapshot): Promise<unknown> {
@@ -38,7 +45,7 @@ export function waitForPlan(context: Context, planId: string, options: PlanWaitO
       sample: [snapshot.length, state, run?.state, run?.counts],
       stillAt: `Plan ${planId} is still ${state}`,
       waitCommand: `plan wait ${planId}`,
-      report: () => options.onProgress?.(progressOfPlan(snapshot, Date.now())),
+      report: (noWorker) => options.onProgress?.(progressOfPlan(snapshot, Date.now(), noWorker)),
       async revive(timeoutMs) {
         if (run) await reviveIfCutOff(context, run, timeoutMs);
         // A signal may have been lost, or the workflow terminated; the plan then opens as paused.

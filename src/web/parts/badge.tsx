@@ -5,7 +5,7 @@ type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'other' | 'plain';
 const tones: Partial<Record<Tone, string>> = {
   good: 'done completed accepted unchanged',
   busy: 'running selecting planning pausing rewinding stopping started',
-  warn: 'awaiting_approval awaiting_acceptance paused needs_decision asking unknown interrupted skipped invalid partly_undone',
+  warn: 'no_worker awaiting_approval awaiting_acceptance paused needs_decision asking unknown interrupted skipped invalid partly_undone',
   bad: 'failed blocked conflict fail',
   other: 'undone undo redo duplicate',
 };

@@ -28,7 +28,7 @@ export function PlanPage({ id }: { id: string }): ReactNode {
           <div className="stack tight">
             <h1>{plan.restatement ?? plan.goal}</h1>
             <p className="row">
-              <StateBadge state={plan.state} clean={plan.clean} />
+              <StateBadge state={plan.noWorker ? 'no_worker' : plan.state} clean={plan.clean} />
               {plan.marks.length > 0 && <Badge tone="warn">? Plan uncertain</Badge>}
               {plan.conflicts > 0 && <Badge tone="bad">{counted(plan.conflicts, 'unresolved conflict')}</Badge>}
               <span className="muted">

@@ -30,7 +30,7 @@ export function RunPage({ id }: { id: string }): ReactNode {
           <div className="stack tight">
             <h1>{run.title}</h1>
             <p className="row">
-              <StateBadge state={run.state} clean={run.clean} />
+              <StateBadge state={run.noWorker ? 'no_worker' : run.state} clean={run.clean} />
               {isIrreversible && <Badge tone="bad">Cannot be stopped or undone</Badge>}
               {isPruned && <Badge>Pruned</Badge>}
               {run.title !== id && <code className="muted">{id}</code>}
