@@ -5,6 +5,7 @@ import { batchSizeOf, lanesOf, longestWaitInActivityMs } from '../domain/run/ste
 import { paced, runnableFrom } from '../domain/run/transitions.js';
 import { batchLength } from '../domain/run/write-order.js';
 import { Attempt, type Surroundings } from '../selection/attempt.js';
+import { FilterCheck } from '../selection/filter-check.js';
 import { compileRules, targetOf } from '../selection/rules.js';
 import { Lanes } from './lanes.js';
 import { settleOpenWrites, waitForTarget } from './open-writes.js';
@@ -78,8 +79,9 @@ async function openWriter(attempt: Attempt, definition: Definition): Promise<Row
   const revision = await attempt.reader.revision();
   const target = targetOf(definition);
   connections.checkWritable(target.table, Object.keys(revision.set));
-  const { premises } = compileRules(definition, revision, attempt.run);
-  return new RowWriter(attempt, target, await connections.table(target.table), premises);
+  const { watched } = compileRules(definition, revision, attempt.run);
+  const filter = new FilterCheck(attempt, definition, revision);
+  return new RowWriter(attempt, target, await connections.table(target.table), watched, filter);
 }
 
 /** Reads one revision's work in order, so that no item is handed out twice. What is left is for the next attempt. */

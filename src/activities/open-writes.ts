@@ -49,7 +49,9 @@ async function settleIn({ ledger, runId, target, table }: Place, item: Item): Pr
   const row = locked.ok ? (locked.value.rows[0] ?? null) : null;
   if (locked.ok) await locked.value.rollback();
   requireColumns(target.table, row, Object.keys(intentOf(item).after));
-  const step = item.intent?.landsBy === undefined ? inferred(item, row) : readBack(item, row, readAt);
+  const identity = { ...target, hidesRows: table.hidesRows };
+  const step =
+    item.intent?.landsBy === undefined ? inferred(item, row, identity) : readBack(item, row, readAt, identity);
   if (!step) throw new Postponed(readBackEveryMs);
   await ledger.change(runId, async (tx) => {
     const strays = (await recordOutcome(tx, step))?.strays?.length ?? 0;

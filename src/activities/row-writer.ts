@@ -4,9 +4,11 @@ import { addressOf, type Target, tableLabel } from '../domain/run/definition.js'
 import type { Item, Move } from '../domain/run/item.js';
 import { requireColumns } from '../domain/run/missing-columns.js';
 import { confirmed, landedLate, landingBy, unanswered } from '../domain/run/sent-write.js';
-import { afterWrite, committed, failed, judge, notWritten, type Premises, valuesToWrite } from '../domain/run/write.js';
+import { splitBatch } from '../domain/run/split-batch.js';
+import { afterWrite, committed, failed, judge, notWritten, valuesToWrite } from '../domain/run/write.js';
 import type { Row } from '../domain/value.js';
 import type { Attempt } from '../selection/attempt.js';
+import type { FilterCheck, LeftFilter } from '../selection/filter-check.js';
 import { Gate } from './gate.js';
 import { settleOpenWrite } from './open-writes.js';
 import { heldUp, Postponed } from './refused.js';
@@ -27,17 +29,20 @@ export class RowWriter {
   private readonly attempt: Attempt;
   private readonly target: Target;
   private readonly store: Store;
-  private readonly premises: Premises;
+  /** The target's fields that the templates and lookups read. */
+  private readonly watched: readonly string[];
+  private readonly filter: FilterCheck;
   private readonly gate: Gate;
   private readonly refusedSends = new Map<number, number>();
   /** The next item's transaction, which began with the last one's commit. */
   private headStart: { item: Item; locked: Promise<Answer<LockedRows>> } | undefined;
 
-  constructor(attempt: Attempt, target: Target, store: Store, premises: Premises) {
+  constructor(attempt: Attempt, target: Target, store: Store, watched: readonly string[], filter: FilterCheck) {
     this.attempt = attempt;
     this.target = target;
     this.store = store;
-    this.premises = premises;
+    this.watched = watched;
+    this.filter = filter;
     this.gate = new Gate(attempt);
   }
 
@@ -51,7 +56,7 @@ export class RowWriter {
     if (result === 'written' || result === 'closed') return result === 'written';
     const [item] = items;
     if (result !== 'contested' || !item || items.length > 1) {
-      for (const part of (result === 'contested' ? halves(items) : result).parts)
+      for (const part of result === 'contested' ? splitBatch(items) : result.parts)
         if (!(await this.apply(part))) return false;
       return true;
     }
@@ -70,10 +75,13 @@ export class RowWriter {
 
   private async write(items: readonly Item[], upcoming?: Item): Promise<Result> {
     const keys = items.map((item) => addressOf(this.target, item.frozen));
+    const readFilter = await this.filter.prepare(items);
     const locked = await this.lock(items, keys);
     const rows = locked.ok ? locked.value : null;
     try {
-      const steps = locked.ok ? await this.prepare(items, keys, locked.value) : this.alone(items, locked.refusal);
+      const steps = locked.ok
+        ? await this.prepare(items, keys, locked.value, await readFilter(locked.value))
+        : this.alone(items, locked.refusal);
       if ('parts' in steps) return steps;
       if (!steps.some(({ to }) => to.state === 'started')) await rows?.rollback();
       const admitted = await this.gate.admit(steps);
@@ -101,15 +109,24 @@ export class RowWriter {
     if (locked?.ok) await locked.value.rollback();
   }
 
-  private async prepare(items: readonly Item[], keys: Row[], rows: LockedRows): Promise<Move[] | Apart> {
+  private async prepare(
+    items: readonly Item[],
+    keys: Row[],
+    rows: LockedRows,
+    leftFilter: LeftFilter,
+  ): Promise<Move[] | Apart> {
+    const { target, watched, store } = this;
+    const premises = { key: target.key, rowKey: target.rowKey, hidesRows: store.hidesRows, watched, leftFilter };
     const verdicts = items.map((item, index) => {
       const row = rows.rows[index] ?? null;
-      // A first write also rests on what the filter and the templates read.
-      requireColumns(this.target.table, row, item.stored ? Object.keys({ ...item.goal, ...item.stored }) : undefined);
-      return landedLate(item, row) ?? judge(item, row, this.premises);
+      requireColumns(target.table, row, [
+        ...Object.keys({ ...item.goal, ...item.stored }),
+        ...(item.stored ? [] : watched),
+      ]);
+      return landedLate(item, row) ?? judge(item, row, premises);
     });
     const writes = verdicts.flatMap((verdict, index) =>
-      'values' in verdict ? { key: keys[index] ?? {}, values: verdict.values } : [],
+      'values' in verdict ? { key: keys[index] ?? {}, values: verdict.values, readsWhole: true } : [],
     );
     const stored = await writeAll(rows, writes);
     if (!stored.ok) return this.alone(items, stored.refusal);
@@ -128,9 +145,15 @@ export class RowWriter {
   }
 
   private async commit(started: Item[], rows: LockedRows, upcoming?: Item): Promise<Result> {
+    // The filter must not see a write that is only tried.
     const chained =
       upcoming &&
-      rows.commitAndTry?.({ key: addressOf(this.target, upcoming.frozen), values: valuesToWrite(upcoming) });
+      (upcoming.stored || !this.filter.readsOtherRows) &&
+      rows.commitAndTry?.({
+        key: addressOf(this.target, upcoming.frozen),
+        values: valuesToWrite(upcoming),
+        readsWhole: true,
+      });
     if (chained) this.headStart = { item: upcoming, locked: chained[1] };
     const answer = await (chained ? chained[0] : rows.commit());
     if (answer.ok) {
@@ -138,7 +161,7 @@ export class RowWriter {
       return 'written';
     }
     await this.dropHeadStart();
-    // A check that the database leaves until the commit names no row, so each goes again by itself.
+    // A check that the database leaves until the commit names no row, so the batch goes again in halves.
     return this.afterRefusal(started, answer.refusal, started.length > 1);
   }
 
@@ -166,7 +189,8 @@ export class RowWriter {
     const fails = refusal.scope === 'item' && !goesAgain;
     this.gate.report(started.map((item) => (fails ? failed(item, refusal.cause) : notWritten(item))));
     if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
-    for (const item of fails ? [] : await this.reread(started)) if (!(await this.apply([item]))) return 'closed';
+    for (const part of fails ? [] : splitBatch(await this.reread(started)))
+      if (!(await this.apply(part))) return 'closed';
     return 'written';
   }
 
@@ -179,21 +203,15 @@ export class RowWriter {
   /** A bad row fails alone. Any other refusal ends the attempt. */
   private alone(items: readonly Item[], refusal: Refusal): Move[] | Apart {
     if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
-    return items.length === 1 ? items.map((item) => failed(item, refusal.cause)) : halves(items);
+    return items.length === 1 ? items.map((item) => failed(item, refusal.cause)) : { parts: splitBatch(items) };
   }
-}
-
-/** Halving finds a bad row in a few transactions. */
-function halves(items: readonly Item[]): Apart {
-  const half = Math.ceil(items.length / 2);
-  return { parts: [items.slice(0, half), items.slice(half)] };
 }
 
 async function writeAll(rows: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>> {
   if (rows.writeAll && writes.length > 1) return rows.writeAll(writes);
   const stored: Row[] = [];
-  for (const { key, values } of writes) {
-    const written = await rows.write(key, values);
+  for (const { key, values, readsWhole } of writes) {
+    const written = await rows.write(key, values, readsWhole);
     if (!written.ok) return written;
     stored.push(written.value);
   }

@@ -18,6 +18,11 @@ function identityOf(settings: TableSettings, table: string): string {
   return isSql(settings) ? settings.identity : resourceIdentity(settings, table);
 }
 
+/** A run follows its connection to no other address: a restored copy of a database would pass for the original. */
+function withOneLoopback(identity: string): string {
+  return identity.replace(/^(https?:\/\/)?(127\.0\.0\.1|\[::1\])(?=[:/])/, '$1localhost');
+}
+
 function withTables(settings: ConnectionSettings): TableSettings | null {
   return isSql(settings) || (settings.type === 'http' && Object.keys(settings.resources).length > 0) ? settings : null;
 }
@@ -59,7 +64,7 @@ export class Connections {
   async table(ref: TableRef): Promise<Table> {
     const settings = this.tableSettings(ref.connection);
     const identity = identityOf(settings, ref.name);
-    if (identity !== ref.identity) {
+    if (withOneLoopback(identity) !== withOneLoopback(ref.identity)) {
       throw badInput(
         `The connection ${ref.connection} now points at ${identity}, but this run was made for ${ref.identity}. Point it back.`,
       );

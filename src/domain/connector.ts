@@ -41,8 +41,11 @@ export interface Source {
   list?(where: Condition | null): AsyncIterable<Row[]>;
   /** Offered where the source can count without handing over its rows. */
   hasMoreThan?(count: number, where: Condition | null): Promise<boolean>;
-  /** For each of `values`, the whole rows whose `fields` equal it as the source compares them. It takes a few queries. */
-  find(fields: string[], values: Row[]): Promise<Row[][]>;
+  /**
+   * For each of `values`, the whole rows whose `fields` equal it as the source compares them. It takes a few queries.
+   * A caller that has a transaction open on this database gives it as `within`: there may be no second connection to be had.
+   */
+  find(fields: string[], values: Row[], within?: LockedRows): Promise<Row[][]>;
   /** The key of a selected row that is null in part, or that another row of the table shares. */
   findBadKey(key: string[], where: Condition | null): Promise<{ key: Row; problem: 'null' | 'shared' } | null>;
 }
@@ -50,6 +53,8 @@ export interface Source {
 export interface Write {
   key: Row;
   values: Row;
+  /** Asks for the whole row to be read back, where the store can do that before the commit. */
+  readsWhole?: boolean;
 }
 
 export interface RowChange {
@@ -68,7 +73,7 @@ export interface LockedRows {
    */
   readonly landsBy?: number;
   /** Sets fields of one row, and reads back what they hold once the database and its triggers have acted. */
-  write(key: Row, values: Row): Promise<Answer<Row>>;
+  write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>>;
   /** As `write`, in a few statements however many rows there are. A refusal does not say which row it is about. */
   writeAll?(writes: readonly Write[]): Promise<Answer<Row[]>>;
   commit(): Promise<Answer<Row | null>>;
@@ -84,6 +89,10 @@ export interface LockedRows {
 export interface Store {
   /** More transactions than this at once would only wait for each other. */
   readonly mostAtOnce?: number;
+  /** Row security applies, so a row that `lock` does not find may still be there. */
+  readonly hidesRows?: boolean;
+  /** The same under every address of the database. Null if the database does not tell. */
+  databaseId?(): Promise<string | null>;
   /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. */
   lock(keys: Row[]): Promise<Answer<LockedRows>>;
   /**

@@ -30,6 +30,7 @@ export function itemFrom(row: Tables['items']): Item {
     stored: facts.stored,
     overwritten: facts.overwritten,
     written: facts.written,
+    otherChanges: facts.otherChanges,
     intent: facts.intent,
     strays: facts.strays,
     reason: facts.reason,
@@ -39,7 +40,8 @@ export function itemFrom(row: Tables['items']): Item {
 }
 
 export function factsOf(item: Item): string {
-  const { wanted, goal, applied, stored, overwritten, written, intent, strays, reason, detail, effect } = item;
+  const { wanted, goal, applied, stored, overwritten, written, otherChanges, intent, strays, reason, detail, effect } =
+    item;
   return JSON.stringify({
     wanted,
     goal,
@@ -47,6 +49,7 @@ export function factsOf(item: Item): string {
     stored,
     overwritten,
     written,
+    otherChanges,
     intent,
     strays,
     reason,

@@ -12,6 +12,7 @@ import {
   type Lookup,
   type PlanLink,
   sourceColumns,
+  type TableRef,
   type Target,
   tableLabel,
 } from '../domain/run/definition.js';
@@ -32,7 +33,7 @@ export interface Defined {
   revision: Revision;
 }
 
-/** Resolves and checks everything that a job names. It only reads, so a job that is refused leaves no trace. */
+/** Resolves and checks everything that a job names. A job that is refused leaves no run behind. */
 export async function define(
   resources: Resources,
   job: Job,
@@ -176,15 +177,30 @@ async function defineLink(
   return { link, table };
 }
 
+/** The first address under which this ledger saw the database. Runs of earlier versions name their rows by an address too. */
+async function databaseName({ ledger }: Resources, { identity }: TableRef, table: Table): Promise<string> {
+  const id = await table.databaseId?.();
+  if (!id) return identity;
+  await ledger.notes.add('database', id, identity);
+  return String(await ledger.notes.get('database', id));
+}
+
 async function defineTarget(
   resources: Resources,
   update: NonNullable<Job['update']>,
   selection: Pick<Definition, 'source' | 'lookups' | 'groupBy'>,
 ): Promise<Target> {
   const { source, groupBy } = selection;
-  const asTarget = (link: Link, { shape }: Table, isSource: boolean): Target => {
+  const asTarget = async (link: Link, table: Table, isSource: boolean): Promise<Target> => {
+    const { shape } = table;
     if (!shape.writable) throw badInput(`update: ${tableLabel(link.table)} is a view. Name a table as update.target.`);
-    return { ...link, isSource, rowKey: shape.primaryKey.length > 0 ? shape.primaryKey : link.key };
+    const database = await databaseName(resources, link.table, table);
+    return {
+      ...link,
+      ...(database !== link.table.identity && { database }),
+      isSource,
+      rowKey: shape.primaryKey.length > 0 ? shape.primaryKey : link.key,
+    };
   };
   const { target: name, match } = update;
   const named =

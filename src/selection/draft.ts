@@ -135,10 +135,14 @@ export class Draft {
     if (written.length === 0) return;
     const table = await this.attempt.around.connections.table(target.table);
     const originals = written.map(({ item }) => originalRow(item.frozen));
-    const rows = await reread(target, table, originals);
+    // Only the columns that are compared must still exist.
+    const compared = [...target.key, ...this.fields, ...written.flatMap(({ item }) => Object.keys(item.stored ?? {}))];
+    const columns = target.table.columns.filter(({ name }) => compared.includes(name));
+    const rows = await reread({ ...target, table: { ...target.table, columns } }, table, originals);
+    const identity = { ...target, hidesRows: table.hidesRows };
     for (const [index, { item, change }] of written.entries()) {
       const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
-      change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null) ?? undefined;
+      change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null, identity) ?? undefined;
     }
   }
 

@@ -34,12 +34,16 @@ async function targetRows(
   );
 }
 
-function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
+export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
   if (!target || frozen.current === null) return null;
   const row = originalRow(frozen);
   // SQLite lets a primary key be null, and then it names no row.
   const key = target.rowKey.some((field) => fieldOf(row, field) === null) ? target.key : target.rowKey;
-  return JSON.stringify([target.table.identity, target.table.name, ...key.map((field) => fieldOf(row, field))]);
+  return JSON.stringify([
+    target.database ?? target.table.identity,
+    target.table.name,
+    ...key.map((field) => fieldOf(row, field)),
+  ]);
 }
 
 /** The size of the largest item. Throws if one is over the limit. */

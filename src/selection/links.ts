@@ -1,4 +1,4 @@
-import type { Source } from '../domain/connector.js';
+import type { LockedRows, Source } from '../domain/connector.js';
 import { isBadInput } from '../domain/errors.js';
 import { fitValue } from '../domain/fit-value.js';
 import { type Definition, type Link, tableLabel } from '../domain/run/definition.js';
@@ -9,10 +9,15 @@ import type { Resources } from './attempt.js';
 import { Unselectable } from './unselectable.js';
 
 /** For each row, the rows of the linked table that it matches. One query serves a whole page. */
-export async function followAll(link: Link, table: Source, rows: readonly Row[]): Promise<Row[][]> {
+export async function followAll(
+  link: Link,
+  table: Source,
+  rows: readonly Row[],
+  within?: LockedRows,
+): Promise<Row[][]> {
   const wanted = rows.map((row) => keyFor(link, row));
   const distinct = new Map(wanted.flatMap((key) => (key ? [[JSON.stringify(key), key] as const] : [])));
-  const matches = distinct.size > 0 ? await table.find(link.key, [...distinct.values()]) : [];
+  const matches = distinct.size > 0 ? await table.find(link.key, [...distinct.values()], within) : [];
   requireColumns(link.table, matches.flat()[0]);
   const found = new Map([...distinct.keys()].map((text, index) => [text, matches[index]]));
   return wanted.map((key) => found.get(JSON.stringify(key)) ?? []);

@@ -4,11 +4,10 @@ import { actionOf } from '../domain/effect/actions.js';
 import { at, badInput, isBadInput, messageOf } from '../domain/errors.js';
 import { type Definition, itemColumns, itemShape, type Target, tableLabel } from '../domain/run/definition.js';
 import { rowLabel } from '../domain/run/file-source.js';
-import { type Frozen, flatten } from '../domain/run/frozen.js';
+import type { Frozen } from '../domain/run/frozen.js';
 import type { Rendering } from '../domain/run/item.js';
-import { type Revision, verdictOf } from '../domain/run/revision.js';
+import type { Revision } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
-import type { Premises } from '../domain/run/write.js';
 import { type Row, toText } from '../domain/value.js';
 import { isOverBudget, withBudget } from '../templates/budget.js';
 import { type ContentTemplate, compileContent } from '../templates/content.js';
@@ -25,10 +24,9 @@ import { Unselectable } from './unselectable.js';
 export interface Rules {
   /** Works out these fields, or all, from an item's frozen values. */
   render(frozen: Frozen, fields?: readonly string[]): Rendering;
-  premises: Premises;
+  /** The target's fields that the templates and lookups read. */
+  watched: readonly string[];
 }
-
-const noPremises: Premises = { watched: [], leftFilter: () => false };
 
 const namesOf = (columns: readonly Column[]): string[] => columns.map((column) => column.name);
 
@@ -69,7 +67,7 @@ export async function loadRules(
 export function compileRules(definition: Definition, revision: Revision, run: Pick<Run, 'id' | 'title'>): Rules {
   const action = actionOf(definition.job);
   if (action) return contentRules(definition, compileContent(action, templateShape(definition)), run);
-  if (!definition.target) return { render: () => ({ goal: {} }), premises: noPremises };
+  if (!definition.target) return { render: () => ({ goal: {} }), watched: [] };
   const target = targetOf(definition);
   const shape = templateShape(definition);
   const fields = Object.entries(revision.set).map(([name, source]) => ({
@@ -77,7 +75,6 @@ export function compileRules(definition: Definition, revision: Revision, run: Pi
     template: compileTemplate(source, shape),
   }));
   const ofRun = runInput(definition, run);
-  const verdict = verdictOf(revision.filter, conditionParser(definition));
   const readsOfRow = [
     ...fields.flatMap(({ template }) => template.reads.row),
     ...definition.lookups.flatMap((lookup) => lookup.from),
@@ -105,11 +102,7 @@ export function compileRules(definition: Definition, revision: Revision, run: Pi
         return Object.fromEntries(values);
       });
     },
-    premises: {
-      watched: [...new Set(readsOfTarget)],
-      leftFilter: ({ frozen }, row) =>
-        target.isSource && verdict(flatten({ ...frozen, row })) === false && verdict(flatten(frozen)) !== false,
-    },
+    watched: [...new Set(readsOfTarget)],
   };
 }
 
@@ -135,7 +128,7 @@ function contentRules(definition: Definition, content: ContentTemplate, run: Pic
         if (identity.trim() === '') throw badInput('once: it is empty for this item');
         return { ...goal, once: identity };
       }),
-    premises: noPremises,
+    watched: [],
   };
 }
 

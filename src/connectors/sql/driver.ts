@@ -1,5 +1,5 @@
 import type { Column } from '../../domain/column.js';
-import type { Answer, TableShape } from '../../domain/connector.js';
+import type { Answer, Store, TableShape } from '../../domain/connector.js';
 import { type Row, setField, type Value } from '../../domain/value.js';
 
 export const defaultLockTimeoutMs = 2000;
@@ -31,7 +31,7 @@ export interface ForeignKey {
   to: string[];
 }
 
-export interface Description {
+export interface Description extends Pick<Store, 'hidesRows'> {
   shape: TableShape;
   /** The table's name as SQL. */
   quotedName: string;
@@ -70,6 +70,7 @@ export interface Driver {
   readonly mostAtOnce: number;
   describe(name: string): Promise<Description>;
   tableNames(): Promise<string[]>;
+  databaseId?(): Promise<string | null>;
   select(selection: Selection): Promise<Row[]>;
   /** What the column would make of each value, or why it would refuse it. It writes and locks nothing. */
   convert(table: Description, column: Column, values: Value[]): Promise<Answer<Value>[]>;

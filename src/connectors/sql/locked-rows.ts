@@ -1,6 +1,6 @@
 import type { Answer, LockedRows, Write } from '../../domain/connector.js';
 import { type Row, sameRow } from '../../domain/value.js';
-import type { Transaction } from './driver.js';
+import type { Selection, Transaction } from './driver.js';
 import { answer } from './refused.js';
 import { heeded, RowSteps } from './row-steps.js';
 import type { Statements } from './statements.js';
@@ -25,7 +25,7 @@ async function opened(steps: RowSteps, rows: Promise<(Row | null)[]>, tried?: Tr
   }
 }
 
-class OpenRows implements LockedRows {
+export class OpenRows implements LockedRows {
   readonly rows: (Row | null)[];
   private readonly steps: RowSteps;
   private tried: Tried | undefined;
@@ -39,15 +39,20 @@ class OpenRows implements LockedRows {
     this.tried = tried;
   }
 
-  write(key: Row, values: Row): Promise<Answer<Row>> {
+  write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>> {
     const { tried } = this;
     const wasTried = tried && sameRow(tried.key, key) && sameRow(tried.values, values);
     if (wasTried) this.tried = undefined;
-    return this.change(() => (wasTried ? tried.stored : this.steps.write({ key, values })));
+    return this.change(() => (wasTried ? tried.stored : this.steps.write({ key, values, readsWhole })));
   }
 
   writeAll(writes: readonly Write[]): Promise<Answer<Row[]>> {
     return this.change(() => this.steps.writeAll(writes));
+  }
+
+  select(selection: Selection): Promise<Row[]> {
+    this.checkOpen();
+    return this.steps.transaction.select(selection);
   }
 
   commit(): Promise<Answer<null>> {

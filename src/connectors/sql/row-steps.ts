@@ -34,9 +34,9 @@ export class RowSteps {
     return rows;
   }
 
-  async write({ key, values }: Write): Promise<Row> {
-    const fields = Object.keys(values);
-    if (fields.length === 0) return {};
+  async write({ key, values, readsWhole }: Write): Promise<Row> {
+    if (Object.keys(values).length === 0) return {};
+    const fields = readsWhole ? this.statements.fields : Object.keys(values);
     const newKey = keyAfter({ key, values });
     const [changed, [stored, another]] = await this.updateThen(this.statements.update(key, values), () =>
       this.transaction.select(this.statements.readBack(newKey, fields)),
@@ -60,7 +60,7 @@ export class RowSteps {
   }
 
   private async writeAlike(writes: Write[], first: Write): Promise<Row[]> {
-    const fields = Object.keys(first.values);
+    const fields = first.readsWhole ? this.statements.fields : Object.keys(first.values);
     const [changed, stored] = await this.updateThen(this.statements.updateAll(writes), () =>
       this.transaction.select(this.statements.readBackAll(writes.map(keyAfter), fields)),
     );

@@ -28,6 +28,10 @@ export class Statements {
     this.columnsByName = new Map(table.shape.columns.map((column) => [column.name, column]));
   }
 
+  get fields(): string[] {
+    return [...this.columnsByName.keys()];
+  }
+
   column(field: string): Column {
     const column = this.columnsByName.get(field);
     if (!column) throw connectionRefused(`The table ${this.table.shape.name} has no column "${field}".`);

@@ -4,7 +4,7 @@ import { badInput } from '../../domain/errors.js';
 import { fieldOf, type Row } from '../../domain/value.js';
 import { compileCondition } from '../../sql/condition.js';
 import type { Description, Driver } from './driver.js';
-import { lockRows } from './locked-rows.js';
+import { lockRows, OpenRows } from './locked-rows.js';
 import { Predictor } from './predict.js';
 import { answer, connectionRefused, reading } from './refused.js';
 import { type Filter, matchIndex, Statements } from './statements.js';
@@ -15,6 +15,7 @@ const valuesPerQuery = 5000;
 export class SqlTable implements Table {
   readonly shape: TableShape;
   readonly mostAtOnce: number;
+  readonly hidesRows?: boolean;
   private readonly driver: Driver;
   private readonly description: Description;
   private readonly statements: Statements;
@@ -22,6 +23,7 @@ export class SqlTable implements Table {
   constructor(driver: Driver, description: Description) {
     this.shape = description.shape;
     this.mostAtOnce = driver.mostAtOnce;
+    this.hidesRows = description.hidesRows;
     this.driver = driver;
     this.description = description;
     this.statements = new Statements(description);
@@ -45,15 +47,16 @@ export class SqlTable implements Table {
     );
   }
 
-  find(fields: string[], values: Row[]): Promise<Row[][]> {
+  find(fields: string[], values: Row[], within?: LockedRows): Promise<Row[][]> {
     return reading(async () => {
       this.checkKey(fields);
+      const reader = within instanceof OpenRows ? within : this.driver;
       const searches = values.map((value) => ({ value, found: [] as Row[] }));
       const possible = searches.filter(({ value }) => fields.every((field) => this.couldMatch(value, field)));
       const rowsPerQuery = Math.floor(valuesPerQuery / fields.length);
       for (let start = 0; start < possible.length; start += rowsPerQuery) {
         const wanted = possible.slice(start, start + rowsPerQuery).map(({ value }) => value);
-        const rows = await this.driver.select(this.statements.matching(fields, wanted));
+        const rows = await reader.select(this.statements.matching(fields, wanted));
         for (const { [matchIndex.name]: index, ...row } of rows) possible[start + Number(index)]?.found.push(row);
       }
       return searches.map(({ found }) => found);
@@ -85,6 +88,10 @@ export class SqlTable implements Table {
       if (!this.shape.writable) throw connectionRefused(`${this.shape.name} is not a table, so it cannot be changed.`);
       return lockRows(await this.driver.begin(), this.statements, keys);
     });
+  }
+
+  databaseId(): Promise<string | null> {
+    return reading(async () => this.driver.databaseId?.() ?? null);
   }
 
   private couldMatch(row: Row, field: string): boolean {

@@ -40,7 +40,7 @@ export function outlineOf(facts: RunFacts): Outline {
   return { ...outline, facts: [...outline.facts, ...standingLines(facts.run), ...restLines(facts.run, facts.now)] };
 }
 
-function restLines({ strays, state, counts, waitUntil = 0 }: Run, now: number): string[] {
+function restLines({ strays, keptColumns, state, counts, waitUntil = 0 }: Run, now: number): string[] {
   const isWaiting = waitUntil > now && (state === 'running' || (state === 'pausing' && counts.started > 0));
   const more = strays && strays.count > strays.keys.length ? ', …' : '';
   return present(
@@ -48,6 +48,9 @@ function restLines({ strays, state, counts, waitUntil = 0 }: Run, now: number): 
       (counts.started > 0
         ? 'A write got no answer. Its record is read again until it shows, or `settleTime` is over.'
         : `Waiting ${duration(waitUntil - now)} for the server's rate limit.`),
+    keptColumns !== undefined &&
+      counts.undone > 0 &&
+      `The database kept its own value in ${keptColumns.join(', ')}. The undo restored the other columns.`,
     strays !== undefined &&
       `A write that was never confirmed could still land on ${counted(strays.count, 'record')} (${strays.keys.join(', ')}${more}). Each pause, correction and undo looks for it.`,
   );

@@ -80,6 +80,8 @@ export const definitionSchema = z.object({
       isSource: z.boolean(),
       /** Names a row the same way in every run, whatever key the job uses. */
       rowKey: names,
+      /** Likewise for the database, whatever its address. Without it, the table's `identity` serves. */
+      database: z.string().optional(),
     })
     .nullable(),
   outlet: outletSchema.nullable(),

@@ -46,6 +46,8 @@ export const itemFactsSchema = z.object({
   /** A read has shown that nothing of our write is left. `applied` stays, in case it comes back. */
   overwritten: z.literal(true).optional(),
   written: writtenSchema.optional(),
+  /** The fields that we did not write and that differed from the frozen row after our last write. */
+  otherChanges: rowSchema.optional(),
   /** A write that is journalled and may or may not have committed. */
   intent: z
     .object({
@@ -54,6 +56,7 @@ export const itemFactsSchema = z.object({
       after: rowSchema,
       landsBy: z.number().optional(),
       written: writtenSchema.optional(),
+      otherChanges: rowSchema.optional(),
     })
     .optional(),
   /** Writes that were given up unconfirmed, to a target that cannot fence them. Each may still land. */
@@ -123,6 +126,7 @@ export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' 
     stored: null,
     overwritten: undefined,
     written: undefined,
+    otherChanges: undefined,
     intent: undefined,
     strays: undefined,
     reason: undefined,

@@ -132,6 +132,8 @@ export const runSchema = z.object({
   writesRest: z.literal(true).optional(),
   /** The items with a write that was given up and may still land: how many, and the first few. */
   strays: z.object({ count, keys: z.array(z.string()) }).optional(),
+  /** The columns that an undo could not restore, because the database sets them itself. */
+  keptColumns: z.array(z.string()).optional(),
   failureStreak: count,
   /** When work last began, and how much was left then: the base of "time left". */
   stint: z.object({ at: z.number(), remaining: count }).nullable(),

@@ -1,6 +1,8 @@
 import { fieldOf, holds, pick, type Row, readsAlike, sameRow, storedIn } from '../value.js';
 import { showValue } from '../words.js';
 import { type Item, type Move, move, originalValues, settled } from './item.js';
+import { appliedIn, notUndone } from './kept-fields.js';
+import { otherChanges, type RowIdentity } from './row-identity.js';
 import { committed, failed, inferred, intentOf, notWritten } from './write.js';
 
 // A target without transactions shows what it stores only after the write, and cannot fence an earlier attempt.
@@ -22,6 +24,7 @@ export function unanswered(item: Item, cause: string): Move {
 export function confirmed(item: Item, row: Row): Move {
   const { before, after } = intentOf(item);
   const stored = pick(row, Object.keys(after));
+  const intent = { ...intentOf(item), after: stored, otherChanges: otherChanges(item, row, stored) };
   const ended = (step: Move, facts: Partial<Item>): Move => ({
     from: item,
     to: { ...step.to, ...facts },
@@ -32,14 +35,15 @@ export function confirmed(item: Item, row: Row): Move {
     // The read may have come from a replica that lags.
     return ended(failed(item, `the server accepted the write, but ${departures(stored, after)}`), withStray(item));
   }
-  if (!item.goal && !holds(stored, after)) {
+  const left = item.goal ? [] : notUndone(item, stored);
+  if (left.length > 0) {
     const cause = `the server would not keep the previous value: ${departures(stored, after)}`;
-    return ended(failed(item, cause), { applied: {}, stored });
+    return ended(failed(item, cause), { applied: appliedIn(item, left), stored, otherChanges: intent.otherChanges });
   }
   if (isUntouched && !item.applied) return move(item, settled(item, 'unchanged'));
   // Now it is known what the server makes of these values, and so what a late copy of the write would look like.
   const strays = item.strays?.map((stray) => (sameRow(stray.goal, item.goal) ? { ...stray, after: stored } : stray));
-  return ended(committed(item), { stored, strays });
+  return ended(committed({ ...item, intent }), { strays });
 }
 
 function departures(stored: Row, sent: Row): string {
@@ -54,12 +58,12 @@ function withStray(item: Item): Pick<Item, 'strays'> {
 }
 
 /** Settles a write that got no answer by a later read. Null while it does not show and may still land. */
-export function readBack(item: Item, row: Row | null, now: number): Move | null {
+export function readBack(item: Item, row: Row | null, now: number, identity: RowIdentity): Move | null {
   const { before, after, landsBy = 0 } = intentOf(item);
   const isUntouched = row !== null && holds(row, before);
   if (row && !isUntouched && readsAlike(row, after)) return asInferred(confirmed(item, row));
   if (now < landsBy) return null;
-  const step = isUntouched ? asInferred(notWritten(item)) : inferred(item, row);
+  const step = isUntouched ? asInferred(notWritten(item)) : inferred(item, row, identity);
   return { ...step, to: { ...step.to, ...withStray(item), detail: undefined } };
 }
 

@@ -1,6 +1,7 @@
 import { digestOf } from '../digest.js';
 import { isDoubtfulDuplicate } from '../effect/duplicate.js';
 import { type Item, type Move, totalOf } from './item.js';
+import { keptFields } from './kept-fields.js';
 import { endStates, hasUnanswered, type Policy, type Proposal, type Run, type RunState, withTrack } from './run.js';
 import { standingAfter } from './standing.js';
 
@@ -124,7 +125,8 @@ function straysAfter({ strays: { count, keys } = { count: 0, keys: [] } }: Run, 
 }
 
 /** What the outcome of an attempt at one item means for the run. */
-export function afterAttempt(run: Run, { from, to }: Move): Run {
+export function afterAttempt(before: Run, { from, to }: Move): Run {
+  const run = withKeptColumns(before, to);
   if (to.state === 'done' || to.state === 'undone') {
     const late = from.state === 'started' && hasUnanswered(run);
     if (!late && run.failureStreak === 0) return run;
@@ -135,6 +137,11 @@ export function afterAttempt(run: Run, { from, to }: Move): Run {
   const next = { ...run, failureStreak: run.failureStreak + 1 };
   if (next.failureStreak < streakLimit || next.remaining === 0 || next.state !== 'running') return next;
   return stopAs(next, 'blocked', `${streakLimit} items failed in a row, the last with: ${to.reason}`);
+}
+
+function withKeptColumns(run: Run, item: Move['to']): Run {
+  const kept = item.state === 'undone' && item.stored && !item.effect ? keptFields(item, item.stored) : [];
+  return kept.length === 0 ? run : { ...run, keptColumns: [...new Set([...(run.keptColumns ?? []), ...kept])] };
 }
 
 /** Timers are coarse, so a run may make up this much lost time. */

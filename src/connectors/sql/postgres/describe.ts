@@ -12,6 +12,7 @@ interface Relation {
   writable: boolean;
   /** Its indexes say nothing about the rows of tables that inherit from it. */
   hasHeirs: boolean;
+  hidesRows: boolean;
 }
 
 interface Attribute extends Omit<Column, 'kind'> {
@@ -24,7 +25,8 @@ interface Attribute extends Omit<Column, 'kind'> {
 
 const relationsSql = `
   select c.oid as id, n.nspname as schema, c.relname as name, pg_table_is_visible(c.oid) as "onSearchPath",
-    c.relkind in ('r', 'p') as writable, c.relkind = 'r' and c.relhassubclass as "hasHeirs"
+    c.relkind in ('r', 'p') as writable, c.relkind = 'r' and c.relhassubclass as "hasHeirs",
+    row_security_active(c.oid) as "hidesRows"
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
   where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'
     and ($1::text is null or $1::text in (c.relname::text, n.nspname || '.' || c.relname))
@@ -66,6 +68,18 @@ export async function listTables(session: Session, exactName: string | null): Pr
   });
 }
 
+/** Null if the role has lost the right, which all have by default, to read the cluster's id. */
+export async function databaseIdOf(session: Session): Promise<string | null> {
+  const [allowed] = await session.catalogue(
+    "select 1 where has_function_privilege('pg_control_system()', 'execute')",
+    [],
+  );
+  if (!allowed) return null;
+  const sql = `select system_identifier || '/' || d.oid as id
+    from pg_control_system(), pg_database d where d.datname = current_database()`;
+  return (await session.catalogue<{ id: string }>(sql, []))[0]?.id ?? null;
+}
+
 async function findTable(session: Session, name: string): Promise<Relation & NamedTable> {
   const exact = (await listTables(session, name)).filter((table) => table.spellings.includes(name));
   return chooseTable(name, exact.length > 0 ? exact : await listTables(session, null));
@@ -86,6 +100,7 @@ export async function describeTable(session: Session, name: string): Promise<Des
     quotedName: `${quoteName(table.schema)}.${quoteName(table.name)}`,
     uniqueKeys: table.hasHeirs ? [] : keys,
     version: attributes.map(({ typeId, type, collationId }) => `${typeId} ${type} ${collationId}`).join(),
+    hidesRows: table.hidesRows,
     updateVerb: 'update',
     lockClause: 'for no key update',
     bind: (value, column, parameters) => `$${parameters.push(toParameter(value, column))}::${casts.get(column.name)}`,

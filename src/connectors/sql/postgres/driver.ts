@@ -12,7 +12,7 @@ import {
   type Transaction,
 } from '../driver.js';
 import { connectionRefused, databaseClosed } from '../refused.js';
-import { describeTable, listTables } from './describe.js';
+import { databaseIdOf, describeTable, listTables } from './describe.js';
 import { convertValues, foreignKeysOf } from './predict.js';
 import { toRefused } from './refusals.js';
 import { Session } from './session.js';
@@ -54,6 +54,10 @@ export class PostgresDriver implements Driver {
 
   tableNames(): Promise<string[]> {
     return this.read(async (session) => (await listTables(session, null)).map((table) => table.spellings[0]));
+  }
+
+  databaseId(): Promise<string | null> {
+    return this.read(databaseIdOf);
   }
 
   select(selection: Selection): Promise<Row[]> {
