@@ -1,7 +1,7 @@
 import type { Command, Reply } from '../domain/run/command.js';
 import { decide } from '../domain/run/decide.js';
 import { revise } from '../domain/run/revision.js';
-import { secondPersonObjection } from '../domain/run/second-person.js';
+import { correctorsOf, secondPersonObjection } from '../domain/run/second-person.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import { objectionOfItems, resolveItems } from './item-decisions.js';
 
@@ -20,19 +20,28 @@ export async function decideIn(
 ): Promise<Reply> {
   const [earlier] = await tx.decisions(command.id);
   if (earlier) return earlier.reply;
-  const { proposal } = tx.run;
+  const { proposal, answered } = tx.run;
   const ofPerson = secondPerson ? await objectionToPerson(tx, command) : null;
   const { run, reply } = decide(tx.run, command, ofPlan ?? ofPerson ?? (await objectionOfItems(tx, command)));
   tx.run = run;
   await tx.addDecision(command, reply);
   if (reply.accepted) await resolveItems(tx, command);
   if (reply.accepted && command.type === 'accept' && proposal) {
-    await tx.addRevision(revise(await tx.revision(), proposal.corrections));
+    const revision = await tx.revision();
+    const correctedBy = [
+      ...new Set([...(revision.correctedBy ?? []), ...correctorsOf(proposal, await tx.messages(answered))]),
+    ];
+    await tx.addRevision({ ...revise(revision, proposal.corrections), correctedBy });
   }
   return reply;
 }
 
 async function objectionToPerson(tx: RunTransaction, command: Command): Promise<string | null> {
   const { author } = await tx.definition();
-  return secondPersonObjection(tx.run, command, { author, unanswered: await tx.messages(tx.run.answered) });
+  const { correctedBy = [] } = await tx.revision();
+  return secondPersonObjection(tx.run, command, {
+    author,
+    correctedBy,
+    unanswered: await tx.messages(tx.run.answered),
+  });
 }

@@ -81,6 +81,17 @@ describe('with a second person', () => {
     expect(await project.shop.moved()).toEqual([1, 2, 3, 4, 5]);
   });
 
+  it('counts the correction of a step that a write selects from, unless it only leaves items out', async () => {
+    const id = await approved(step('move', 'bulk', { ...moveOrders, select: ordersWhere('id <= 3') }), note);
+    const runId = `${id}.move.1`;
+    await approve('ben', id);
+    await as('cem').amend(runId, { exclude: 'id = 1' });
+    await project.accept(await as('ben').amend(runId, { include: 'id = 5' }));
+    await cannotApprove('ben', id);
+    await approve('cem', id);
+    expect(await noted()).toEqual([2, 3, 5]);
+  });
+
   it("holds whoever has spoken to the model, or has claimed its role, to be a step's author", async () => {
     const own = step('move', 'bulk', { ...moveOrders, select: ordersWhere('id = 2') }, {});
     model.will(
@@ -96,6 +107,15 @@ describe('with a second person', () => {
     const { run } = await approve('cem', id);
     await cannotApprove('dan', id);
     expect((await project.client.history(run?.id ?? '')).author).toBe('dan');
+  });
+
+  it('whoever has widened the preview of a run cannot approve it', async () => {
+    const { id } = await project.client.run({ ...moveOrders, select: ordersWhere('id = 1') }, { id: project.newId() });
+    const preview = await project.accept(await as('ben').amend(id, { include: 'id = 5' }));
+    await expect(as('ben').approve(id, digestOf(preview))).rejects.toThrow('ben corrected it');
+    await as('cem').approve(id, digestOf(preview));
+    await project.client.wait(id);
+    expect(await project.shop.moved()).toEqual([1, 5]);
   });
 });
 

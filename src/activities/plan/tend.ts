@@ -47,8 +47,11 @@ async function tendOnce(tx: PlanTransaction): Promise<void> {
   if (unwanted) return order(tx, { type: 'abort', runId: unwanted.id, seen: null });
   const step = stepToCollect(plan, children);
   const run = step && childOf(step, children);
-  if (step && run)
-    return appendAndCheck(tx, [conclusionOf(step, run, await countOf(tx, step, run), await resultOf(tx, run))]);
+  if (step && run) {
+    const [count, result] = [await countOf(tx, step, run), await resultOf(tx, run)];
+    const { correctedBy } = await tx.read(run.id).revision();
+    return appendAndCheck(tx, [conclusionOf(step, run, count, result, correctedBy)]);
+  }
   if (plan.ending) await endFurther(tx, plan.ending);
 }
 

@@ -10,7 +10,7 @@ import type { Step } from './plan.js';
  * What the end of a step's run means for the step. `count` is how many items a later step would select from it, and
  * `result` what the run's only item kept, if anything.
  */
-export function conclusionOf(step: Step, run: Run, count: number, result: Json): Entry {
+export function conclusionOf(step: Step, run: Run, count: number, result: Json, correctedBy?: string[]): Entry {
   if (run.state === 'failed') return { type: 'failed', step: step.number, problem: run.cause ?? 'its run failed' };
   const { counts, revision } = run;
   const { clean } = statusOf(run);
@@ -18,7 +18,7 @@ export function conclusionOf(step: Step, run: Run, count: number, result: Json):
     step.reach === 'none'
       ? { run: run.id, count, result }
       : { run: run.id, count, total: totalOf(counts), counts, clean, result };
-  const outcome = { step: step.number, output, doubt: doubtOf(run), revision };
+  const outcome = { step: step.number, output, doubt: doubtOf(run), revision, correctedBy };
   return { ...outcome, type: run.state === 'aborted' && step.state !== 'done' ? 'interrupted' : 'finished' };
 }
 

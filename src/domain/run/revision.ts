@@ -8,6 +8,8 @@ export const revisionSchema = z.object({
   /** Starts with the job's own filter, or with the last one that replaced it. */
   filter: z.array(correctionSchema),
   set: z.record(z.string(), scalarSchema),
+  /** Who wrote the corrections that did more than leave items out. */
+  correctedBy: z.array(z.string()).optional(),
 });
 
 export type Revision = z.infer<typeof revisionSchema>;
