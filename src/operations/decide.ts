@@ -18,8 +18,13 @@ export async function sendCommand(context: Context, ready: ReadyCommand, options
   const { commandId = randomUUID(), why = ready.why } = options;
   const command = checked(commandSchema, { ...ready, id: commandId, actor: context.actor, why });
   const reply = await replyTo(context, command);
-  if (!reply.accepted) throw new HoldpointError(reply.code, reply.message);
-  return command.type === 'abort' ? waitForRest(context, command.runId) : context.ledger.read(command.runId).load();
+  const run = await context.ledger.read(command.runId).load();
+  if (reply.accepted) return command.type === 'abort' ? waitForRest(context, run.id) : run;
+  // The block may be news to the sender. Its cause is not in the reply, which enters Temporal's history.
+  throw new HoldpointError(
+    reply.code,
+    run.state === 'blocked' ? `${reply.message} Cause: ${run.cause}` : reply.message,
+  );
 }
 
 export async function abortRun(

@@ -1,4 +1,5 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import { type Recorded, recordedSchema } from '../domain/run/restore.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { ledgerMemo, workflowType } from '../workflows/messages.js';
 import { defaultTaskQueue } from './endpoint.js';
@@ -38,5 +39,45 @@ export class WorkflowRecords {
     const known =
       type === workflowType ? await ledger.read(workflowId).load() : (await ledger.plans.load(workflowId)).plan;
     return known.execution === started?.firstExecutionRunId;
+  }
+
+  /** What an activity last reported of the run, in this execution or else in an earlier one. */
+  async lastRecorded(workflowId: string, runId: string): Promise<Recorded | null> {
+    const own = await this.lastIn(workflowId, runId);
+    if (own) return own;
+    // Temporal lists the newest first. A run's id holds no quote.
+    for await (const earlier of this.client.workflow.list({ query: `WorkflowId = '${workflowId}'`, pageSize: 20 })) {
+      if (earlier.runId === runId || earlier.type !== workflowType) continue;
+      const recorded = await this.lastOfOurs(workflowId, earlier.runId);
+      if (recorded) return recorded;
+    }
+    return null;
+  }
+
+  private async lastOfOurs(workflowId: string, runId: string): Promise<Recorded | null> {
+    try {
+      return (await this.isOurs(workflowId, runId)) ? await this.lastIn(workflowId, runId) : null;
+    } catch (error) {
+      // The list lags behind the end of a history's retention.
+      if (error instanceof Error && error.name === 'WorkflowNotFoundError') return null;
+      throw error;
+    }
+  }
+
+  private async lastIn(workflowId: string, runId: string): Promise<Recorded | null> {
+    const { workflowService, options } = this.client;
+    const request = { namespace: options.namespace, execution: { workflowId, runId }, maximumPageSize: 20 };
+    let nextPageToken: Uint8Array | undefined;
+    do {
+      const page = await workflowService.getWorkflowExecutionHistoryReverse({ ...request, nextPageToken });
+      for (const event of page.history?.events ?? []) {
+        const [payload] = event.activityTaskCompletedEventAttributes?.result?.payloads ?? [];
+        const result = payload && options.loadedDataConverter.payloadConverter.fromPayload(payload);
+        const recorded = recordedSchema.safeParse(result).data;
+        if (recorded) return recorded;
+      }
+      nextPageToken = page.nextPageToken;
+    } while (nextPageToken?.length);
+    return null;
   }
 }

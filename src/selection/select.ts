@@ -1,7 +1,7 @@
 import type { Outlet } from '../domain/run/definition.js';
 import { isReversible, withTrack } from '../domain/run/run.js';
 import { policyOf } from '../domain/run/step.js';
-import { fail, previewed } from '../domain/run/transitions.js';
+import { enter, fail, previewed } from '../domain/run/transitions.js';
 import { rateLimitMsOf } from './allowance.js';
 import { Attempt, type Surroundings } from './attempt.js';
 import { markDuplicates } from './duplicates.js';
@@ -25,6 +25,8 @@ export async function select(around: Surroundings, runId: string): Promise<void>
       await tx.setPreview(preview);
       if (rateLimitMs || tx.run.rateLimitMs) tx.run = { ...tx.run, rateLimitMs };
       tx.run = previewed(tx.run, content, policyOf(tx.run));
+      // It is about to be blocked, so nobody is asked to approve it.
+      if (tx.run.effects?.lost) tx.run = enter(tx.run, 'pausing');
     });
   } catch (error) {
     if (!(error instanceof Unselectable)) throw error;

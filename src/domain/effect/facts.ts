@@ -81,6 +81,8 @@ export const trackSchema = z.object({
   isTask: z.boolean().optional(),
   /** The code that the run goes by. Unset once a person has let it go on with whatever is there now. */
   version: z.string().optional(),
+  /** Why a restored ledger will block the run, while its items are still being put in doubt. */
+  lost: z.string().optional(),
   unknownStreak: count,
   /** How often receipts were looked for since the last item became unknown; null when that is over. */
   lookUps: count.nullable(),

@@ -15,6 +15,8 @@ export type Step =
 export interface Next {
   status: Status;
   step: Step;
+  /** It only rises, so a ledger with a lower one than Temporal's history was restored from a backup. */
+  fence: number;
   /** The number of the latest event, if anyone is subscribed. */
   event?: number;
   /** The plan that must hear of each event. */
@@ -33,7 +35,13 @@ export function usesSlices(run: Run): boolean {
 /** `first` is the first item with work that may be done now. */
 export function nextOf(run: Run, first: Item | undefined, now: number): Next {
   const plan = run.plan === undefined ? {} : { plan: { id: run.plan, event: run.events } };
-  return { status: statusOf(run), step: stepOf(run, first, now), ...(run.followed && { event: run.events }), ...plan };
+  return {
+    status: statusOf(run),
+    step: stepOf(run, first, now),
+    fence: run.fence,
+    ...(run.followed && { event: run.events }),
+    ...plan,
+  };
 }
 
 function stepOf(run: Run, first: Item | undefined, now: number): Step {

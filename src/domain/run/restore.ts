@@ -1,0 +1,58 @@
+// A ledger that was restored from a backup lacks what its runs have done since. Temporal's history still has it.
+import { z } from 'zod';
+import { answered, intend } from '../effect/attempts.js';
+import { withCall } from '../effect/reversal.js';
+import { number } from '../words.js';
+import { retried } from './impact.js';
+import { countsSchema, type Item, type Move, move } from './item.js';
+import { isReversible, onlyReads, type Run, runStateSchema, withTrack } from './run.js';
+import { block } from './transitions.js';
+
+/** The part of an activity's result that says how far its run had got. Earlier releases gave no `fence`. */
+export const recordedSchema = z.object({
+  status: z.object({ state: runStateSchema, counts: countsSchema }),
+  fence: z.int().optional(),
+});
+export type Recorded = z.infer<typeof recordedSchema>;
+
+const wayOnForEffects =
+  'Each item that may have happened since is unknown. Check at the provider, `resolve` them as happened or to repeat, and resume.';
+const wayOnForRows =
+  'Rows written since the backup are not in the journal, so this run cannot undo them. Check the target before you resume.';
+
+/** Every attempt raises the fence, and an irreversible item stays done, so neither count falls in a whole ledger. */
+export function isBehind(run: Run, { status, fence = run.fence }: Recorded): boolean {
+  if (onlyReads(run) || run.state === 'failed' || run.prunedAt !== undefined) return false;
+  return fence > run.fence || (fence === run.fence && !isReversible(run) && status.counts.done > run.counts.done);
+}
+
+/**
+ * Blocks a run of rows at once. A run of effects is blocked once its items are in doubt. The fence moves past Temporal's,
+ * so that one restore is noticed once.
+ */
+export function withLostWorkNoted(behind: Run, { status, fence = behind.fence }: Recorded): Run {
+  const run = { ...behind, fence: fence + 1 };
+  const { done, started, unknown, undone } = status.counts;
+  // Lost work on a preview is simply done again.
+  if (!run.approved && status.state !== 'running' && done + started + unknown + undone === 0) return run;
+  const cause = `Temporal's history is ahead of the ledger, as after a restore from a backup. It last saw the run ${status.state.replace('_', ' ')} with ${number(done)} done, and the ledger has ${number(run.counts.done)}. Messages and corrections since the backup are lost too.`;
+  return run.effects ? withTrack(run, { lost: `${cause} ${wayOnForEffects}` }) : block(run, `${cause} ${wayOnForRows}`);
+}
+
+/** An item whose call may have been made since the backup becomes unknown. Null for any other. */
+export function doubted(run: Run, item: Item, now: number): Move | null {
+  const owed = item.state === 'failed' && item.effect?.attempts ? retried(item, run.revision) : item;
+  if (!owed || owed.due === null || owed.due < run.liveFrom || owed.state === 'started') return null;
+  // Nobody knows when the call was made, so no key can be trusted to be alive.
+  const replay = { class: 'unsafe' } as const;
+  const { to: started } = intend(isReversible(run) ? withCall(owed) : owed, replay, now);
+  const note = 'the ledger was restored from a backup, and it may have happened since';
+  const { to, entry } = answered(started, { kind: 'silence', cause: note, returned: true }, { replay, now });
+  return move(item, { ...to, reason: note }, { ...entry, note });
+}
+
+/** With every call in doubt there is nothing left to approve, and only a person's `repeat` makes one. */
+export function blockForLostWork(run: Run): Run {
+  const cause = run.effects?.lost;
+  return cause ? block(withTrack({ ...run, approved: true }, { lost: undefined }), cause) : run;
+}
