@@ -1,7 +1,7 @@
 import { sql } from 'kysely';
 import { HoldpointError } from '../domain/errors.js';
 import { fold } from '../domain/plan/fold.js';
-import { type Entry, entrySchema, storedEntrySchema } from '../domain/plan/log.js';
+import { type Entry, storedEntrySchema } from '../domain/plan/log.js';
 import { blankPlan, type Plan } from '../domain/plan/plan.js';
 import type { PlanState } from '../domain/plan/situation.js';
 import { type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
@@ -126,7 +126,10 @@ export class Plans {
   async log(id: string, after = 0, limit = 1000): Promise<(Entry & { number: number; at: string })[]> {
     const query = this.db.selectFrom('plan_log').selectAll().where('plan_id', '=', id).where('number', '>', after);
     const rows = await query.orderBy('number').limit(limit).execute();
-    return rows.map(({ facts, number, at }) => ({ number, at, ...parsed(entrySchema, facts) }));
+    return rows.map(({ facts, number, at }) => {
+      const { content, ...entry } = parsed(storedEntrySchema, facts);
+      return { number, at, ...entry };
+    });
   }
 
   async events(id: string, after = 0, limit = 100): Promise<PlanEvent[]> {

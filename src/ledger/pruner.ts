@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sql } from 'kysely';
-import { entrySchema } from '../domain/plan/log.js';
+import { storedEntrySchema } from '../domain/plan/log.js';
 import { asClaimOnly, withoutData } from '../domain/pruning.js';
 import type { Item } from '../domain/run/item.js';
 import { Failures } from './failures.js';
@@ -84,7 +84,7 @@ export class Pruner {
         const log = db.selectFrom('plan_log').select(['number', 'facts']).where('plan_id', '=', id);
         const rows = await log.where('number', '>', after).orderBy('number').limit(entriesPerCommit).execute();
         for (const { number, facts } of rows) {
-          const entry = parsed(entrySchema, facts);
+          const entry = parsed(storedEntrySchema, facts);
           const rest = withoutData(entry);
           if (rest === entry) continue;
           const update = db.updateTable('plan_log').set({ facts: JSON.stringify(rest) });
