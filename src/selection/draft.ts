@@ -11,6 +11,7 @@ import type { Proposal } from '../domain/run/run.js';
 import { owedSchema, type Standing, standingAfter } from '../domain/run/standing.js';
 import { conflictOf } from '../domain/run/write.js';
 import type { ItemChange } from '../ledger/rows.js';
+import { mapInTurns } from '../templates/budget.js';
 import type { Attempt } from './attempt.js';
 import { checkTotal, type Identified, identify, largestOf } from './identify.js';
 import { reread } from './links.js';
@@ -50,7 +51,7 @@ export class Draft {
     // Where a correction hits few items, many pages share a commit.
     const changes: ItemChange[] = [];
     for await (const items of this.concernedItems()) {
-      changes.push(...items.flatMap((item) => this.changeOf(item, false)));
+      changes.push(...(await this.changesOf(items, false)));
       if (changes.length >= this.attempt.pageSize) await this.store(changes.splice(0));
       await this.attempt.around.breathe();
     }
@@ -71,6 +72,11 @@ export class Draft {
     );
     if (!onlyNarrows) return reader.items.pages(pageSize);
     return reader.items.matching(pageSize, (frozen) => this.verdict(flatten(frozen)) !== undefined);
+  }
+
+  private async changesOf(items: Item[], newcomer: boolean): Promise<ItemChange[]> {
+    const changeOf = (item: Item): ItemChange[] => this.changeOf(item, newcomer);
+    return (await mapInTurns(items, changeOf, () => this.attempt.around.breathe())).flat();
   }
 
   private changeOf(item: Item, newcomer: boolean): ItemChange[] {
@@ -100,7 +106,10 @@ export class Draft {
       largestOf(newcomers);
       await this.checkRivals(newcomers);
       await this.store(
-        newcomers.flatMap((identified) => this.changeOf(newItem({ ...identified, position: ++position }), true)),
+        await this.changesOf(
+          newcomers.map((identified) => newItem({ ...identified, position: ++position })),
+          true,
+        ),
       );
       checkTotal(position);
     }
