@@ -92,7 +92,7 @@ describe('runs', () => {
     const reused = await server.post('ada', `${run}/messages`, { text: 'stop' }, key('undo'));
     expect(reused).toMatchObject({ status: 422, body: { code: 'key_reused' } });
     expect((await project.client.history(id)).messages).toHaveLength(1);
-    expect(await project.shop.writes()).toEqual([1, 2, 3, 1, 2, 3]);
+    expect(await project.shop.writes()).toEqual([1, 2, 3, 3, 2, 1]);
   });
 
   it('page by cursor, and export items that no spreadsheet runs', async () => {

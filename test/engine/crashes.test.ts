@@ -56,12 +56,12 @@ describe('kill -9', { timeout: 300_000 }, () => {
     const undone = await survive(
       async () => (await client.resume(id, { accept: true, digest: awaiting?.digest })).id,
       [
-        [70, 'committed', 'worker'],
-        [200, 'commit', 'worker', 'server'],
+        [231, 'committed', 'worker'],
+        [101, 'commit', 'worker', 'server'],
       ],
     );
     expect(undone).toMatchObject({ clean: true, counts: { undone: 300 } });
-    expect(await shop.writes()).toEqual([...range(1, 300), ...range(1, 300)]);
+    expect(await shop.writes()).toEqual([...range(1, 300), ...range(1, 300).reverse()]);
     expect(await shop.orders()).toEqual(original);
   });
 

@@ -21,7 +21,7 @@ describe.runIf(dialects.includes('postgres'))('an external Temporal, a PostgreSQ
     last.release();
     const ended = await project.accept(await project.client.wait(id));
     expect(ended).toMatchObject({ clean: true, counts: { done: 35, undone: 6 } });
-    expect(await project.shop.writes()).toEqual([...range(1, 38), ...cancelledIds, 39, 40, 41]);
+    expect(await project.shop.writes()).toEqual([...range(1, 38), ...[...cancelledIds].reverse(), 39, 40, 41]);
     expect(existsSync(project.stateDirectory)).toBe(false);
   });
 });
@@ -53,7 +53,7 @@ describe('Temporal behind TLS', () => {
     await project.startWorker();
     const { id } = await project.client.run(moveOrders, { id: project.newId(), yes: true });
     expect(await project.client.undo(id, { yes: true })).toMatchObject({ clean: true });
-    expect(await project.shop.writes()).toEqual([1, 2, 1, 2]);
+    expect(await project.shop.writes()).toEqual([1, 2, 2, 1]);
     expect(project.notices.filter((notice) => !notice.includes('CI is set'))).toEqual([]);
   });
 

@@ -57,8 +57,8 @@ describe("the ledger's disk is full", () => {
     const preview = await resumed(project, id);
     expect(preview).toMatchObject({ state: 'awaiting_approval', total: 600 });
 
-    async function fillDuring(begin: () => Promise<unknown>, writes: number) {
-      const hold = project.hold(7, 'committed');
+    async function fillDuring(begin: () => Promise<unknown>, key: number, writes: number) {
+      const hold = project.hold(key, 'committed');
       const begun = begin();
       await hold.reached();
       await fill();
@@ -68,12 +68,12 @@ describe("the ledger's disk is full", () => {
       expect(await shop.writeCount()).toBe(writes);
       return resumed(project, id);
     }
-    const done = await fillDuring(() => client.approve(id, { digest: preview.awaiting?.digest ?? '' }), 7);
+    const done = await fillDuring(() => client.approve(id, { digest: preview.awaiting?.digest ?? '' }), 7, 7);
     expect(done).toMatchObject({ clean: true, counts: { done: 600 } });
     const { awaiting } = await client.undo(id, { where: 'id <= 20' });
-    const undone = await fillDuring(() => client.resume(id, { accept: true, digest: awaiting?.digest }), 607);
+    const undone = await fillDuring(() => client.resume(id, { accept: true, digest: awaiting?.digest }), 14, 607);
     expect(undone).toMatchObject({ clean: true, counts: { done: 580, undone: 20 } });
-    expect(await shop.writes()).toEqual([...range(1, 600), ...range(1, 20)]);
+    expect(await shop.writes()).toEqual([...range(1, 600), ...range(1, 20).reverse()]);
     expect(await shop.ids(`address = '${oldAddress}' and id <= 600`)).toEqual(range(1, 20));
 
     const mailing = await mailingThrough(project, startSmtpProxy(mailpit(), { receipts: false }));

@@ -53,7 +53,7 @@ describe('REST resources', () => {
         proposal: { impact: { undo: 2, drop: 1 } },
       });
       expect(await project.accept(paused)).toMatchObject({ clean: true, counts: { done: 9, undone: 2, excluded: 1 } });
-      expect(server.writes).toEqual([...range(1, 9), 4, 8, 10, 11].map((key) => `/contacts/${key}`));
+      expect(server.writes).toEqual([...range(1, 9), 8, 4, 10, 11].map((key) => `/contacts/${key}`));
       expect(server.data().contacts).toStrictEqual(
         contacts.map((one) => (one.id <= 12 && one.status === 'open' ? { ...one, ...set, tags: ['moved'] } : one)),
       );
