@@ -198,7 +198,8 @@ describe('a plan by the model', () => {
     await project.client.plan.resume(blocked.id);
     expect((await rest(blocked.id)).awaiting?.kind).toBe('plan');
     const history = await historyOf(blocked.id);
-    expect(history).toMatch(/answered 503.*"state":"blocked"/);
+    expect(history).toMatch(/kept in the ledger.*"state":"blocked"/);
+    expect(history).not.toContain('answered 503');
     expect(JSON.stringify([history, await project.client.plan.log(blocked.id), project.notices])).not.toContain(
       modelKey,
     );
