@@ -126,6 +126,11 @@ describe('a ledger that is restored from a backup', () => {
     await until(async () => (await project.client.status(id)).state === 'blocked');
     expect(await project.client.status(id)).toMatchObject({ cause: ahead });
     expect(await project.shop.writes()).toEqual([1, 2]);
+    await project.client.resume(id);
+    expect(await project.client.wait(id)).toMatchObject({ state: 'paused' });
+    await project.client.resume(id);
+    await project.client.wait(id);
+    expect(await project.shop.writes()).toEqual([1, 2, 3]);
     expect(await mailing.run()).toMatchObject({ clean: true });
     expect(await mailing.received()).toEqual([1, 1, 1]);
   });
