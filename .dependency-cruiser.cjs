@@ -16,34 +16,37 @@ module.exports = {
       path: folders('activities'),
       dependencyTypesNot: ['type-only'],
     }),
-    forbid('adapters-stand-alone', 'Only the layers above combine them.', folders('ledger', 'connectors', 'agent'), {
-      path: folders('ledger', 'connectors', 'agent'),
-      pathNot: '^src/$1/',
-    }),
-    forbid('no-temporal', 'These parts work with no engine.', folders('ledger', 'connectors', 'agent', 'selection'), {
-      path: [temporal, folders('workflows', 'activities', 'operations')],
-    }),
-    forbid('operations-do-not-write', 'Only activities write to a target, on a worker.', folders('operations'), {
-      path: folders('activities'),
-    }),
     forbid(
-      'surfaces-hold-no-rules',
-      'Go through client.ts or worker.ts.',
-      folders('cli', 'api', 'chat', 'mcp', 'web'),
+      'adapters-stand-alone',
+      'Only the layers above combine them.',
+      folders('ledger', 'connectors', 'engine/model'),
       {
-        path: folders('ledger', 'connectors', 'activities', 'workflows', 'selection', 'operations'),
+        path: folders('ledger', 'connectors', 'engine/model'),
+        pathNot: ['^src/$1/', '^src/connectors/(sqlite/lock|postgres/pooler)[.]ts$'],
       },
     ),
-    forbid('page-runs-in-a-browser', 'It asks the API, and takes only its types.', folders('web'), {
+    forbid('no-temporal', 'These parts work with no Temporal.', folders('ledger', 'connectors', 'engine'), {
+      path: [temporal, folders('workflows', 'activities', 'commands')],
+    }),
+    forbid('commands-do-not-write', 'Only a worker writes to a target.', folders('commands'), {
+      path: folders('activities', 'engine/execute'),
+    }),
+    forbid('surfaces-use-the-client', 'Go through client.ts or worker.ts.', folders('surfaces'), {
+      path: folders('ledger', 'connectors', 'activities', 'workflows', 'engine', 'commands'),
+      pathNot: '^src/(engine/model/guide|commands/plan/client)[.]ts$',
+    }),
+    forbid('page-runs-in-a-browser', 'It asks the API, and takes only its types.', folders('surfaces/web'), {
       pathNot: [
-        folders('web'),
+        folders('surfaces/web'),
         '^src/domain/(words|report/progress)[.]ts$',
         packages('react', 'react-dom', '@tanstack'),
       ],
       dependencyTypesNot: ['type-only'],
     }),
-    forbid('page-is-built-apart', 'Its sources are not in the Node build.', '^src/(?!web/)', { path: folders('web') }),
-    forbid('dev-server-loads-quickly', 'Every command loads it, even `say`.', folders('dev-server'), {
+    forbid('page-is-built-apart', 'Its sources are not in the Node build.', '^src/(?!surfaces/web/)', {
+      path: folders('surfaces/web'),
+    }),
+    forbid('embedded-loads-quickly', 'Every command loads it, even `say`.', folders('runtime/embedded'), {
       path: temporal,
     }),
     forbid('no-cycles', 'Move what both need into a file of its own.', '^src/', { circular: true }),

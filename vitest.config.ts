@@ -2,7 +2,7 @@ import { existsSync, statfsSync } from 'node:fs';
 import { configDefaults, defineConfig } from 'vitest/config';
 
 const engine = ['test/engine/**/*.test.ts'];
-const surfaces = ['test/{api,chat,cli,web}/**/*.test.ts'];
+const surfaces = ['test/surfaces/**/*.test.ts'];
 const globalSetup = 'test/support/temporal-setup.ts';
 
 // Tests kill processes, never the machine, so their thousands of synced commits need no disk.

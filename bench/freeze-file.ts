@@ -2,13 +2,13 @@
 // Temporal is left out: its several hundred megabytes would flatter the ratio.
 
 import { dirname, join } from 'node:path';
+import { pinFile } from '../src/commands/files.js';
 import { watchConfig } from '../src/config/index.js';
 import { Connections } from '../src/connectors/connections.js';
 import { newRun } from '../src/domain/run/run.js';
+import { define } from '../src/engine/select/define.js';
+import { select } from '../src/engine/select/select.js';
 import { Ledger } from '../src/ledger/ledger.js';
-import { pinFile } from '../src/operations/files.js';
-import { define } from '../src/selection/define.js';
-import { select } from '../src/selection/select.js';
 
 const [configFile = '', rows] = process.argv.slice(2);
 const directory = dirname(configFile);
@@ -22,7 +22,7 @@ const { job, localFile } = await pinFile(
 const { definition, revision } = await define({ ledger, connections, localFile }, job, {}, 'bench');
 if (localFile) await ledger.files.add(localFile, Date.now());
 await ledger.create(newRun('bench', 'Bench', job), definition, revision);
-await select({ ledger, connections, breathe: async () => {} }, 'bench');
+await select({ ledger, connections, heartbeat: async () => {} }, 'bench');
 const { state, counts } = await ledger.read('bench').load();
 if (state !== 'awaiting_approval' || counts.pending !== Number(rows)) {
   throw new Error(`The run is ${state}, with ${counts.pending} of ${rows} rows pending.`);

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { filesIn } from './files.js';
 import { root } from './run.js';
 
-const sources = join(root, 'src/web');
+const sources = join(root, 'src/surfaces/web');
 const cache = join(root, '.cache/page');
 /** "use client" means nothing where all runs in the browser, and timings only show a busy machine. */
 const harmless = ['MODULE_LEVEL_DIRECTIVE', 'PLUGIN_TIMINGS'];
@@ -13,7 +13,7 @@ const harmless = ['MODULE_LEVEL_DIRECTIVE', 'PLUGIN_TIMINGS'];
 const shared = ['src/domain/words.ts', 'src/domain/report/progress.ts'];
 
 function fingerprint() {
-  const own = filesIn(sources).map((file) => join('src/web', file));
+  const own = filesIn(sources).map((file) => join('src/surfaces/web', file));
   const hash = createHash('sha256');
   for (const file of [...own.sort(), ...shared, 'package-lock.json', 'scripts/build-page.js']) {
     hash.update(`${file}\0`).update(readFileSync(join(root, file)));

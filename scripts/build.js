@@ -23,7 +23,7 @@ const dist = join(root, 'dist');
 async function transpile(outdir) {
   const { build } = await import('esbuild');
   const entryPoints = filesIn(join(root, 'src'))
-    .filter((file) => file.endsWith('.ts') && !file.startsWith(`web${sep}`))
+    .filter((file) => file.endsWith('.ts') && !file.startsWith(`surfaces${sep}web${sep}`))
     .map((file) => join(root, 'src', file));
   await build({ entryPoints, outdir, outbase: join(root, 'src'), format: 'esm', target: 'node20', logLevel: 'error' });
 }

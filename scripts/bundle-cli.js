@@ -1,7 +1,7 @@
 // Node takes longer to load the CLI's several hundred modules than `say` may take in all, so they become one file.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { copyFileSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { root } from './run.js';
@@ -45,13 +45,13 @@ function licenceOf(name) {
   return `${name}\n\n${readFileSync(join(directory, file), 'utf8').trim()}\n`;
 }
 
-/** Replaces `outDir`/cli/main.js with the bundle. The other modules there stay, since chat and the API import some. */
+/** Writes the bundle, and its loader as `outDir`/cli/main.js. */
 export async function bundleCli(outDir) {
   const { build } = await import('esbuild');
   const { dependencies } = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'));
   const { outputFiles } = await build({
     absWorkingDir: root,
-    entryPoints: ['src/cli/main.ts'],
+    entryPoints: ['src/surfaces/cli/main.ts'],
     write: false,
     bundle: true,
     platform: 'node',
@@ -66,6 +66,7 @@ export async function bundleCli(outDir) {
     legalComments: 'none',
     logLevel: 'warning',
   });
+  mkdirSync(join(outDir, 'cli'), { recursive: true });
   const loader = join(outDir, 'cli/main.js');
   writeFileSync(join(outDir, 'cli/program.cjs'), asFunction(outputFiles[0].text));
   copyFileSync(join(root, 'scripts/cli-loader.js'), loader);

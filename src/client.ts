@@ -1,34 +1,23 @@
 import { userInfo } from 'node:os';
-import { watchConfig } from './config/index.js';
-import type { ItemView } from './domain/report/item-view.js';
-import type { ItemFilter } from './domain/report/report.js';
-import type { ReadyCommand } from './domain/run/command.js';
-import type { Correction } from './domain/run/correction.js';
-import type { JobInput } from './domain/run/job.js';
-import type { Run, RunState } from './domain/run/run.js';
-import type { Destination, Subject, Subscription } from './domain/subscription.js';
-import { Ledger } from './ledger/ledger.js';
-import type { Notes } from './ledger/notes.js';
-import type { RunEvent } from './ledger/run-reader.js';
 import {
   type ConnectionView,
   describeTable,
   listConnections,
   listTables,
   type TableView,
-} from './operations/catalogue.js';
-import type { Context } from './operations/context.js';
-import type { UndoOptions } from './operations/correct.js';
-import { abortRun, type DecisionOptions, readyForDecision, sendCommand } from './operations/decide.js';
-import type { Finding } from './operations/doctor.js';
-import { Engine } from './operations/engine.js';
-import type { Upload } from './operations/files.js';
-import { type Health, readHealth } from './operations/health.js';
-import { type History, readHistory } from './operations/history.js';
-import { interrupt, type MessageOptions } from './operations/interrupt.js';
-import { type JournalPage, type JournalQuery, searchJournal } from './operations/journal.js';
-import { readNoWorker } from './operations/liveness.js';
-import type { PruneOptions, PruneReport } from './operations/prune.js';
+} from './commands/catalogue.js';
+import type { Context } from './commands/context.js';
+import type { UndoOptions } from './commands/correct.js';
+import { abortRun, type DecisionOptions, readyForDecision, sendCommand } from './commands/decide.js';
+import type { Finding } from './commands/doctor.js';
+import type { Upload } from './commands/files.js';
+import { type Health, readHealth } from './commands/health.js';
+import { type History, readHistory } from './commands/history.js';
+import { interrupt, type MessageOptions } from './commands/interrupt.js';
+import { type JournalPage, type JournalQuery, searchJournal } from './commands/journal.js';
+import { readNoWorker } from './commands/liveness.js';
+import { type PlanClient, planClientFor } from './commands/plan/client.js';
+import type { PruneOptions, PruneReport } from './commands/prune.js';
 import {
   type ItemPage,
   type JournalLine,
@@ -42,20 +31,31 @@ import {
   readJournal,
   type ViewOptions,
   viewRun,
-} from './operations/read.js';
-import { type ResolveOptions, resolveRun } from './operations/resolve.js';
-import { type ResumeOptions, resumeRun } from './operations/resume.js';
-import type { Kept } from './operations/retention.js';
-import type { RunOptions } from './operations/run.js';
-import { listSavedJobs, runSavedJob, type SavedJob } from './operations/saved-jobs.js';
-import { readStats, type Stats } from './operations/stats.js';
-import { subscribe } from './operations/subscribe.js';
-import { listTasks, type TaskView } from './operations/tasks.js';
-import { currentRun, type WaitOptions, waitForRest } from './operations/wait.js';
-import { type PlanClient, planClientFor } from './plan-client.js';
-import type { Resources } from './selection/attempt.js';
+} from './commands/read.js';
+import { type ResolveOptions, resolveRun } from './commands/resolve.js';
+import { type ResumeOptions, resumeRun } from './commands/resume.js';
+import type { Kept } from './commands/retention.js';
+import type { RunOptions } from './commands/run.js';
+import { listSavedJobs, runSavedJob, type SavedJob } from './commands/saved-jobs.js';
+import { readStats, type Stats } from './commands/stats.js';
+import { subscribe } from './commands/subscribe.js';
+import { listTasks, type TaskView } from './commands/tasks.js';
+import { Engine } from './commands/temporal/client.js';
+import { currentRun, type WaitOptions, waitForRest } from './commands/wait.js';
+import { watchConfig } from './config/index.js';
+import type { ItemView } from './domain/report/item-view.js';
+import type { ItemFilter } from './domain/report/report.js';
+import type { ReadyCommand } from './domain/run/command.js';
+import type { Correction } from './domain/run/correction.js';
+import type { JobInput } from './domain/run/job.js';
+import type { Run, RunState } from './domain/run/run.js';
+import type { Destination, Subject, Subscription } from './domain/subscription.js';
+import type { Resources } from './engine/attempt.js';
+import { Ledger } from './ledger/ledger.js';
+import type { Notes } from './ledger/notes.js';
+import type { RunEvent } from './ledger/run-reader.js';
 
-export type * from './plan-client.js';
+export type * from './commands/plan/client.js';
 export type {
   ConnectionView,
   DecisionOptions,
@@ -178,7 +178,7 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const engine = new Engine(config, ledger, notify);
   let loaded: Promise<Resources> | undefined;
   const resources = (): Promise<Resources> => {
-    loaded ??= import('./operations/resources.js').then(({ resourcesOf }) => resourcesOf(config, ledger));
+    loaded ??= import('./commands/resources.js').then(({ resourcesOf }) => resourcesOf(config, ledger));
     return loaded;
   };
   const context: Context = { config, ledger, engine, resources, notify, actor: options.actor ?? defaultActor() };
@@ -190,13 +190,13 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
 function clientFor(context: Context, close: () => Promise<void>): Client {
   const { ledger, engine } = context;
   const view = async (run: Promise<Run>): Promise<RunView> => viewRun(ledger, await run);
-  const corrections = (): Promise<typeof import('./operations/correct.js')> => import('./operations/correct.js');
+  const corrections = (): Promise<typeof import('./commands/correct.js')> => import('./commands/correct.js');
 
   return {
-    run: async (job, options = {}) => (await import('./operations/run.js')).runJob(context, job, options),
+    run: async (job, options = {}) => (await import('./commands/run.js')).runJob(context, job, options),
     runSaved: (name, options = {}) => runSavedJob(context, name, options),
     savedJobs: async () => listSavedJobs(context),
-    upload: async (name, content) => (await import('./operations/files.js')).upload(context, name, content),
+    upload: async (name, content) => (await import('./commands/files.js')).upload(context, name, content),
     approve: (runId, options) =>
       view(sendCommand(context, { type: 'approve', runId, seen: options.digest, again: options.again }, options)),
     say: (runId, text, options = {}) => view(interrupt(context, runId, { text }, options)),
@@ -229,7 +229,7 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     events: (runId, after) => readEvents(ledger, runId, after),
     history: (runId) => readHistory(ledger, runId),
     stats: () => readStats(ledger),
-    prune: async (options = {}) => (await import('./operations/prune.js')).prune(context, options),
+    prune: async (options = {}) => (await import('./commands/prune.js')).prune(context, options),
     connections: async () => listConnections(context),
     tables: (connection) => listTables(context, connection),
     table: (connection, name) => describeTable(context, connection, name),
@@ -244,7 +244,7 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
 
     up: () => engine.up(),
     health: () => readHealth(context),
-    doctor: async () => (await import('./operations/doctor.js')).examine(context),
+    doctor: async () => (await import('./commands/doctor.js')).examine(context),
     temporalUrl(runId) {
       const { uiUrl, namespace } = engine.endpoint ?? {};
       if (!uiUrl || runId === undefined) return uiUrl ?? null;

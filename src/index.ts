@@ -2,7 +2,6 @@ import type { RunningWorker, WorkerOptions } from './worker.js';
 
 export { z } from 'zod';
 export type * from './client.js';
-export { connect, type ServerOptions } from './connect.js';
 export {
   type CallContext,
   defineTask,
@@ -14,7 +13,6 @@ export {
   type Task,
   type Tool,
 } from './connectors/tasks/define.js';
-export { type Deliverer, type Delivery, type LoadDeliverer, RetryAfter, Undeliverable } from './delivery.js';
 export { type ErrorCode, HoldpointError } from './domain/errors.js';
 export type { ReadyPlanCommand } from './domain/plan/command.js';
 export type { PlanState } from './domain/plan/situation.js';
@@ -30,6 +28,8 @@ export type { Preview } from './domain/run/preview.js';
 export type { Policy, RunState, Why } from './domain/run/run.js';
 export type { Status } from './domain/run/status.js';
 export type { Scalar } from './domain/value.js';
+export { connect, type ServerOptions } from './runtime/connect.js';
+export { type Deliverer, type Delivery, type LoadDeliverer, RetryAfter, Undeliverable } from './surfaces/delivery.js';
 export type { RunningWorker, WorkerOptions };
 
 /** Starts a worker in this process. Temporal's worker is large, so only this call loads it. */

@@ -3,23 +3,23 @@ import { NativeConnection, Worker, type WorkerInterceptors } from '@temporalio/w
 import { createDeliveryActivities } from './activities/deliver.js';
 import { guarded } from './activities/guard.js';
 import { createActivities, type Settings } from './activities/index.js';
-import { createPlanActivities } from './activities/plan/index.js';
+import { createPlanActivities } from './activities/plan.js';
+import { startHeartbeat } from './commands/liveness.js';
+import { withModel } from './commands/model.js';
+import { Engine } from './commands/temporal/client.js';
+import { type Endpoint, endpointOf, startServer } from './commands/temporal/endpoint.js';
+import { tolerantCodec } from './commands/temporal/payloads.js';
+import { registerSearchAttributes } from './commands/temporal/search-attributes.js';
 import { type Config, watchConfig } from './config/index.js';
 import { Connections } from './connectors/connections.js';
 import { TasksFile } from './connectors/tasks/file.js';
-import { Deliverers } from './deliverers.js';
-import type { LoadDeliverer } from './delivery.js';
-import { adoptWorker } from './dev-server/index.js';
 import { HoldpointError, messageOf } from './domain/errors.js';
 import { busyPlanStates } from './domain/plan/situation.js';
 import { endStates, runStates } from './domain/run/run.js';
 import { Ledger } from './ledger/ledger.js';
-import { type Endpoint, endpointOf, startServer } from './operations/endpoint.js';
-import { Engine } from './operations/engine.js';
-import { startHeartbeat } from './operations/liveness.js';
-import { withModel } from './operations/model.js';
-import { tolerantCodec } from './operations/payloads.js';
-import { registerSearchAttributes } from './operations/search-attributes.js';
+import { Deliverers } from './runtime/deliverers.js';
+import { adoptWorker } from './runtime/embedded/index.js';
+import type { LoadDeliverer } from './surfaces/delivery.js';
 
 export { tolerantCodec };
 
@@ -44,9 +44,9 @@ export interface RunningWorker {
 
 /** By the kind of destination. Import each inside its loader, so that a worker loads only those in use. */
 const builtInDeliverers: Record<string, LoadDeliverer> = {
-  webhook: async ({ config }) => (await import('./api/webhooks.js')).webhookDeliverer(config),
-  slack: async (setup) => (await import('./chat/service.js')).loadChatDeliverer('slack', setup),
-  telegram: async (setup) => (await import('./chat/service.js')).loadChatDeliverer('telegram', setup),
+  webhook: async ({ config }) => (await import('./surfaces/api/webhooks.js')).webhookDeliverer(config),
+  slack: async (setup) => (await import('./surfaces/chat/service.js')).loadChatDeliverer('slack', setup),
+  telegram: async (setup) => (await import('./surfaces/chat/service.js')).loadChatDeliverer('telegram', setup),
 };
 
 // The same path leads there from src/ and from dist/.

@@ -1,4 +1,4 @@
-# Tuned like the embedded server (see src/dev-server/settings.ts), but timers keep their allowance for clock skew.
+# Tuned like the embedded server (see src/runtime/embedded/settings.ts), but timers keep their allowance for clock skew.
 system.enableActivityEagerExecution:
   - value: true
 history.transferProcessorMaxPollRPS:

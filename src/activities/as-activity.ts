@@ -1,20 +1,20 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { HoldpointError, messageOf, TryLater } from '../domain/errors.js';
+import { type EngineContext, Superseded } from '../engine/attempt.js';
+import { NoAnswer } from '../engine/execute/effects.js';
+import { waitsForRoom } from '../engine/execute/full-disk.js';
+import { Refused } from '../engine/execute/refused.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isLedgerFull } from '../ledger/reserve.js';
-import { Superseded, type Surroundings } from '../selection/attempt.js';
 import { ledgerFull } from '../workflows/messages.js';
-import { NoAnswer } from './effects.js';
-import { waitsForRoom } from './full-disk.js';
-import { Refused } from './refused.js';
 
 const heartbeatEveryMs = 250;
 /** SQLite answers at once, so a loop over items would otherwise never give the event loop a turn. */
-const breatheEveryMs = 5;
+const yieldEveryMs = 5;
 const causeIsInLedger = 'The step failed. Its cause may quote a row, so it is kept in the ledger.';
 
-type Work<T> = (breathe: Surroundings['breathe']) => Promise<T>;
+type Work<T> = (heartbeat: EngineContext['heartbeat']) => Promise<T>;
 
 /** For work on the ledger alone. Its errors are about the ledger, so Temporal may hold their text. */
 export function asActivity<T>(work: Work<T>): Promise<T> {
@@ -55,12 +55,12 @@ async function attempt<T>(
     () => context.heartbeat(waitsForRoom(runId) ? ledgerFull : undefined),
     heartbeatEveryMs,
   );
-  let breathed = performance.now();
+  let yieldedAt = performance.now();
   try {
     return await work(async (ms = 0) => {
-      if (ms > 0 || performance.now() - breathed >= breatheEveryMs) {
+      if (ms > 0 || performance.now() - yieldedAt >= yieldEveryMs) {
         await (ms > 0 ? sleep(ms) : setImmediate());
-        breathed = performance.now();
+        yieldedAt = performance.now();
       }
       if (stopping?.aborted || context.cancellationSignal.aborted) throw new Superseded();
     });

@@ -1,10 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { type Deliverer, type Delivery, RetryAfter, Undeliverable } from '../delivery.js';
 import { messageOf } from '../domain/errors.js';
 import type { DeliveryStep, Subject, Subscription } from '../domain/subscription.js';
 import { shorten } from '../domain/words.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type NextEvent, newsFor } from './news.js';
+import { type Deliverer, type Delivery, RetryAfter, Undeliverable } from '../surfaces/delivery.js';
+import { type NextEvent, pendingEventsFor } from './pending-events.js';
 
 export interface DeliveryActivities {
   /** Delivers the next event, or else a sample of progress unless it equals `sampled`. */
@@ -53,7 +53,7 @@ export function createDeliveryActivities(parts: DeliveryParts): DeliveryActiviti
 }
 
 async function deliverNext(parts: DeliveryParts, delivery: Delivery, sampled: string): Promise<DeliveryStep> {
-  const { event, hasEnded, sample } = await newsFor(parts.ledger, delivery);
+  const { event, hasEnded, sample } = await pendingEventsFor(parts.ledger, delivery);
   if (event) {
     await deliverEvent(parts, delivery, event);
     await parts.ledger.subscriptions.advance(delivery.id, event.number);

@@ -1,10 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { messageOf } from '../domain/errors.js';
 import { type Recorded, recordedSchema } from '../domain/run/restore.js';
+import { blockIfBehind } from '../engine/restore.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { handedBack, workflowType } from '../workflows/messages.js';
 import { asActivity } from './as-activity.js';
-import { blockIfBehind } from './restore.js';
 
 interface Execution {
   isOurs: boolean;

@@ -2,18 +2,18 @@ import type { Command, Reply } from '../domain/run/command.js';
 import { checkText, type Message } from '../domain/run/message.js';
 import type { RunState } from '../domain/run/run.js';
 import type { Next } from '../domain/run/step.js';
-import type { Resources, Surroundings } from '../selection/attempt.js';
-import { select } from '../selection/select.js';
-import { applyItems } from './apply.js';
+import type { EngineContext, Resources } from '../engine/attempt.js';
+import { reviseItems } from '../engine/correct/revise.js';
+import { applyItems } from '../engine/execute/apply.js';
+import type { EffectSettings } from '../engine/execute/effect-caller.js';
+import { performItem } from '../engine/execute/effects.js';
+import { whileThereIsRoom } from '../engine/execute/full-disk.js';
+import { lookUpReceipts } from '../engine/execute/receipts.js';
+import { unlessCutShort } from '../engine/execute/refused.js';
+import { settleRun } from '../engine/execute/settle.js';
+import { blockRun, decideCommand, lookAtRun, openRun } from '../engine/run-state.js';
+import { select } from '../engine/select/select.js';
 import { asActivity, asPrivateActivity, causeOf } from './as-activity.js';
-import type { EffectSettings } from './effect-caller.js';
-import { performItem } from './effects.js';
-import { whileThereIsRoom } from './full-disk.js';
-import { lookUpReceipts } from './receipts.js';
-import { unlessCutShort } from './refused.js';
-import { reviseItems } from './revise.js';
-import { settleRun } from './settle.js';
-import { blockRun, decideCommand, lookAtRun, openRun } from './steering.js';
 
 /** What a workflow needs to know of the set-up. It comes from an activity, so a replay sees the same. */
 export interface Settings {
@@ -47,27 +47,27 @@ export function createActivities(
   stopping?: AbortSignal,
 ): Activities {
   const { ledger } = resources;
-  const step = (runId: string, work: (around: Surroundings) => Promise<void>): Promise<Next> =>
+  const step = (runId: string, work: (context: EngineContext) => Promise<void>): Promise<Next> =>
     asPrivateActivity(
       ledger,
-      async (breathe) => {
-        await unlessCutShort(ledger, runId, work({ ...resources, breathe }));
+      async (heartbeat) => {
+        await unlessCutShort(ledger, runId, work({ ...resources, heartbeat }));
         return lookAtRun(ledger, runId);
       },
       stopping,
     );
-  const growing: typeof step = (runId, work) => step(runId, (around) => whileThereIsRoom(around, runId, work));
+  const growing: typeof step = (runId, work) => step(runId, (context) => whileThereIsRoom(context, runId, work));
   return {
     openRun: (runId, execution) => asActivity(() => openRun(ledger, runId, execution).then(settings)),
     lookAtRun: (runId) => asActivity(() => lookAtRun(ledger, runId)),
-    selectItems: (runId) => growing(runId, (around) => select(around, runId)),
-    applyItem: (runId, position) => growing(runId, (around) => applyItems(around, runId, position)),
-    applySlice: (runId) => growing(runId, (around) => applyItems(around, runId)),
+    selectItems: (runId) => growing(runId, (context) => select(context, runId)),
+    applyItem: (runId, position) => growing(runId, (context) => applyItems(context, runId, position)),
+    applySlice: (runId) => growing(runId, (context) => applyItems(context, runId)),
     performItem: (runId, position) =>
-      growing(runId, (around) => performItem(around, { ...settings(), wake }, runId, position)),
-    lookUpReceipts: (runId) => growing(runId, (around) => lookUpReceipts(around, settings().receiptWaitsMs, runId)),
-    reviseItems: (runId) => growing(runId, (around) => reviseItems(around, runId)),
-    settleRun: (runId) => step(runId, (around) => settleRun(around, runId)),
+      growing(runId, (context) => performItem(context, { ...settings(), wake }, runId, position)),
+    lookUpReceipts: (runId) => growing(runId, (context) => lookUpReceipts(context, settings().receiptWaitsMs, runId)),
+    reviseItems: (runId) => growing(runId, (context) => reviseItems(context, runId)),
+    settleRun: (runId) => step(runId, (context) => settleRun(context, runId)),
     blockRun: (runId, state, cause) =>
       asActivity(async () => {
         await blockRun(ledger, runId, state, await causeOf(ledger, runId, cause));

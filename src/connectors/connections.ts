@@ -1,4 +1,3 @@
-import type { HttpSettings } from '../config/connections/http.js';
 import { type ConnectionSettings, type EffectSettings, isSql, type SqlSettings } from '../config/connections/index.js';
 import type { Column } from '../domain/column.js';
 import type { Database, Table } from '../domain/connector.js';
@@ -8,8 +7,9 @@ import type { RateLimits } from '../domain/rate-limit.js';
 import { type TableRef, tableLabel } from '../domain/run/definition.js';
 import { counted, shorten } from '../domain/words.js';
 import { describeEffect, openEffect } from './effects.js';
+import type { HttpSettings } from './http/config.js';
+import { RestDatabase, resourceIdentity } from './http/rest/index.js';
 import { Meter, withMeteredReads } from './meter.js';
-import { RestDatabase, resourceIdentity } from './rest/index.js';
 import { openDatabase } from './sql/index.js';
 
 type TableSettings = SqlSettings | HttpSettings;

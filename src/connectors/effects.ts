@@ -12,11 +12,11 @@ export async function openEffect(settings: EffectSettings): Promise<Effect> {
 async function loadProvider(settings: EffectSettings): Promise<Effect> {
   switch (settings.type) {
     case 'smtp':
-      return (await import('./mail/smtp.js')).smtpEffect(settings);
+      return (await import('./smtp/effect.js')).smtpEffect(settings);
     case 'resend':
-      return (await import('./mail/resend.js')).resendEffect(settings);
+      return (await import('./resend/effect.js')).resendEffect(settings);
     case 'postmark':
-      return (await import('./mail/postmark.js')).postmarkEffect(settings);
+      return (await import('./postmark/effect.js')).postmarkEffect(settings);
     case 'http':
       return (await import('./http/effect.js')).httpEffect(settings);
   }

@@ -89,7 +89,7 @@ export class ItemReader {
   }
 
   /** Those with a write that was given up and may still land. */
-  async *withStrays(): AsyncGenerator<Item> {
+  async *withLateWrites(): AsyncGenerator<Item> {
     const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
     const likely = all.where('facts', 'like', '%"strays":[%').orderBy('position').limit(100);
     for (let after: number | undefined = 0; after !== undefined; ) {

@@ -8,7 +8,7 @@ import type { Revision } from '../domain/run/revision.js';
 import { type Run, type RunState, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { type Advance, advance } from './advance.js';
-import { type Census, takeCensus } from './census.js';
+import { countLedger, type LedgerCounts } from './counts.js';
 import { Failures } from './failures.js';
 import { FileStore } from './files.js';
 import { type Heartbeat, heartbeatInFile, heartbeatInTable } from './heartbeat.js';
@@ -158,8 +158,8 @@ export class Ledger {
     }
   }
 
-  census(): Promise<Census> {
-    return takeCensus(this.db, this.dialect);
+  tallies(): Promise<LedgerCounts> {
+    return countLedger(this.db, this.dialect);
   }
 
   /** The item, of whichever run, that has an open intent on this row. */

@@ -1,7 +1,7 @@
 import { type Dialect, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
+import { isPooled, nameSession } from '../connectors/postgres/pooler.js';
 import { HoldpointError, messageOf } from '../domain/errors.js';
-import { isPooled, nameSession } from '../sql/postgres-pooler.js';
 
 // A frozen process loses its lock on a run sooner than anyone gives up waiting for it. Every query of ours has an index to
 // go by, and the planner is told so, because its statistics know nothing of a run that began a moment ago.

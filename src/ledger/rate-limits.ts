@@ -1,3 +1,4 @@
+import { Turns } from '../connectors/sqlite/lock.js';
 import {
   askTurn,
   charged,
@@ -7,7 +8,6 @@ import {
   type Traffic,
   trafficSchema,
 } from '../domain/rate-limit.js';
-import { Turns } from '../sql/sqlite-lock.js';
 import { parsed } from './rows.js';
 import type { Db } from './tables.js';
 

@@ -11,8 +11,8 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from 'kysely';
+import { isBusy, Turns, whenUnlocked } from '../connectors/sqlite/lock.js';
 import { HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
-import { isBusy, Turns, whenUnlocked } from '../sql/sqlite-lock.js';
 import { LedgerFull } from './reserve.js';
 import { SqliteWork } from './sqlite-work.js';
 

@@ -2,9 +2,9 @@ import { allHandlersFinished, CancellationScope, condition, continueAsNew, workf
 import type { Settings } from '../activities/index.js';
 import { commandSchema } from '../domain/run/command.js';
 import { type Status, storedStatusSchema } from '../domain/run/status.js';
+import { DeliveryNotifier } from './delivery-notifier.js';
 import { type RunShown, runDetails } from './details.js';
 import { type Inbox, setHandlers } from './handlers.js';
-import { Herald } from './herald.js';
 import { historyIsLong } from './history.js';
 import { Mirror } from './mirror.js';
 import { nudge } from './step-runs.js';
@@ -24,18 +24,18 @@ export async function bulkRun(status?: Status): Promise<Status> {
 
 async function drive(runId: string, settings: Settings, mirror: Mirror<RunShown>, inbox: Inbox): Promise<Status> {
   const woken = (): boolean => inbox.woken;
-  const herald = new Herald({ kind: 'run', id: runId });
+  const notifier = new DeliveryNotifier({ kind: 'run', id: runId });
   inbox.woken = false;
   let next = await bookkeeping.lookAtRun(runId);
   for (let toldPlan = 0; ; ) {
     mirror.show(next, settings.searchable);
-    herald.announce(next.event);
+    notifier.announce(next.event);
     if (next.plan && next.plan.event > toldPlan) {
       toldPlan = next.plan.event;
       await nudge(next.plan.id);
     }
     await condition(
-      () => allHandlersFinished() && inbox.cancel !== 'storing' && (next.step.kind !== 'end' || herald.isDone),
+      () => allHandlersFinished() && inbox.cancel !== 'storing' && (next.step.kind !== 'end' || notifier.isDone),
     );
     // Temporal delivers only one cancel to an execution, so the next one needs a new execution.
     if (historyIsLong() || inbox.cancel === 'stored') {

@@ -10,12 +10,12 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import type { Settings } from '../activities/index.js';
-import type { PlanActivities } from '../activities/plan/index.js';
+import type { PlanActivities } from '../activities/plan.js';
 import { planCommandSchema } from '../domain/plan/command.js';
 import { type PlanNext, type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
+import { DeliveryNotifier } from './delivery-notifier.js';
 import { type PlanShown, planDetails } from './details.js';
 import { type Inbox, setHandlers } from './handlers.js';
-import { Herald } from './herald.js';
 import { historyIsLong } from './history.js';
 import { plainInMarkdown } from './messages.js';
 import { Mirror } from './mirror.js';
@@ -42,16 +42,16 @@ export async function planRun(status?: PlanStatus): Promise<PlanStatus> {
 }
 
 async function drive(planId: string, settings: Settings, mirror: Mirror<PlanShown>, inbox: Inbox): Promise<PlanStatus> {
-  const herald = new Herald({ kind: 'plan', id: planId });
+  const notifier = new DeliveryNotifier({ kind: 'plan', id: planId });
   const runs = new StepRuns();
   inbox.woken = false;
   let next = await bookkeeping.tendPlan(planId);
   for (;;) {
     mirror.show(next, settings.searchable);
-    herald.announce(next.event);
+    notifier.announce(next.event);
     await runs.wake(next.active);
     await condition(
-      () => allHandlersFinished() && inbox.cancel !== 'storing' && (next.work !== 'end' || herald.isDone),
+      () => allHandlersFinished() && inbox.cancel !== 'storing' && (next.work !== 'end' || notifier.isDone),
     );
     if (historyIsLong() || inbox.cancel === 'stored') return continueAsNew<typeof planRun>(next.status);
 

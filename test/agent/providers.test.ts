@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import type { Model } from '../../src/agent/model.js';
-import { askForValid } from '../../src/agent/repair.js';
+import { modelOf } from '../../src/commands/model.js';
 import { loadConfig } from '../../src/config/index.js';
-import { modelOf } from '../../src/operations/model.js';
+import type { Model } from '../../src/engine/model/model.js';
+import { askForValid } from '../../src/engine/model/repair.js';
 import { json, modelKey, providers, startModelServer } from '../support/model-server.js';
 
 const server = await startModelServer();

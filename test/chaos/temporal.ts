@@ -2,7 +2,7 @@ import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { findTemporal, serverSettings } from '../../src/dev-server/index.js';
+import { findTemporal, serverSettings } from '../../src/runtime/embedded/index.js';
 import { freePorts, supervise } from '../support/server-process.js';
 
 /** A server that keeps its state in a file, and so can be killed. */

@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import { onTestFinished } from 'vitest';
-import type { HttpSettings } from '../../src/config/connections/http.js';
 import { loadConfig } from '../../src/config/index.js';
 import { Connections } from '../../src/connectors/connections.js';
+import type { HttpSettings } from '../../src/connectors/http/config.js';
 import { save } from '../config/files.js';
 
 export const newKey = () => randomBytes(16).toString('hex');

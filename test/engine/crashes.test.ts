@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
-import { engineStatus, ensureServer } from '../../src/dev-server/index.js';
 import type { Job } from '../../src/domain/run/job.js';
+import { engineStatus, ensureServer } from '../../src/runtime/embedded/index.js';
 import { createProject, moveOrders, range, until } from '../support/project.js';
 import type { HoldPoint } from '../support/project-hold.js';
 

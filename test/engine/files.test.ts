@@ -6,10 +6,10 @@ import { Readable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import { describe, expect, it } from 'vitest';
 import type { Job } from '../../src/domain/run/job.js';
-import { api as apiSettings, tokens, useServer } from '../api/server.js';
 import { startHttpApi } from '../support/http-api.js';
 import { plug, useMailpit } from '../support/mailing.js';
 import { cancelledIds, dialects, oldAddress, type Project, range, useProject } from '../support/project.js';
+import { api as apiSettings, tokens, useServer } from '../surfaces/api/server.js';
 
 const setAddress = { target: 'shop.orders', set: { address: '{{ address }}' } };
 

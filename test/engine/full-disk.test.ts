@@ -1,15 +1,15 @@
 import { spawn, spawnSync } from 'node:child_process';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { identify } from '../../src/dev-server/processes.js';
-import { updateRecord } from '../../src/dev-server/record.js';
-import { builtCli } from '../cli/cli.js';
+import { identify } from '../../src/runtime/embedded/processes.js';
+import { updateRecord } from '../../src/runtime/embedded/record.js';
 import { mailingThrough, timing, useMailpit } from '../support/mailing.js';
 import { hasPostgres } from '../support/postgres.js';
 import { createProject, moveOrders, oldAddress, type Project, range, until } from '../support/project.js';
 import { openSession, Shop } from '../support/project-shop.js';
 import { limitedFiles, smallDisk } from '../support/small-disk.js';
 import { startSmtpProxy } from '../support/smtp-proxy.js';
+import { builtCli } from '../surfaces/cli/cli.js';
 
 const mailpit = useMailpit();
 

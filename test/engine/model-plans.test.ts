@@ -2,11 +2,11 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, beforeEach, describe, expect, it } from 'vitest';
 import type { PlanView } from '../../src/client.js';
-import { holdpoint } from '../cli/cli.js';
 import { startPostmark } from '../support/mail-apis.js';
 import { timing } from '../support/mailing.js';
 import { json, modelKey, startModelServer } from '../support/model-server.js';
 import { cancelledIds, newAddress, oldAddress, until, useProject } from '../support/project.js';
+import { holdpoint } from '../surfaces/cli/cli.js';
 
 const [model, mail] = await Promise.all([startModelServer(), startPostmark()]);
 const project = useProject();

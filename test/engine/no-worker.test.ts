@@ -1,15 +1,15 @@
 import { utimesSync } from 'node:fs';
 import { Client as Agent, StreamableHTTPClientTransport } from '@modelcontextprotocol/client';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { planProgressLines } from '../../src/chat/render-plan.js';
-import { progressLine, runCard } from '../../src/chat/render-run.js';
 import { loadConfig } from '../../src/config/index.js';
-import { connect } from '../../src/connect.js';
-import { api, eventsOf, tokens, useServer } from '../api/server.js';
-import { holdpoint } from '../cli/cli.js';
+import { connect } from '../../src/runtime/connect.js';
+import { planProgressLines } from '../../src/surfaces/chat/render-plan.js';
+import { progressLine, runCard } from '../../src/surfaces/chat/render-run.js';
 import { directly } from '../ledger/ledgers.js';
 import { find, move, Planned } from '../support/planning.js';
 import { createProject, dialects, moveOrders, type Project, range, until, useProject } from '../support/project.js';
+import { api, eventsOf, tokens, useServer } from '../surfaces/api/server.js';
+import { holdpoint } from '../surfaces/cli/cli.js';
 
 const since = '2026-01-02T03:04:05.000Z';
 const message = expect.stringMatching(/^No worker has answered since 2026-01-02 03:04:05 UTC.*`holdpoint worker`/);

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import type { Job } from '../../src/domain/run/job.js';
 import type { Scalar } from '../../src/domain/value.js';
-import { holdpoint, writeJob } from '../cli/cli.js';
 import { dialects, useProject } from '../support/project.js';
+import { holdpoint, writeJob } from '../surfaces/cli/cli.js';
 
 const job: Job = {
   params: { loud: true, amount: 10, code: 'A', free: null },

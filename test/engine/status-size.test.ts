@@ -1,8 +1,8 @@
 import { describe, expect, it } from 'vitest';
-import { connect } from '../../src/connect.js';
-import { api, tokens, useServer } from '../api/server.js';
+import { connect } from '../../src/runtime/connect.js';
 import { ordersWhere, Planned, step } from '../support/planning.js';
 import { range, useProject } from '../support/project.js';
+import { api, tokens, useServer } from '../surfaces/api/server.js';
 
 const bytesOf = (view: unknown) => Buffer.byteLength(JSON.stringify(view));
 const long = '語'.repeat(15_000);

@@ -3,9 +3,9 @@ import { expect, it, onTestFinished } from 'vitest';
 import { watchConfig } from '../../src/config/index.js';
 import { Connections } from '../../src/connectors/connections.js';
 import { newRun } from '../../src/domain/run/run.js';
+import { define } from '../../src/engine/select/define.js';
+import { select } from '../../src/engine/select/select.js';
 import { Ledger } from '../../src/ledger/ledger.js';
-import { define } from '../../src/selection/define.js';
-import { select } from '../../src/selection/select.js';
 import { copies, useDesk } from './desk.js';
 
 const desk = useDesk();
@@ -26,9 +26,9 @@ it('goes on after the last frozen row when a worker dies halfway', async () => {
   const dieAtSecondPage = async () => {
     if (++pages === 2) throw new Error('killed');
   };
-  await expect(select({ ledger, connections, breathe: dieAtSecondPage }, 'cities')).rejects.toThrow('killed');
+  await expect(select({ ledger, connections, heartbeat: dieAtSecondPage }, 'cities')).rejects.toThrow('killed');
   expect(await desk.client().itemPage('cities', { after: 999 })).toMatchObject({ items: [{ key: '1000' }] });
-  await select({ ledger, connections, breathe: async () => {} }, 'cities');
+  await select({ ledger, connections, heartbeat: async () => {} }, 'cities');
   const keys: number[] = [];
   for await (const { key } of desk.client().items('cities')) keys.push(Number(key));
   expect(keys).toEqual(ids);

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { decideCommand } from '../../src/activities/steering.js';
 import { type Item, move } from '../../src/domain/run/item.js';
 import { block } from '../../src/domain/run/transitions.js';
+import { decideCommand } from '../../src/engine/run-state.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
 import { job, pendingItem } from '../domain/runs.js';
 import { dialects, directly, emptyPlace, open } from './ledgers.js';

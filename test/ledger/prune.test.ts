@@ -1,12 +1,12 @@
 import { describe, expect, it, vi } from 'vitest';
+import { removeOld } from '../../src/commands/prune.js';
+import { readItems } from '../../src/commands/read.js';
 import type { FileCopy } from '../../src/domain/file-copy.js';
 import type { Job } from '../../src/domain/run/job.js';
 import type { Run } from '../../src/domain/run/run.js';
 import { enter } from '../../src/domain/run/transitions.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
 import { RunTransaction } from '../../src/ledger/transaction.js';
-import { removeOld } from '../../src/operations/prune.js';
-import { readItems } from '../../src/operations/read.js';
 import { pendingItem } from '../domain/runs.js';
 import { dialects, directly, emptyPlace, open } from './ledgers.js';
 import { addRun, finish, message } from './runs.js';

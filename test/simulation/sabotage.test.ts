@@ -68,8 +68,8 @@ describe('the rows scenario fails without', () => {
 
   it('the comparison before an undo', async () => {
     const { judge } = writes;
-    vi.spyOn(writes, 'judge').mockImplementation((item, row, premises) =>
-      judge(item, row && item.stored ? { ...row, ...item.stored } : row, premises),
+    vi.spyOn(writes, 'judge').mockImplementation((item, row, driftCheck) =>
+      judge(item, row && item.stored ? { ...row, ...item.stored } : row, driftCheck),
     );
     await expectFailure(/: P3: .* lost someone else's change/);
   });

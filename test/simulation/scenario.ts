@@ -7,7 +7,7 @@ import type { Job } from '../../src/domain/run/job.js';
 import type { Message } from '../../src/domain/run/message.js';
 import type { Run } from '../../src/domain/run/run.js';
 import type { Step } from '../../src/domain/run/step.js';
-import type { Surroundings } from '../../src/selection/attempt.js';
+import type { EngineContext } from '../../src/engine/attempt.js';
 import type { Referee } from './referee.js';
 import type { World } from './world.js';
 
@@ -36,7 +36,7 @@ export type Words = Pick<Message, 'text' | 'correction'>;
 export interface Activity {
   name: string;
   attempts: number;
-  run(around: Surroundings, wake: (runId: string) => Promise<void>): Promise<void>;
+  run(context: EngineContext, wake: (runId: string) => Promise<void>): Promise<void>;
 }
 
 /** A fake target for one seed, with the jobs that act on it and the oracle that watches it. */

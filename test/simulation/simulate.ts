@@ -1,6 +1,6 @@
 import { activeStates, newRun } from '../../src/domain/run/run.js';
+import { define } from '../../src/engine/select/define.js';
 import { Ledger } from '../../src/ledger/ledger.js';
-import { define } from '../../src/selection/define.js';
 import { faultyLedger } from './faulty-ledger.js';
 import { type Cast, People } from './people.js';
 import { Referee } from './referee.js';

@@ -1,12 +1,12 @@
-import { NoAnswer } from '../../src/activities/effects.js';
-import { Refused, unlessCutShort } from '../../src/activities/refused.js';
-import { reviseItems } from '../../src/activities/revise.js';
-import { settleRun } from '../../src/activities/settle.js';
-import { blockRun, lookAtRun, openRun } from '../../src/activities/steering.js';
 import { HoldpointError } from '../../src/domain/errors.js';
 import { longestWaitInActivityMs, type Next, type Step } from '../../src/domain/run/step.js';
-import type { Resources } from '../../src/selection/attempt.js';
-import { select } from '../../src/selection/select.js';
+import type { Resources } from '../../src/engine/attempt.js';
+import { reviseItems } from '../../src/engine/correct/revise.js';
+import { NoAnswer } from '../../src/engine/execute/effects.js';
+import { Refused, unlessCutShort } from '../../src/engine/execute/refused.js';
+import { settleRun } from '../../src/engine/execute/settle.js';
+import { blockRun, lookAtRun, openRun } from '../../src/engine/run-state.js';
+import { select } from '../../src/engine/select/select.js';
 import type { Activity, Stage } from './scenario.js';
 import type { Task } from './scheduler.js';
 import { Injected, type World } from './world.js';
@@ -87,18 +87,18 @@ export class Workflows {
     const shared: Partial<Record<Step['kind'], typeof select>> = { select, revise: reviseItems, settle: settleRun };
     const work = shared[step.kind];
     if (!work) return this.stage.activityFor(runId, step);
-    return { name: step.kind, attempts: 3, run: (around) => work(around, runId) };
+    return { name: step.kind, attempts: 3, run: (context) => work(context, runId) };
   }
 
   /** Null is a time-out. */
   private async attempt(runId: string, activity: Activity): Promise<Next | Error | null> {
     const { world, resources } = this;
     const { scheduler } = world;
-    const breathe = async (ms = 0): Promise<void> => (ms > 0 ? scheduler.sleep(ms) : undefined);
+    const heartbeat = async (ms = 0): Promise<void> => (ms > 0 ? scheduler.sleep(ms) : undefined);
     let outcome: Next | Error | null = null;
     const worker = scheduler.spawn('worker', `${runId} ${activity.name} #${++this.serial}`, runId, async () => {
       try {
-        const work = activity.run({ ...resources, breathe }, (id) => this.wake(id));
+        const work = activity.run({ ...resources, heartbeat }, (id) => this.wake(id));
         await unlessCutShort(resources.ledger, runId, work);
         outcome = await lookAtRun(resources.ledger, runId);
       } catch (error) {

@@ -3,4 +3,4 @@ import { heedHolds } from './project-hold.js';
 
 const [location = '', holds = ''] = process.argv.splice(2, 2);
 heedHolds(location, holds);
-await import('../../src/cli/main.js');
+await import('../../src/surfaces/cli/main.js');

@@ -1,11 +1,11 @@
 import { chooseTable } from '../../src/connectors/sql/table-name.js';
+import { Turns } from '../../src/connectors/sqlite/lock.js';
 import type { Column } from '../../src/domain/column.js';
 import { type Condition, matches } from '../../src/domain/condition/index.js';
 import { compareValues } from '../../src/domain/condition/order.js';
 import type { Answer, Database, LockedRows, Refusal, Table, TableShape } from '../../src/domain/connector.js';
 import { badInput } from '../../src/domain/errors.js';
 import { fieldOf, holds, pick, type Row } from '../../src/domain/value.js';
-import { Turns } from '../../src/sql/sqlite-lock.js';
 
 /** A row's identity, whatever its fields come to hold. */
 interface Slot {

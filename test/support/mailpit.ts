@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findCondaProgram } from '../../src/dev-server/programs.js';
+import { findCondaProgram } from '../../src/runtime/embedded/programs.js';
 import { tally } from './provider-faults.js';
 import { freePorts, runServer } from './server-process.js';
 

@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Connections } from '../../src/connectors/connections.js';
 import type { Answer, LockedRows, Table } from '../../src/domain/connector.js';
 import { keyText, type Row } from '../../src/domain/value.js';
-import { Attempt } from '../../src/selection/attempt.js';
+import { Attempt } from '../../src/engine/attempt.js';
 
 /**
  * - `lock`: nothing of the item has begun.

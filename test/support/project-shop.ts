@@ -1,6 +1,6 @@
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
-import { whenUnlocked } from '../../src/sql/sqlite-lock.js';
+import { whenUnlocked } from '../../src/connectors/sqlite/lock.js';
 
 export type Dialect = 'sqlite' | 'postgres';
 

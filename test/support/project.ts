@@ -7,8 +7,8 @@ import { DefaultLogger, makeTelemetryFilterString, Runtime } from '@temporalio/w
 import { afterAll, afterEach, beforeAll, beforeEach, inject, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { type Client, connect, type RunOptions, type RunView } from '../../src/client.js';
-import { stopEngine } from '../../src/dev-server/index.js';
 import type { Job } from '../../src/domain/run/job.js';
+import { stopEngine } from '../../src/runtime/embedded/index.js';
 import { type RunningWorker, startWorker } from '../../src/worker.js';
 import { hasPostgres, type PostgresServer, startPostgres } from './postgres.js';
 import { type Hold, type HoldPoint, heedHolds, placeHold } from './project-hold.js';

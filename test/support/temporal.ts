@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
-import { findTemporal, serverSettings } from '../../src/dev-server/index.js';
+import { findTemporal, serverSettings } from '../../src/runtime/embedded/index.js';
 
 export interface TestTemporal {
   address: string;

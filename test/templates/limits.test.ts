@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { fillIn } from '../../src/planning/fill-in.js';
+import { fillIn } from '../../src/engine/plan/fill-in.js';
 import { costly } from './costly.js';
 import { render, renderGroup } from './render.js';
 

@@ -1,7 +1,10 @@
 import { z } from 'zod';
+import { type HttpSettings, httpSchema, httpSettings } from '../../connectors/http/config.js';
+import { type PostgresSettings, postgresSchema, postgresSettings } from '../../connectors/postgres/config.js';
+import { type SmtpSettings, smtpSchema, smtpSettings } from '../../connectors/smtp/config.js';
+import { type SqliteSettings, sqliteSchema, sqliteSettings } from '../../connectors/sqlite/config.js';
 import type { Section } from '../section.js';
 import { variablesIn } from '../variables.js';
-import { type HttpSettings, httpSchema, httpSettings } from './http.js';
 import {
   type PostmarkSettings,
   postmarkSchema,
@@ -10,9 +13,6 @@ import {
   resendSchema,
   resendSettings,
 } from './mail-api.js';
-import { type PostgresSettings, postgresSchema, postgresSettings } from './postgres.js';
-import { type SmtpSettings, smtpSchema, smtpSettings } from './smtp.js';
-import { type SqliteSettings, sqliteSchema, sqliteSettings } from './sqlite.js';
 
 export type SqlSettings = SqliteSettings | PostgresSettings;
 export type EffectSettings = SmtpSettings | ResendSettings | PostmarkSettings | HttpSettings;

@@ -1,9 +1,9 @@
-import type { HttpReceipts, HttpSettings } from '../../config/connections/http.js';
 import type { Answer } from '../../domain/connector.js';
 import { contentText } from '../../domain/effect/actions.js';
 import type { Effect, Receipt, Replay } from '../../domain/effect/effect.js';
 import { exactJsonText, jsonAt, parseExactJson, textAt } from '../../domain/effect/exact-json.js';
 import type { Row } from '../../domain/value.js';
+import type { HttpReceipts, HttpSettings } from './config.js';
 import { exchange } from './exchange.js';
 import { receiptOf } from './keep.js';
 import { reach } from './reach.js';

@@ -1,7 +1,7 @@
 import type { Database } from '../../domain/connector.js';
-import { PostgresDriver, type PostgresSettings } from './postgres/driver.js';
+import { PostgresDriver, type PostgresSettings } from '../postgres/driver.js';
+import { SqliteDriver, type SqliteSettings } from '../sqlite/driver.js';
 import { reading } from './refused.js';
-import { SqliteDriver, type SqliteSettings } from './sqlite/driver.js';
 import { SqlTable } from './table.js';
 
 export type DatabaseSettings = SqliteSettings | PostgresSettings;

@@ -2,7 +2,7 @@ import type { Condition } from '../../domain/condition/index.js';
 import type { Answer, LockedRows, RowChange, Scan, Table, TableShape } from '../../domain/connector.js';
 import { badInput } from '../../domain/errors.js';
 import { fieldOf, type Row } from '../../domain/value.js';
-import { compileCondition } from '../../sql/condition.js';
+import { compileCondition } from './condition.js';
 import type { Description, Driver } from './driver.js';
 import { lockRows, OpenRows } from './locked-rows.js';
 import { Predictor } from './predict.js';

@@ -43,15 +43,15 @@ export interface Circumstances {
 }
 
 /** Records how the open attempt of a started item ended. */
-export function answered(item: Item, end: Outcome, around: Circumstances): Move & { sequel: Sequel } {
+export function answered(item: Item, end: Outcome, context: Circumstances): Move & { sequel: Sequel } {
   const outcome: Outcome =
-    around.onlyReads && end.kind === 'silence'
+    context.onlyReads && end.kind === 'silence'
       ? { kind: 'refusal', refusal: { scope: 'item', temporary: true, cause: end.cause } }
       : end;
   const attempt = effectOf(item).attempts;
   const heard = withAnswer(effectOf(item), attempt, outcome);
   const effect = { ...heard, tries: heard.tries + Number(costsATry(outcome)) };
-  const sequel = sequelOf(outcome, effect, around.replay, around.now);
+  const sequel = sequelOf(outcome, effect, context.replay, context.now);
   const entry = { event: eventOf(outcome), attempt, note: causeOf(attempt, outcome) };
   if (outcome.kind === 'receipt') {
     const to = done({ ...item, effect }, outcome.receipt, effect.round);
@@ -60,13 +60,13 @@ export function answered(item: Item, end: Outcome, around: Circumstances): Move 
   const next = { ...item, effect: sequel === 'block' ? { ...effect, tries: 0 } : effect };
   const due = sequel === 'give_up' ? null : item.due;
   if (effect.unanswered.length > 0)
-    return { ...move(item, { ...unknown(next, entry.note, around), due }, entry), sequel };
+    return { ...move(item, { ...unknown(next, entry.note, context), due }, entry), sequel };
   return { ...move(item, notCalled(next, due, entry.note), entry), sequel };
 }
 
 /** Leaves an item to receipts and people, because the table allows no further call. */
-export function givenUp(item: Item, objection: string, around: Circumstances): Move {
-  const to = { ...unknown(item, '', around), reason: `${item.reason ?? 'no answer'}; ${objection}` };
+export function givenUp(item: Item, objection: string, context: Circumstances): Move {
+  const to = { ...unknown(item, '', context), reason: `${item.reason ?? 'no answer'}; ${objection}` };
   return move(item, to, { note: objection });
 }
 

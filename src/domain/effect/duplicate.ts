@@ -53,7 +53,7 @@ export function asDuplicate(runId: string, item: Item, original: Original): Item
   });
 }
 
-export function isDoubtfulDuplicate(item: Item | null): boolean {
+export function isDuplicateOfUnknown(item: Item | null): boolean {
   return item?.state === 'duplicate' && item.effect?.duplicateOf?.inDoubt === true;
 }
 

@@ -1,4 +1,4 @@
-import type { Definition, Outlet } from '../run/definition.js';
+import type { Definition, EffectTarget } from '../run/definition.js';
 import type { StoredMessage } from '../run/message.js';
 import { onlyReads, type Run } from '../run/run.js';
 import { counted, number, shorten } from '../words.js';
@@ -8,11 +8,11 @@ import { type Choice, type Outline, present } from './report.js';
 export const irreversibleNotice =
   'This cannot be undone, and once approved it cannot be stopped: it runs through the whole list, whatever is written to it.';
 
-export function effectsCounted({ kind }: Outlet, count: number): string {
+export function effectsCounted({ kind }: EffectTarget, count: number): string {
   return counted(count, { send: 'mail', request: 'request', task: 'item' }[kind]);
 }
 
-export function effectHeadline(run: Run, outlet: Outlet): string {
+export function effectHeadline(run: Run, outlet: EffectTarget): string {
   const { connection: name, task } = outlet;
   const pending = effectsCounted(outlet, run.counts.pending);
   if (!task) return `Ready to send ${pending} through ${name}. Nothing is sent yet.`;
@@ -44,7 +44,7 @@ function recoveryOf({ effects }: Run): string {
   return `it is not ${effects?.isTask ? 'run' : 'sent'} again. ${effects?.receipts ? 'A receipt settles it, or else you decide.' : 'You decide.'}`;
 }
 
-export function effectApprovals(run: Run, outlet: Outlet): Choice[] {
+export function effectApprovals(run: Run, outlet: EffectTarget): Choice[] {
   const { pending, duplicate } = run.counts;
   const verb = outlet.task ? 'Run' : 'Send';
   const send = pending > 0 ? `${verb} ${effectsCounted(outlet, pending)}` : `${verb} nothing, and end`;

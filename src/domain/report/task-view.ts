@@ -1,6 +1,6 @@
 import { shownFields, taskCallOf } from '../effect/task-content.js';
 import { isRecord } from '../json.js';
-import type { TaskOutlet } from '../run/definition.js';
+import type { TaskTarget } from '../run/definition.js';
 import type { Change } from '../run/impact.js';
 import type { Item } from '../run/item.js';
 import { pick, type Row, type Scalar, toScalars } from '../value.js';
@@ -9,7 +9,7 @@ import { type ItemView, viewOfEffect } from './item-view.js';
 const inputPrefix = 'input.';
 
 /** The fields that a task's item shows, in order. */
-export function taskFields({ item, input }: TaskOutlet): string[] {
+export function taskFields({ item, input }: TaskTarget): string[] {
   return [...item.map(({ name }) => name), ...input.map(({ name }) => inputPrefix + name)];
 }
 

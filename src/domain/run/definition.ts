@@ -33,18 +33,18 @@ export type TableRef = z.infer<typeof tableRefSchema>;
 const linkSchema = z.object({ table: tableRefSchema, key: names, from: names });
 export type Link = z.infer<typeof linkSchema>;
 
-const taskOutletSchema = z.object({ reach: reachSchema, item: z.array(columnSchema), input: z.array(columnSchema) });
-export type TaskOutlet = z.infer<typeof taskOutletSchema>;
+const taskTargetSchema = z.object({ reach: reachSchema, item: z.array(columnSchema), input: z.array(columnSchema) });
+export type TaskTarget = z.infer<typeof taskTargetSchema>;
 
 /** The connection that a run's effects go through, or its task. */
-const outletSchema = z.object({
+const effectTargetSchema = z.object({
   kind: z.enum(['send', 'request', 'task']),
   connection: z.string(),
   /** The provider that the connection pointed at when the run was made. */
   identity: z.string(),
-  task: taskOutletSchema.optional(),
+  task: taskTargetSchema.optional(),
 });
-export type Outlet = z.infer<typeof outletSchema>;
+export type EffectTarget = z.infer<typeof effectTargetSchema>;
 
 /** What the run of a plan's step knows of its plan. */
 const planLinkSchema = z.object({
@@ -84,7 +84,7 @@ export const definitionSchema = z.object({
       database: z.string().optional(),
     })
     .nullable(),
-  outlet: outletSchema.nullable(),
+  outlet: effectTargetSchema.nullable(),
   plan: planLinkSchema.optional(),
 });
 

@@ -8,7 +8,7 @@ import { committed, failed, inferred, intentOf, notWritten } from './write.js';
 // A target without transactions shows what it stores only after the write, and cannot fence an earlier attempt.
 
 /** After this many unconfirmed writes of one item, a person should look. */
-export const straysBeforeBlock = 3;
+export const lateWritesBeforeBlock = 3;
 
 /** Marks an intent with the time until which its write is waited for. */
 export function landingBy(step: Move, landsBy: number | undefined): Move {
@@ -33,7 +33,7 @@ export function confirmed(item: Item, row: Row): Move {
   const isUntouched = holds(stored, before);
   if (isUntouched && !readsAlike(stored, after)) {
     // The read may have come from a replica that lags.
-    return ended(failed(item, `the server accepted the write, but ${departures(stored, after)}`), withStray(item));
+    return ended(failed(item, `the server accepted the write, but ${departures(stored, after)}`), withLateWrite(item));
   }
   const left = item.goal ? [] : notUndone(item, stored);
   if (left.length > 0) {
@@ -53,7 +53,7 @@ function departures(stored: Row, sent: Row): string {
     .join('; ');
 }
 
-function withStray(item: Item): Pick<Item, 'strays'> {
+function withLateWrite(item: Item): Pick<Item, 'strays'> {
   return { strays: [...(item.strays ?? []), { goal: item.goal, after: intentOf(item).after }] };
 }
 
@@ -64,7 +64,7 @@ export function readBack(item: Item, row: Row | null, now: number, identity: Row
   if (row && !isUntouched && readsAlike(row, after)) return asInferred(confirmed(item, row));
   if (now < landsBy) return null;
   const step = isUntouched ? asInferred(notWritten(item)) : inferred(item, row, identity);
-  return { ...step, to: { ...step.to, ...withStray(item), detail: undefined } };
+  return { ...step, to: { ...step.to, ...withLateWrite(item), detail: undefined } };
 }
 
 function asInferred(step: Move): Move {

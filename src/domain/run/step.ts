@@ -28,7 +28,7 @@ const smallRun = 100;
 
 export function usesSlices(run: Run): boolean {
   const isSafe = (run.effects?.replay ?? 'safe') === 'safe';
-  const takesSeveral = lanesOf(run) > 1 || batchSizeOf(run) > 1;
+  const takesSeveral = concurrencyOf(run) > 1 || batchSizeOf(run) > 1;
   return isReversible(run) && isSafe && run.slice !== 1 && (totalOf(run.counts) > smallRun || takesSeveral);
 }
 
@@ -97,7 +97,7 @@ export function leftInTrial({ trial, heldBelow, counts }: Run): number {
 }
 
 /** A trial goes one at a time, since only an item's outcome tells whether it counts. */
-export function lanesOf(run: Run): number {
+export function concurrencyOf(run: Run): number {
   return run.oneAtATime || Number.isFinite(leftInTrial(run)) ? 1 : (run.concurrency ?? 1);
 }
 

@@ -1,5 +1,5 @@
 import { digestOf } from '../digest.js';
-import { isDoubtfulDuplicate } from '../effect/duplicate.js';
+import { isDuplicateOfUnknown } from '../effect/duplicate.js';
 import { type Item, type Move, totalOf } from './item.js';
 import { keptFields } from './kept-fields.js';
 import { endStates, hasUnanswered, type Policy, type Proposal, type Run, type RunState, withTrack } from './run.js';
@@ -112,14 +112,14 @@ export function recount(run: Run, changes: readonly { from: Item | null; to: Ite
     next.counts[to.state] += 1;
     next.remaining += inQueue(to) - inQueue(from);
     if (to.state === 'started' && from?.state !== 'started') next.writes += 1;
-    doubts += Number(isDoubtfulDuplicate(to)) - Number(isDoubtfulDuplicate(from));
-    if (!from?.strays !== !to.strays) next.strays = straysAfter(next, to);
+    doubts += Number(isDuplicateOfUnknown(to)) - Number(isDuplicateOfUnknown(from));
+    if (!from?.strays !== !to.strays) next.strays = lateWritesAfter(next, to);
   }
   next.effects &&= { ...next.effects, doubts };
   return next;
 }
 
-function straysAfter({ strays: { count, keys } = { count: 0, keys: [] } }: Run, item: Item): Run['strays'] {
+function lateWritesAfter({ strays: { count, keys } = { count: 0, keys: [] } }: Run, item: Item): Run['strays'] {
   if (item.strays) return { count: count + 1, keys: [...keys, item.key].slice(0, 10) };
   return count > 1 ? { count: count - 1, keys: keys.filter((key) => key !== item.key) } : undefined;
 }

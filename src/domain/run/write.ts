@@ -6,24 +6,24 @@ import { appliedIn, describeKept, keptFields, notUndone } from './kept-fields.js
 import { isAnotherRow, otherChanges, type RowIdentity, whyMissing } from './row-identity.js';
 
 /** What an item's write rests on, besides the fields that it writes. */
-export interface Premises extends RowIdentity {
+export interface DriftCheck extends RowIdentity {
   /** The target's fields that the templates and lookups read. */
   watched: readonly string[];
   leftFilter(item: Item, row: Row): boolean;
 }
 
 /** Given the locked row: the values to write, or the move that settles the item without a write. */
-export function judge(item: Item, row: Row | null, premises: Premises): { values: Row } | Move {
+export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { values: Row } | Move {
   const values = valuesToWrite(item);
   if (!item.stored) {
-    const drift = driftOf(item, row, premises);
+    const drift = driftOf(item, row, driftCheck);
     return drift ? move(item, settled(item, 'skipped', { reason: 'drifted', detail: drift })) : { values };
   }
-  const conflict = conflictOf(item, row, premises);
+  const conflict = conflictOf(item, row, driftCheck);
   if (conflict) {
     return move(
       item,
-      settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, premises) }),
+      settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, driftCheck) }),
     );
   }
   if (!isRestored(item, row)) return { values };
@@ -48,10 +48,12 @@ export function valuesToWrite(item: Item): Row {
   return item.goal ?? originalValues(item, Object.keys(item.stored ?? {}));
 }
 
-function driftOf(item: Item, row: Row | null, premises: Premises): string | null {
-  if (!row) return whyMissing(premises);
-  const expected = pick(originalRow(item.frozen), [...Object.keys(item.goal ?? {}), ...premises.watched]);
-  return differences(row, expected) ?? (premises.leftFilter(item, row) ? 'the row no longer matches the filter' : null);
+function driftOf(item: Item, row: Row | null, driftCheck: DriftCheck): string | null {
+  if (!row) return whyMissing(driftCheck);
+  const expected = pick(originalRow(item.frozen), [...Object.keys(item.goal ?? {}), ...driftCheck.watched]);
+  return (
+    differences(row, expected) ?? (driftCheck.leftFilter(item, row) ? 'the row no longer matches the filter' : null)
+  );
 }
 
 /** How the row differs from what we left in it, or found in it for fields that we have not written yet. */

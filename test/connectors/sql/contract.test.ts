@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
+import { RestDatabase } from '../../../src/connectors/http/rest/index.js';
 import { Meter } from '../../../src/connectors/meter.js';
-import { RestDatabase } from '../../../src/connectors/rest/index.js';
 import { quoteName } from '../../../src/connectors/sql/driver.js';
 import { parseCondition } from '../../../src/domain/condition/index.js';
 import type { Database } from '../../../src/domain/connector.js';

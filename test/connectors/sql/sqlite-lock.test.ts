@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Turns, whenUnlocked } from '../../../src/sql/sqlite-lock.js';
+import { Turns, whenUnlocked } from '../../../src/connectors/sqlite/lock.js';
 
 const failingWith = (code: string) => () => {
   throw Object.assign(new Error(code), { code });

@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { SqliteFile } from '../../../src/connectors/sql/sqlite/file.js';
+import { SqliteFile } from '../../../src/connectors/sqlite/file.js';
 import { pick, type Value } from '../../../src/domain/value.js';
 import { accepted, change, itemRefusal, scanAll, sqliteTarget } from './targets.js';
 

@@ -50,7 +50,7 @@ export function jobFor({ firstId, subject, once, pace }: Mailing): Job {
 }
 
 /** Equal for two mails of which the recipient should get one. */
-export function newsFor({ subject, once }: Mailing, { email }: Customer): string {
+export function pendingEventsFor({ subject, once }: Mailing, { email }: Customer): string {
   return `${once ? 'the news' : `"${subject}"`} to ${email}`;
 }
 

@@ -6,7 +6,7 @@ import { statusOf } from '../../../src/domain/run/status.js';
 import type { Referee } from '../referee.js';
 import type { Words } from '../scenario.js';
 import type { World } from '../world.js';
-import { type Customer, idsExcludedBy, type Mailing, newsFor } from './mailing.js';
+import { type Customer, idsExcludedBy, type Mailing, pendingEventsFor } from './mailing.js';
 import type { Call, Witness } from './provider.js';
 
 /** One customer of one run: what people asked for, and what the provider saw. */
@@ -33,7 +33,7 @@ class Line {
     this.key = String(customer.id);
     this.customer = customer;
     this.mailing = mailing;
-    this.news = newsFor(mailing, customer);
+    this.news = pendingEventsFor(mailing, customer);
   }
 
   get countsAsSent(): boolean {

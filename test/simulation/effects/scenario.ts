@@ -1,10 +1,10 @@
-import { performItem } from '../../../src/activities/effects.js';
-import { lookUpReceipts } from '../../../src/activities/receipts.js';
 import type { Replay } from '../../../src/domain/effect/effect.js';
 import { mostTries } from '../../../src/domain/effect/table.js';
 import { unknownStreakLimit } from '../../../src/domain/effect/track.js';
 import type { ReadyCommand } from '../../../src/domain/run/command.js';
 import type { Step } from '../../../src/domain/run/step.js';
+import { performItem } from '../../../src/engine/execute/effects.js';
+import { lookUpReceipts } from '../../../src/engine/execute/receipts.js';
 import { FakeDatabase } from '../../support/fake-database.js';
 import type { Referee } from '../referee.js';
 import { type Activity, connectionsTo, type Scenario, type Stage } from '../scenario.js';
@@ -76,16 +76,16 @@ function setUp(world: World, referee: Referee): Stage {
 
 function activityFor({ scheduler }: World, runId: string, step: Step): Activity {
   if (step.kind !== 'effect') {
-    return { name: step.kind, attempts: 3, run: (around) => lookUpReceipts(around, receiptWaitsMs, runId) };
+    return { name: step.kind, attempts: 3, run: (context) => lookUpReceipts(context, receiptWaitsMs, runId) };
   }
   return {
     name: 'effect',
     attempts: step.replay === 'unsafe' ? 1 : mostTries,
-    run(around, wake) {
+    run(context, wake) {
       // The first takes the fence.
       scheduler.current.transactions = ['ledger'];
       scheduler.current.usualTransaction = 'intent';
-      return performItem(around, { retryIntervalMs, wake }, runId, step.position);
+      return performItem(context, { retryIntervalMs, wake }, runId, step.position);
     },
   };
 }

@@ -1,6 +1,6 @@
-import { applyItems } from '../../../src/activities/apply.js';
 import type { Job } from '../../../src/domain/run/job.js';
 import type { Row } from '../../../src/domain/value.js';
+import { applyItems } from '../../../src/engine/execute/apply.js';
 import type { Random } from '../random.js';
 import { boundOf, type Referee } from '../referee.js';
 import { connectionsTo, type Scenario, type Stage } from '../scenario.js';
@@ -60,7 +60,7 @@ function setUp(world: World, referee: Referee): Stage {
     jobs,
     activityFor(runId, step) {
       const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;
-      return { name: position ? 'item' : 'slice', attempts: 3, run: (around) => applyItems(around, runId, position) };
+      return { name: position ? 'item' : 'slice', attempts: 3, run: (context) => applyItems(context, runId, position) };
     },
     disturb: () => disturb(world, target),
     compose: () => randomMessage(random),

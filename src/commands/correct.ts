@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { HoldpointError } from '../domain/errors.js';
+import { refuseIfPruned } from '../domain/pruning.js';
+import { type Correction, correctionSchema } from '../domain/run/correction.js';
+import { describeCorrection } from '../domain/run/revision.js';
+import type { Run } from '../domain/run/run.js';
+import { shorten } from '../domain/words.js';
+import { checkCorrection } from '../engine/correct/check-correction.js';
+import type { Context } from './context.js';
+import { sendCommand } from './decide.js';
+import { checked } from './input.js';
+import { interrupt, type MessageOptions } from './interrupt.js';
+import { type WaitOptions, waitForRest } from './wait.js';
+
+export interface UndoOptions extends MessageOptions, WaitOptions {
+  where?: string;
+  /** Accept the proposal and wait for the end, unless it holds someone's other corrections too. */
+  yes?: boolean;
+}
+
+/** Interrupts with an exact correction, and waits for its proposal. One that does not fit the run changes nothing. */
+export async function amendRun(
+  context: Context,
+  runId: string,
+  wanted: Correction,
+  options: MessageOptions & WaitOptions,
+): Promise<Run> {
+  const reader = context.ledger.read(runId);
+  refuseIfPruned(await reader.load(), wanted.undo ? 'cannot be undone' : 'cannot be corrected');
+  const definition = await reader.definition();
+  const correction = checkCorrection(await context.resources(), definition, checked(correctionSchema, wanted));
+  await interrupt(context, runId, { text: shorten(describeCorrection(correction), 2000), correction }, options);
+  return waitForRest(context, runId, options);
+}
+
+export async function undoRun(context: Context, runId: string, options: UndoOptions): Promise<Run> {
+  const { where, yes, messageId = randomUUID() } = options;
+  const correction: Correction =
+    where === undefined ? { excludeAll: true, undo: true } : { exclude: where, undo: true };
+  const run = await amendRun(context, runId, correction, { ...options, messageId });
+  if (!yes || !run.proposal || run.digest === null) return run;
+
+  const [latest] = await context.ledger.read(runId).messages(run.messages - 1);
+  // A whole undo overrides every correction before it. Any other must stand alone to be accepted unseen.
+  const isOwn =
+    latest?.id === messageId &&
+    latest.unclear === null &&
+    (where === undefined || run.proposal.corrections.length === 1);
+  if (!isOwn) {
+    context.notify('The proposal holds other messages too, so it was not accepted unseen.');
+    return run;
+  }
+  await sendCommand(context, { type: 'accept', runId, seen: run.digest }).catch((error: unknown) => {
+    // Someone else has decided or written in the meantime; the run's state says what holds now.
+    if (!(error instanceof HoldpointError) || error.code === 'unreachable') throw error;
+    context.notify(error.message);
+  });
+  return waitForRest(context, runId, options);
+}

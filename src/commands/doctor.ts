@@ -1,0 +1,59 @@
+import { messageOf } from '../domain/errors.js';
+import { engineStatus, findTemporal } from '../runtime/embedded/index.js';
+import type { Context } from './context.js';
+import { readNoWorker } from './liveness.js';
+import { modelOf } from './model.js';
+import { listTasks } from './tasks.js';
+
+export interface Finding {
+  subject: string;
+  ok: boolean;
+  detail: string;
+}
+
+type Check = [subject: string, check: () => Promise<string>];
+
+/** Tries every part of the set-up, and changes no target. */
+export async function examine(context: Context): Promise<Finding[]> {
+  const config = context.config();
+  const ledger = config.ledger();
+  const checks: Check[] = [
+    ['config', async () => config.file],
+    ['ledger', async () => (ledger.type === 'sqlite' ? ledger.file : 'PostgreSQL')],
+    ...config.connectionNames.map(
+      (name): Check => [
+        `connection ${name}`,
+        async () => (await context.resources()).connections.checkConnection(name),
+      ],
+    ),
+    ...(config.tasks === null ? [] : [['tasks', () => checkTasks(context)] satisfies Check]),
+    ...(config.hasModel ? [['model', async () => (await modelOf(config)?.check()) ?? ''] satisfies Check] : []),
+    ['engine', () => checkEngine(context)],
+  ];
+  const findings: Finding[] = [];
+  for (const [subject, check] of checks) {
+    findings.push(
+      await check().then(
+        (detail) => ({ subject, ok: true, detail }),
+        (error: unknown) => ({ subject, ok: false, detail: messageOf(error) }),
+      ),
+    );
+  }
+  return findings;
+}
+
+async function checkTasks(context: Context): Promise<string> {
+  return (await listTasks(context)).map(({ name }) => name).join(', ');
+}
+
+async function checkEngine({ config, engine, ledger, notify }: Context): Promise<string> {
+  const { address, binary } = config().temporal();
+  if (address === null && !engineStatus(config().stateDirectory).server) {
+    return `embedded, and starts when a command needs it (${await findTemporal({ binary, say: notify })})`;
+  }
+  const where = `Temporal at ${engine.endpoint?.address}`;
+  if (await engine.sharesQueue()) throw new Error(engine.sharedQueueAdvice);
+  if ((await engine.workers()).length > 0 && !(await readNoWorker(ledger))) return `${where}, with a worker`;
+  if (address === null) return `${where}; a worker starts when a command needs it`;
+  throw new Error(`${where} answers, but no worker takes work from it. Start one with \`holdpoint worker\`.`);
+}

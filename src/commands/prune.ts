@@ -1,0 +1,113 @@
+import { z } from 'zod';
+import { durationSchema } from '../config/duration.js';
+import { HoldpointError } from '../domain/errors.js';
+import { busyPlanStates } from '../domain/plan/situation.js';
+import { totalOf } from '../domain/run/item.js';
+import { activeStates } from '../domain/run/run.js';
+import { pageSizeFor } from '../engine/attempt.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { Context } from './context.js';
+import { checked } from './input.js';
+import { type Kept, Retention } from './retention.js';
+
+export interface PruneOptions {
+  /** How long ago a run or a plan must have ended, such as `180d`. Default: the config's `undoWindow`. */
+  olderThan?: string;
+  /** Allows an `olderThan` that is shorter than the undo window. */
+  force?: boolean;
+  /** Leaves what has ended after this time. Pass a dry run's, to remove nothing newer than it showed. */
+  endedBefore?: string;
+  /** Only say what would go. */
+  dryRun?: boolean;
+  /** Also give the free space back to the system. It locks the ledger, so it is refused while anything is at work. */
+  compact?: boolean;
+}
+
+export interface PruneReport {
+  dryRun: boolean;
+  endedBefore: string;
+  removed: {
+    runs: { id: string; endedAt: string; items: number }[];
+    plans: { id: string; endedAt: string }[];
+    files: { id: string; name: string; bytes: number }[];
+  };
+  kept: Kept[];
+  /** The ledger's size on disk. */
+  bytes: { before: number; after: number };
+}
+
+const optionsSchema = z.strictObject({
+  olderThan: z
+    .string()
+    .optional()
+    .transform((text) => (/^0 ?(ms|s|m|h|d)?$/.test(text ?? '') ? '1ms' : text))
+    .pipe(durationSchema.optional()),
+  force: z.boolean().optional(),
+  endedBefore: z.iso.datetime().optional(),
+  dryRun: z.boolean().default(false),
+  compact: z.boolean().optional(),
+});
+
+const mostItemsPerCommit = 500;
+
+export async function prune({ ledger, config, notify }: Context, options: PruneOptions): Promise<PruneReport> {
+  const { undoWindowMs } = config();
+  const { olderThan = undoWindowMs, force, endedBefore, dryRun, compact } = checked(optionsSchema, options);
+  if (olderThan < undoWindowMs && !force) {
+    throw new HoldpointError(
+      'refused',
+      `${options.olderThan} is shorter than the undo window, so runs that may still be undone would go. Shorten \`undoWindow\` in the config, or add --force. Nothing was changed.`,
+    );
+  }
+  const busy = compact && (await objectionToCompacting(ledger));
+  if (busy) throw new HoldpointError('refused', `${busy} Nothing was changed.`);
+
+  const latest = endedBefore === undefined ? Number.POSITIVE_INFINITY : Date.parse(endedBefore);
+  const cutOff = Math.max(0, Math.min(ledger.clock() - olderThan, latest));
+  const before = await ledger.pruner.bytes();
+  const { removed, kept } = await removeOld(ledger, cutOff, dryRun);
+  if (compact && !dryRun) {
+    const busyNow = await objectionToCompacting(ledger);
+    if (busyNow) notify(busyNow);
+    else await ledger.pruner.compact();
+  }
+  const bytes = { before, after: await ledger.pruner.bytes() };
+  return { dryRun, endedBefore: new Date(cutOff).toISOString(), removed, kept, bytes };
+}
+
+async function objectionToCompacting(ledger: Ledger): Promise<string | null> {
+  const [listed] = await ledger.list({ states: activeStates, limit: 1 });
+  const [plan] = await ledger.plans.list({ states: busyPlanStates, limit: 1 });
+  const busy = listed ? `run ${listed.run.id}` : plan && `plan ${plan.id}`;
+  return busy ? `The ledger cannot be compacted while ${busy} is at work, because that locks it.` : null;
+}
+
+/** All is marked before any is swept, so a prune that is killed leaves its successor the same picture. */
+export async function removeOld(
+  ledger: Ledger,
+  cutOff: number,
+  dryRun: boolean,
+): Promise<Pick<PruneReport, 'removed' | 'kept'>> {
+  const { pruner, files } = ledger;
+  const retention = await Retention.survey(ledger, cutOff);
+  const runs = await retention.takeRuns(async (surveyed) => dryRun || pruner.markRun(surveyed));
+  const plans = await retention.takePlans(async ({ status }) => (dryRun ? undefined : pruner.markPlan(status.id)));
+  const copies = await retention.takeFiles(runs, async (file) => dryRun || files.remove(file));
+  if (!dryRun) {
+    for (const { run } of runs)
+      await pruner.sweepRun(run.id, Math.min(pageSizeFor(run.largestItemBytes), mostItemsPerCommit));
+    for (const { status } of plans) await pruner.sweepPlan(status.id);
+    const loose = await files.looseChunks();
+    await pruner.inTurns(async () => {
+      const hash = loose.pop();
+      if (hash !== undefined) await files.removeIfLoose(hash);
+      return loose.length > 0;
+    });
+  }
+  const removed = {
+    runs: runs.map(({ run, since }) => ({ id: run.id, endedAt: since, items: totalOf(run.counts) })),
+    plans: plans.map(({ status, since }) => ({ id: status.id, endedAt: since })),
+    files: copies.map(({ id, name, size }) => ({ id, name, bytes: size })),
+  };
+  return { removed, kept: retention.kept };
+}

@@ -1,0 +1,153 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { HoldpointError } from '../domain/errors.js';
+import type { NoWorker } from '../domain/no-worker.js';
+import { activeStates, type Run } from '../domain/run/run.js';
+import { LedgerFull } from '../ledger/reserve.js';
+import { wasStopped } from '../runtime/embedded/index.js';
+import type { Context } from './context.js';
+import { readNoWorker } from './liveness.js';
+import { type Progress, progressOf } from './read.js';
+
+export interface WaitOptions {
+  timeoutMs?: number;
+  /** Called with a sample of the run's progress whenever it has changed. */
+  onProgress?(progress: Progress): void;
+  /** Stops the waiting, not the run. */
+  signal?: AbortSignal;
+}
+
+const stalledAfterMs = 2000;
+const heartbeatReadEveryMs = 1000;
+const unreachableForMs = 20_000;
+
+/** Returns once the run has ended or needs a person. */
+export function waitForRest(context: Context, runId: string, options: WaitOptions = {}): Promise<Run> {
+  const reader = context.ledger.read(runId);
+  return watch<Run>(context, options, async () => {
+    const run = await reader.load();
+    if (!activeStates.includes(run.state)) return { rest: run };
+    return {
+      sample: [run.state, run.counts, run.remaining],
+      stillAt: `Run ${runId} is still ${run.state}`,
+      waitCommand: `wait ${runId}`,
+      report: (noWorker) => options.onProgress?.(progressOf(run, Date.now(), noWorker)),
+      async revive(timeoutMs) {
+        if (await lacksRoom(context, runId, timeoutMs)) throw new LedgerFull();
+        await reviveIfCutOff(context, run, timeoutMs);
+      },
+    };
+  });
+}
+
+/** One look at a run or a plan that is at work. */
+interface Busy {
+  /** Differs from the last one if there was progress. */
+  sample: unknown;
+  stillAt: string;
+  waitCommand: string;
+  report(noWorker: NoWorker | null): void;
+  revive(timeoutMs: number): Promise<unknown>;
+}
+
+export async function watch<T>(
+  context: Context,
+  options: Omit<WaitOptions, 'onProgress'> & { onProgress?: unknown },
+  look: () => Promise<{ rest: T } | Busy>,
+): Promise<T> {
+  const { timeoutMs = Number.POSITIVE_INFINITY, signal } = options;
+  const watchdog = new Watchdog(context);
+  const began = Date.now();
+  let noWorker: NoWorker | null = null;
+  for (let seen = '', heartbeatReadAt = 0; ; ) {
+    const busy = await look();
+    if ('rest' in busy) return busy.rest;
+    if (seen === '' && timeoutMs > 0) await context.engine.ensure();
+    if (Date.now() - heartbeatReadAt >= heartbeatReadEveryMs) {
+      const hadWorker = noWorker === null;
+      [noWorker, heartbeatReadAt] = [await readNoWorker(context.ledger), Date.now()];
+      if (noWorker && hadWorker && !options.onProgress) context.notify(noWorker.message);
+    }
+    const sample = JSON.stringify([busy.sample, noWorker]);
+    if (sample !== seen) {
+      seen = sample;
+      watchdog.sawProgress();
+      busy.report(noWorker);
+    }
+    const waited = Date.now() - began;
+    if (waited >= timeoutMs)
+      throw new HoldpointError('timeout', `${busy.stillAt}. It goes on; only the waiting has ended.`);
+    await watchdog.check(busy, timeoutMs - waited);
+    await sleep(waited < 2000 ? 25 : 100, undefined, { signal });
+  }
+}
+
+/** Finds out why a run makes no progress, and mends what a waiting client can. */
+class Watchdog {
+  private readonly context: Context;
+  private lastCheck = Date.now();
+  private lastAnswer = Date.now();
+  /** Grows while Temporal is slow to answer, so that many waiting clients do not add to its load. */
+  private restMs = 0;
+
+  constructor(context: Context) {
+    this.context = context;
+  }
+
+  sawProgress(): void {
+    this.lastCheck = Date.now();
+    this.lastAnswer = Date.now();
+  }
+
+  async check(busy: Busy, withinMs: number): Promise<void> {
+    if (Date.now() - this.lastCheck < Math.max(stalledAfterMs, this.restMs)) return;
+    const { engine, config } = this.context;
+    if (config().temporal().address === null && wasStopped(config().stateDirectory)) {
+      throw new HoldpointError(
+        'unreachable',
+        `The engine was stopped. Nothing is lost: \`holdpoint ${busy.waitCommand}\` goes on.`,
+      );
+    }
+    await engine.ensure();
+    const asked = Date.now();
+    try {
+      await busy.revive(Math.min(withinMs, 5000));
+      this.lastAnswer = Date.now();
+      this.restMs = Math.min(20 * (this.lastAnswer - asked), unreachableForMs / 2);
+    } catch (error) {
+      this.restMs = 0;
+      const refused = error instanceof HoldpointError && error.code === 'refused';
+      if (refused || Date.now() - this.lastAnswer > unreachableForMs) throw error;
+    }
+    this.lastCheck = Date.now();
+  }
+}
+
+/**
+ * Wakes a run that is at work in the ledger but has no workflow, and says whether that was so. A terminated run then
+ * opens as blocked. A run with a message is woken in any case, since the signal may have been lost.
+ */
+export async function reviveIfCutOff({ engine }: Context, run: Run, timeoutMs?: number): Promise<boolean> {
+  const cutOff = !(await engine.isOpen(run.id, timeoutMs));
+  if (cutOff || run.state === 'pausing') await engine.wake(run);
+  return cutOff;
+}
+
+/** Whether a run at work stands still because the ledger has no room, not even to store that the run is blocked. */
+export async function lacksRoom({ ledger, engine }: Context, runId: string, timeoutMs?: number): Promise<boolean> {
+  return ledger.reserve.diskIsFull() || (engine.endpoint !== null && engine.waitsForRoom(runId, timeoutMs));
+}
+
+/** The run for a person to look at. One that has stood still for a while is checked against Temporal, if that is up. */
+export async function currentRun(context: Context, runId: string): Promise<Run> {
+  const reader = context.ledger.read(runId);
+  const run = await reader.load();
+  if (!activeStates.includes(run.state) || Date.now() - (await reader.changedAt()) < stalledAfterMs) return run;
+  try {
+    if (await lacksRoom(context, runId, 1000)) return { ...run, cause: new LedgerFull().message };
+    if (!context.engine.endpoint) context.notify(`The engine is not running. \`holdpoint wait ${runId}\` starts it.`);
+    else if (await reviveIfCutOff(context, run, 1000)) await waitForRest(context, runId, { timeoutMs: stalledAfterMs });
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw error;
+  }
+  return reader.load();
+}

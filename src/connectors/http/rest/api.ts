@@ -1,0 +1,98 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Answer, Refusal } from '../../../domain/connector.js';
+import { type ErrorCode, HoldpointError, messageOf } from '../../../domain/errors.js';
+import { duration } from '../../../domain/words.js';
+import { type Meter, readPatienceMs } from '../../meter.js';
+import { sentenceWithout } from '../../secrets.js';
+import type { HttpSettings } from '../config.js';
+import { type Call, exchange, type Reply } from '../exchange.js';
+import { isSuccess, refusalOf, replyText, retryAfterMs } from '../status.js';
+
+export const isGone = ({ status }: Reply): boolean => status === 404 || status === 410;
+
+/** The requests of one connection. Every text that leaves it is free of the connection's secrets. */
+export class Api {
+  readonly settings: HttpSettings;
+  readonly clean: (text: string) => string;
+  private readonly meter: Meter;
+
+  constructor(settings: HttpSettings, meter: Meter) {
+    this.meter = meter;
+    this.settings = settings;
+    this.clean = sentenceWithout(settings.secrets);
+  }
+
+  /** The URL that a path of the connection stands for, without the connection's own query. */
+  urlOf(path: string): URL {
+    const { origin, basePath } = this.settings.endpoint;
+    return new URL(`${origin}${basePath}${path}`);
+  }
+
+  /** Refuses if nothing was sent, and throws if no status came back. */
+  async send(url: URL, call: Omit<Call, 'path'>): Promise<Answer<Reply>> {
+    const { endpoint, timeoutMs } = this.settings;
+    // A link to the next page may already carry the connection's query.
+    const isMissing = (pair: string): boolean =>
+      [...new URLSearchParams(pair).keys()].some((name) => !url.searchParams.has(name));
+    const query = endpoint.query.split('&').filter(isMissing).join('&');
+    await this.meter.count();
+    const answer = await exchange(
+      { endpoint: { ...endpoint, basePath: '', query }, timeoutMs },
+      { ...call, path: `${url.pathname}${url.search}` },
+    ).catch((error: unknown) => Promise.reject(new Error(this.clean(messageOf(error)))));
+    if (!answer.ok) return this.refuse(answer.refusal);
+    if (answer.value.status >= 400) await this.meter.heed(this.refusalIn(answer.value).retryAfterMs);
+    return answer;
+  }
+
+  /** Gives a success, or the reply that there is no such thing. A read changes nothing, so it is never in doubt. */
+  async get(url: URL): Promise<Answer<Reply>> {
+    try {
+      const answer = await this.send(url, { method: 'GET', headers: { 'cache-control': 'no-cache' } });
+      if (!answer.ok || isSuccess(answer.value) || isGone(answer.value)) return answer;
+      return this.refuse(this.refusalIn(answer.value));
+    } catch (error) {
+      return this.refuse({ scope: 'connection', temporary: true, cause: messageOf(error) });
+    }
+  }
+
+  /** Like `get`, but waits out rate limits. A read that closes an open intent is `urgent`, and joins no queue. */
+  async getPatiently(url: URL, urgent = false): Promise<Answer<Reply>> {
+    for (let waitedMs = 0; ; ) {
+      if (!urgent) {
+        await this.meter.awaitTurn();
+        this.meter.prepay(1);
+      }
+      const answer = await this.get(url);
+      if (answer.ok || answer.refusal.retryAfterMs === undefined) return answer;
+      const { retryAfterMs: waitMs, cause } = answer.refusal;
+      waitedMs += waitMs;
+      if (waitedMs > readPatienceMs) throw this.error('refused', `It asks to wait ${duration(waitMs)} more. ${cause}`);
+      await sleep(waitMs);
+    }
+  }
+
+  /** What a status other than success means, given that the request changed nothing. */
+  refusalIn(reply: Reply): Refusal {
+    const { status, headers } = reply;
+    const cause = this.textOf(reply);
+    if (status === 503 && headers['retry-after'] !== undefined) {
+      return { scope: 'connection', temporary: true, cause, retryAfterMs: retryAfterMs(reply) };
+    }
+    if (status < 400 || status === 405 || status === 501) return { scope: 'connection', temporary: false, cause };
+    if (status >= 500 || status === 408 || status === 499) return { scope: 'connection', temporary: true, cause };
+    return { ...refusalOf(this.settings, reply), cause };
+  }
+
+  textOf(reply: Reply): string {
+    return this.clean(replyText(this.settings, reply));
+  }
+
+  refuse(refusal: Refusal): { ok: false; refusal: Refusal } {
+    return { ok: false, refusal: { ...refusal, cause: this.clean(refusal.cause) } };
+  }
+
+  error(code: ErrorCode, message: string): HoldpointError {
+    return new HoldpointError(code, this.clean(message));
+  }
+}

@@ -1,0 +1,69 @@
+import { z } from 'zod';
+import { durationSchema } from '../../../config/duration.js';
+import { databaseSchema } from '../../sql/config.js';
+
+export const pathSchema = z
+  .string()
+  .regex(/^\/(?!\/|.*\$\{)[!"$-~]*$/, 'give a path that starts with one /, with no space, # or variable');
+const name = z.string().min(1);
+
+const paginationSchema = z.preprocess(
+  (given) => (typeof given === 'string' ? { type: given } : given),
+  z.discriminatedUnion(
+    'type',
+    [
+      z.strictObject({ type: z.literal('none') }),
+      /** Without `next`, the Link header names the next page. */
+      z.strictObject({ type: z.literal('link'), next: name.optional() }),
+      /** Without `next`, the cursor is the key of the page's last record. */
+      z.strictObject({ type: z.literal('cursor'), param: name, next: name.optional() }),
+      z.strictObject({ type: z.literal('page'), param: name, first: z.int().nonnegative().default(1) }),
+    ],
+    'say how the list goes on: link, none, { type: cursor, param, next } or { type: page, param }',
+  ),
+);
+
+const resourceSchema = z.strictObject({
+  path: pathSchema,
+  itemPath: pathSchema.refine((text) => text.includes('{key}'), 'must hold {key}, as in "/contacts/{key}"').optional(),
+  key: name.default('id'),
+  /** Where an answer holds the list, and where it holds one record, if not at its top. */
+  list: name.optional(),
+  record: name.optional(),
+  /** The field of a request's body that holds the record. */
+  wrap: name.optional(),
+  /** It has no default, since a wrong one would quietly select only the first page. */
+  pagination: paginationSchema,
+  method: z.enum(['PATCH', 'PUT']).default('PATCH'),
+  /** How an undo takes away a field that a record did not have. */
+  removeBy: z.enum(['PATCH', 'PUT']).default('PATCH'),
+  fields: z.record(name, z.enum(['text', 'number', 'integer', 'boolean', 'json', 'any'])).optional(),
+});
+
+/** The keys of an `http` connection that make tables of its resources. */
+export const restSchema = databaseSchema.omit({ lockTimeout: true, rateLimit: true }).extend({
+  resources: z.record(name, resourceSchema).optional(),
+  settleTime: durationSchema.pipe(z.number().min(1000, 'must be at least 1s')).optional(),
+});
+
+export type Resource = z.infer<typeof resourceSchema>;
+export type FieldType = NonNullable<Resource['fields']>[string];
+
+export interface RestSettings {
+  resources: Record<string, Resource>;
+  /** How long after a record was read a write to it may still land. */
+  settleMs: number;
+  readOnly: boolean;
+  tables: string[] | null;
+  writable: string[] | null;
+}
+
+export function restSettings(entry: z.infer<typeof restSchema>): RestSettings {
+  return {
+    resources: entry.resources ?? {},
+    settleMs: entry.settleTime ?? 60_000,
+    readOnly: entry.readOnly ?? false,
+    tables: entry.tables ?? null,
+    writable: entry.writable ?? null,
+  };
+}

@@ -1,0 +1,177 @@
+import type { Pool, PoolClient } from 'pg';
+import type { Column } from '../../domain/column.js';
+import type { Answer } from '../../domain/connector.js';
+import type { Row, Value } from '../../domain/value.js';
+import {
+  type Description,
+  type Driver,
+  defaultLockTimeoutMs,
+  type ForeignKey,
+  type Selection,
+  type Transaction,
+} from '../sql/driver.js';
+import { connectionRefused, databaseClosed } from '../sql/refused.js';
+import { databaseIdOf, describeTable, listTables } from './describe.js';
+import { isPooled, nameSession } from './pooler.js';
+import { convertValues, foreignKeysOf } from './predict.js';
+import { toRefused } from './refusals.js';
+import { Session } from './session.js';
+
+export interface PostgresSettings {
+  type: 'postgres';
+  url: string;
+  lockTimeoutMs?: number;
+  statementTimeoutMs?: number;
+  /** How long an open transaction may sit idle before the server ends it, so that a frozen worker loses its locks. */
+  idleTimeoutMs?: number;
+}
+
+const mostConnections = 10;
+const connectTimeoutMs = 10_000;
+/** How much longer than the statement time-out we wait for a server that has gone silent. */
+const silenceMarginMs = 5000;
+/** An unescaped "/" or "#" in a password would move part of it into names that error messages show. */
+const wellFormedUrl = /^(postgres(ql)?:\/\/[^/?#]*|socket:(\/\/[^/?#]*)?)(\/[^@?#]*)?(\?[^#=@]*(=[^#]*)?)?$/i;
+
+export class PostgresDriver implements Driver {
+  readonly dialect = 'postgres';
+  readonly mostAtOnce = mostConnections;
+  private readonly settings: Required<PostgresSettings>;
+  /** Whether each connection that has been set up leads to a pooler. */
+  private readonly pooled = new WeakMap<PoolClient, boolean>();
+  private readonly sessions = new Set<Session>();
+  private pool: Promise<Pool> | undefined;
+  private closed = false;
+
+  constructor(settings: PostgresSettings) {
+    const { lockTimeoutMs = defaultLockTimeoutMs, statementTimeoutMs = 30_000, idleTimeoutMs = 10_000 } = settings;
+    this.settings = { ...settings, lockTimeoutMs, statementTimeoutMs, idleTimeoutMs };
+  }
+
+  describe(name: string): Promise<Description> {
+    return this.read((session) => describeTable(session, name));
+  }
+
+  tableNames(): Promise<string[]> {
+    return this.read(async (session) => (await listTables(session, null)).map((table) => table.spellings[0]));
+  }
+
+  databaseId(): Promise<string | null> {
+    return this.read(databaseIdOf);
+  }
+
+  select(selection: Selection): Promise<Row[]> {
+    return this.read((session) => session.select(selection));
+  }
+
+  async convert(_: Description, column: Column, values: Value[]): Promise<Answer<Value>[]> {
+    const session = await this.connect(true);
+    return convertValues(session, column, values).finally(() => session.rollback());
+  }
+
+  foreignKeys(table: Description): Promise<ForeignKey[]> {
+    return this.read((session) => foreignKeysOf(session, table));
+  }
+
+  begin(): Promise<Transaction> {
+    return this.connect(true);
+  }
+
+  async close(): Promise<void> {
+    if (this.closed) return;
+    this.closed = true;
+    for (const session of this.sessions) session.abandon(databaseClosed());
+    await (await this.pool)?.end();
+  }
+
+  private async read<T>(work: (session: Session) => Promise<T>): Promise<T> {
+    const session = await this.connect();
+    return work(session).finally(() => (session.isPooled ? session.rollback() : session.release()));
+  }
+
+  private async connect(inTransaction = false): Promise<Session> {
+    const client = await this.checkOut();
+    const session: Session = new Session(client, () => this.sessions.delete(session));
+    this.sessions.add(session);
+    try {
+      if (this.closed) throw databaseClosed();
+      if (this.pooled.get(client) ?? (await this.setUp(client)))
+        await session.beginPooled(setUpSql('local', this.settings));
+      else if (inTransaction) await session.begin();
+      return session;
+    } catch (error) {
+      session.abandon(error);
+      throw error;
+    }
+  }
+
+  /** Returns whether the connection is pooled. Only one that is not can keep our settings. */
+  private async setUp(client: PoolClient): Promise<boolean> {
+    try {
+      const pooled = await isPooled(client);
+      if (!pooled) await client.query(setUpSql('session', this.settings));
+      this.pooled.set(client, pooled);
+      return pooled;
+    } catch (error) {
+      throw toRefused(error);
+    }
+  }
+
+  private async checkOut(): Promise<PoolClient> {
+    if (this.closed) throw databaseClosed();
+    if (!wellFormedUrl.test(this.settings.url)) {
+      throw connectionRefused(
+        'The URL must read postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded.',
+      );
+    }
+    this.pool ??= createPool(this.settings);
+    const pool = await this.pool;
+    try {
+      return await pool.connect();
+    } catch (error) {
+      throw toRefused(error);
+    }
+  }
+}
+
+async function createPool({ url, statementTimeoutMs }: Required<PostgresSettings>): Promise<Pool> {
+  const { default: pg } = await import('pg');
+  const pool = new pg.Pool({
+    connectionString: url,
+    connectionTimeoutMillis: connectTimeoutMs,
+    query_timeout: statementTimeoutMs > 0 ? statementTimeoutMs + silenceMarginMs : undefined,
+    max: mostConnections,
+    keepAlive: true,
+    pipeline: true,
+    // Bounds the prepared statements that a connection gathers.
+    maxLifetimeSeconds: 600,
+    allowExitOnIdle: true,
+  });
+  // The pool drops a connection that dies, but an error event with no listener would end the process.
+  const ignore = (): void => {};
+  pool.on('error', ignore).on('connect', (client) => client.on('error', ignore));
+  return pool;
+}
+
+/** SET outranks the defaults of the server, the database, the role and the URL, so values always print alike. */
+function setUpSql(scope: 'session' | 'local', settings: Required<PostgresSettings>): string {
+  const { lockTimeoutMs, statementTimeoutMs, idleTimeoutMs } = settings;
+  return `
+    set ${scope} client_encoding = 'UTF8';
+    set ${scope} timezone = 'UTC';
+    set ${scope} datestyle = 'ISO, YMD';
+    set ${scope} intervalstyle = 'postgres';
+    set ${scope} extra_float_digits = 3;
+    set ${scope} bytea_output = 'hex';
+    set ${scope} array_nulls = on;
+    set ${scope} xmloption = content;
+    set ${scope} standard_conforming_strings = on;
+    set ${scope} default_transaction_isolation = 'read committed';
+    set ${scope} default_transaction_deferrable = off;
+    set ${scope} lock_timeout = ${Math.max(1, Math.ceil(lockTimeoutMs))};
+    set ${scope} statement_timeout = ${Math.ceil(statementTimeoutMs)};
+    set ${scope} idle_in_transaction_session_timeout = ${Math.ceil(idleTimeoutMs)};
+    ${nameSession(scope)};
+    select set_config('synchronous_commit', 'on', ${scope === 'local'})
+    where current_setting('synchronous_commit') = 'off'`;
+}

@@ -1,0 +1,107 @@
+import { resolve } from 'node:path';
+import type Sqlite from 'better-sqlite3';
+import type { Column } from '../../domain/column.js';
+import type { Answer } from '../../domain/connector.js';
+import type { Row, Value } from '../../domain/value.js';
+import {
+  type Description,
+  type Driver,
+  defaultLockTimeoutMs,
+  type ForeignKey,
+  type Selection,
+  type Transaction,
+} from '../sql/driver.js';
+import { connectionRefused, databaseClosed } from '../sql/refused.js';
+import { describeTable, listTables } from './describe.js';
+import { identityOf, SqliteFile } from './file.js';
+import { isBusy, Turns, whenUnlocked } from './lock.js';
+import { convertValue, foreignKeysOf, isStrict } from './predict.js';
+import { locked, toRefused } from './refusals.js';
+import { SqliteTransaction } from './transaction.js';
+
+export interface SqliteSettings {
+  type: 'sqlite';
+  file: string;
+  lockTimeoutMs?: number;
+}
+
+/** All callers share one handle and take turns on it, so that none sees another's uncommitted write. */
+export class SqliteDriver implements Driver {
+  readonly dialect = 'sqlite';
+  readonly mostAtOnce = 1;
+  private readonly path: string;
+  private readonly lockTimeoutMs: number;
+  private readonly turns = new Turns();
+  private library: typeof Sqlite | undefined;
+  private file: SqliteFile | undefined;
+  private closed = false;
+
+  constructor(settings: SqliteSettings) {
+    this.path = resolve(settings.file);
+    this.lockTimeoutMs = settings.lockTimeoutMs ?? defaultLockTimeoutMs;
+  }
+
+  describe(name: string): Promise<Description> {
+    return this.read((file) => describeTable(file, name));
+  }
+
+  tableNames(): Promise<string[]> {
+    return this.read((file) => listTables(file).map((table) => table.name));
+  }
+
+  select(selection: Selection): Promise<Row[]> {
+    return this.read((file) => file.select(selection));
+  }
+
+  async convert(table: Description, column: Column, values: Value[]): Promise<Answer<Value>[]> {
+    const strict = await this.read((file) => isStrict(file, table));
+    return Promise.all(values.map((value) => convertValue(value, column, strict)));
+  }
+
+  foreignKeys(table: Description): Promise<ForeignKey[]> {
+    return this.read((file) => foreignKeysOf(file, table));
+  }
+
+  begin(): Promise<Transaction> {
+    return this.startTurn((file, endTurn) => new SqliteTransaction(file, endTurn, this.lockTimeoutMs));
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    this.file?.close();
+  }
+
+  private read<T>(work: (file: SqliteFile) => T): Promise<T> {
+    return this.startTurn((file, endTurn) => {
+      const result = work(file);
+      endTurn();
+      return result;
+    });
+  }
+
+  /** Waits for the turn and for the file's lock under one time-out. If `work` returns, ending the turn is up to it. */
+  private async startTurn<T>(work: (file: SqliteFile, endTurn: () => void) => T): Promise<T> {
+    this.library ??= (await import('better-sqlite3')).default;
+    const library = this.library;
+    const deadline = performance.now() + this.lockTimeoutMs;
+    const endTurn = await this.turns.takeWithin(this.lockTimeoutMs);
+    if (!endTurn) throw locked(this.path);
+    try {
+      return await whenUnlocked(() => work(this.currentFile(library), endTurn), deadline - performance.now());
+    } catch (error) {
+      // A handle keeps some faults, such as having been opened read-only, after they are repaired.
+      if (!isBusy(error)) this.file?.close();
+      endTurn();
+      throw toRefused(error, this.path);
+    }
+  }
+
+  private currentFile(library: typeof Sqlite): SqliteFile {
+    if (this.closed) throw databaseClosed();
+    if (this.file?.isCurrent()) return this.file;
+    this.file?.close();
+    if (identityOf(this.path) === null) throw connectionRefused(`The database file ${this.path} does not exist.`);
+    this.file = new SqliteFile(library, this.path);
+    return this.file;
+  }
+}

@@ -1,0 +1,86 @@
+import { statSync } from 'node:fs';
+import type Sqlite from 'better-sqlite3';
+import type { Row } from '../../domain/value.js';
+import { quoteName, type Selection, type Statement, toRow } from '../sql/driver.js';
+import { type Cell, fromCell, fromHexCell, mayBeGarbled, withHexText } from './values.js';
+
+const mostPreparedStatements = 200;
+
+/** One open handle on a database file. Every method is synchronous, and fails at once where the file is locked. */
+export class SqliteFile {
+  readonly path: string;
+  private readonly identity: string | null;
+  private readonly handle: Sqlite.Database;
+  private readonly prepared = new Map<string, Sqlite.Statement>();
+
+  constructor(Handle: typeof Sqlite, path: string) {
+    this.path = path;
+    this.identity = identityOf(path);
+    this.handle = new Handle(path, { fileMustExist: true, timeout: 0 });
+    try {
+      this.handle.defaultSafeIntegers();
+      this.handle.exec('pragma synchronous = full; pragma foreign_keys = on');
+    } catch (error) {
+      this.handle.close();
+      throw error;
+    }
+  }
+
+  get isOpen(): boolean {
+    return this.handle.open;
+  }
+
+  get inTransaction(): boolean {
+    return this.handle.inTransaction;
+  }
+
+  /** A handle outlives the removal or replacement of its file, and would then write where nobody reads. */
+  isCurrent(): boolean {
+    return this.handle.open && this.identity === identityOf(this.path);
+  }
+
+  /** For catalogue queries, whose text is fixed. */
+  all<Cells extends Cell[]>(sql: string, parameters: unknown[] = []): Cells[] {
+    return this.prepare(sql, true).all(parameters) as Cells[];
+  }
+
+  /** Returns the number of rows changed, not counting what triggers change. */
+  run({ sql, parameters }: Statement): number {
+    return this.prepare(sql, true).run(parameters).changes;
+  }
+
+  select({ columns, sql, parameters, preparedFor }: Selection): Row[] {
+    const fetch = (list: string[]): Cell[][] =>
+      this.prepare(`select ${list.join(', ')} ${sql}`, preparedFor !== undefined).all(parameters) as Cell[][];
+    const names = columns.map((column) => quoteName(column.name));
+    const rows = fetch(names);
+    if (!rows.some((cells) => cells.some(mayBeGarbled))) {
+      return rows.map((cells) => toRow(columns, (index) => fromCell(cells[index] ?? null)));
+    }
+    const encoding = String(this.handle.pragma('encoding', { simple: true }));
+    return fetch(names.map(withHexText)).map((cells) =>
+      toRow(columns, (index) => fromHexCell(cells[index] ?? null, encoding)),
+    );
+  }
+
+  /** Also rolls back an open transaction. */
+  close(): void {
+    this.handle.close();
+  }
+
+  private prepare(sql: string, keep: boolean): Sqlite.Statement {
+    const known = keep ? this.prepared.get(sql) : undefined;
+    if (known) return known;
+    const statement = this.handle.prepare(sql);
+    if (statement.reader) statement.raw();
+    if (this.prepared.size >= mostPreparedStatements) this.prepared.clear();
+    if (keep) this.prepared.set(sql, statement);
+    return statement;
+  }
+}
+
+/** Never opens the file: closing any descriptor of it would drop this process's locks on it. */
+export function identityOf(path: string): string | null {
+  const stats = statSync(path, { bigint: true, throwIfNoEntry: false });
+  return stats ? `${stats.dev}:${stats.ino}` : null;
+}

@@ -1,0 +1,69 @@
+import type { Row } from '../../domain/value.js';
+import type { Selection, Statement, Transaction } from '../sql/driver.js';
+import { connectionRefused, databaseClosed, Refused } from '../sql/refused.js';
+import type { SqliteFile } from './file.js';
+import { whenUnlocked } from './lock.js';
+import { provesNoCommit, toRefused } from './refusals.js';
+
+/** Holds the write lock of the whole file, and the caller's turn on the handle, until it ends. */
+export class SqliteTransaction implements Transaction {
+  private readonly file: SqliteFile;
+  private readonly endTurn: () => void;
+  private readonly lockTimeoutMs: number;
+  private handleIsSuspect = false;
+
+  constructor(file: SqliteFile, endTurn: () => void, lockTimeoutMs: number) {
+    this.file = file;
+    this.endTurn = endTurn;
+    this.lockTimeoutMs = lockTimeoutMs;
+    file.run({ sql: 'begin immediate', parameters: [] });
+  }
+
+  async select(selection: Selection): Promise<Row[]> {
+    return this.attempt(() => this.file.select(selection));
+  }
+
+  async update(statement: Statement): Promise<number> {
+    return this.attempt(() => this.file.run(statement));
+  }
+
+  async commit(): Promise<void> {
+    try {
+      // With a rollback journal, a commit has to wait for readers.
+      await whenUnlocked(() => this.commitNow(), this.lockTimeoutMs);
+      this.endTurn();
+    } catch (error) {
+      const certain = provesNoCommit(error);
+      this.handleIsSuspect = !certain;
+      await this.rollback();
+      throw certain ? toRefused(error, this.file.path) : error;
+    }
+  }
+
+  async rollback(): Promise<void> {
+    try {
+      if (this.file.inTransaction) this.file.run({ sql: 'rollback', parameters: [] });
+    } catch {
+      this.handleIsSuspect = true;
+    }
+    if (this.handleIsSuspect) this.file.close();
+    this.endTurn();
+  }
+
+  private commitNow(): void {
+    if (!this.file.isOpen) throw databaseClosed();
+    if (!this.file.isCurrent()) throw connectionRefused(`The database file ${this.file.path} was removed or replaced.`);
+    this.file.run({ sql: 'commit', parameters: [] });
+  }
+
+  private attempt<T>(work: () => T): T {
+    if (!this.file.isOpen) throw databaseClosed();
+    try {
+      return work();
+    } catch (error) {
+      const refused = toRefused(error, this.file.path);
+      this.handleIsSuspect = !(refused instanceof Refused && refused.refusal.scope === 'item');
+      throw refused;
+    }
+  }
+}

@@ -1,0 +1,175 @@
+import { createHash } from 'node:crypto';
+import { anyOf } from '../../domain/condition/index.js';
+import { HoldpointError } from '../../domain/errors.js';
+import type { Correction } from '../../domain/run/correction.js';
+import type { Definition, Target } from '../../domain/run/definition.js';
+import { flatten, originalRow } from '../../domain/run/frozen.js';
+import { applyChange, changeFor, noTally } from '../../domain/run/impact.js';
+import { type Item, newItem, totalOf } from '../../domain/run/item.js';
+import { type Verdict, verdictOf } from '../../domain/run/revision.js';
+import type { Proposal } from '../../domain/run/run.js';
+import { owedSchema, type Standing, standingAfter } from '../../domain/run/standing.js';
+import { conflictOf } from '../../domain/run/write.js';
+import type { ItemChange } from '../../ledger/rows.js';
+import { mapInTurns } from '../../templates/budget.js';
+import type { Attempt } from '../attempt.js';
+import { checkTotal, type Identified, identify, largestOf } from '../select/identify.js';
+import { reread } from '../select/links.js';
+import { checkChanges } from '../select/predict.js';
+import { conditionParser, type Rules } from '../select/rules.js';
+import { checkKey, readSource } from '../select/source.js';
+import { checkExpectation, rivalry } from '../select/summarise.js';
+
+/** Works out what some corrections would do to each item, and stores that beside the items for a person to accept. */
+export class Draft {
+  private readonly attempt: Attempt;
+  private readonly definition: Definition;
+  private readonly rules: Rules;
+  private readonly verdict: Verdict;
+  private readonly fields: string[];
+  private readonly proposal: Proposal;
+  private readonly hash = createHash('sha256');
+  /** The newcomers' keys by the row that each would change, where items are not themselves the rows. */
+  private readonly claimed = new Map<string, string>();
+  private wanted = 0;
+  private accepted: Standing;
+  private keptDone: Standing;
+
+  /** `rules` are those of the revision that the corrections would make. */
+  constructor(attempt: Attempt, definition: Definition, rules: Rules, corrections: Correction[]) {
+    this.attempt = attempt;
+    this.definition = definition;
+    this.rules = rules;
+    this.verdict = verdictOf(corrections, conditionParser(definition));
+    this.fields = corrections.flatMap((correction) => Object.keys(correction.set ?? {}));
+    this.proposal = { draft: attempt.fence, corrections, tally: noTally(), conflicts: 0 };
+    this.accepted = attempt.run;
+    this.keptDone = attempt.run;
+  }
+
+  async workOut(): Promise<{ proposal: Proposal; content: string }> {
+    // Where a correction hits few items, many pages share a commit.
+    const changes: ItemChange[] = [];
+    for await (const items of this.concernedItems()) {
+      changes.push(...(await this.changesOf(items, false)));
+      if (changes.length >= this.attempt.pageSize) await this.store(changes.splice(0));
+      await this.attempt.context.heartbeat();
+    }
+    await this.store(changes);
+    await this.addNewcomers();
+    const { expect } = this.definition.job;
+    // A correction may always narrow a run, also below `expect.min`.
+    if (this.proposal.tally.add > 0) checkExpectation(this.definition, Math.max(this.wanted, expect?.min ?? 0));
+    const owed = { accept: owedSchema.parse(this.accepted.owed), keepDone: owedSchema.parse(this.keptDone.owed) };
+    return { proposal: { ...this.proposal, owed }, content: this.hash.digest('hex') };
+  }
+
+  /** A correction that only narrows changes nothing for an item that it does not speak of. */
+  private concernedItems(): AsyncGenerator<Item[]> {
+    const { reader, pageSize } = this.attempt;
+    const onlyNarrows = this.proposal.corrections.every(
+      ({ where, include, set, excludeAll }) => where === undefined && include === undefined && !set && !excludeAll,
+    );
+    if (!onlyNarrows) return reader.items.pages(pageSize);
+    return reader.items.matching(pageSize, (frozen) => this.verdict(flatten(frozen)) !== undefined);
+  }
+
+  private async changesOf(items: Item[], newcomer: boolean): Promise<ItemChange[]> {
+    const changeOf = (item: Item): ItemChange[] => this.changeOf(item, newcomer);
+    return (await mapInTurns(items, changeOf, () => this.attempt.context.heartbeat())).flat();
+  }
+
+  private changeOf(item: Item, newcomer: boolean): ItemChange[] {
+    const verdict = this.verdict(flatten(item.frozen));
+    if (verdict ?? item.wanted) this.wanted += 1;
+    const change = changeFor(item, {
+      verdict,
+      fields: this.fields,
+      render: (only) => this.rules.render(item.frozen, only),
+    });
+    return change ? [{ item, change, newcomer }] : [];
+  }
+
+  /** Freezes the source rows that the corrections bring in. A key that the run knows is never frozen again. */
+  private async addNewcomers(): Promise<void> {
+    const { attempt, definition } = this;
+    const widenings = this.proposal.corrections.flatMap(({ where, include }) => [where ?? [], include ?? []].flat());
+    if (widenings.length === 0) return;
+    const condition = anyOf(widenings.map(conditionParser(definition)));
+    await checkKey(attempt.context, definition, condition);
+    let position = totalOf(attempt.run.counts);
+    for await (const { rows } of readSource(attempt.context, definition, condition, null)) {
+      const selected = rows.filter((frozen) => this.verdict(flatten(frozen)));
+      const found = await identify(attempt.context, definition, selected);
+      const known = new Set((await attempt.reader.items.withKeys(found.map(({ key }) => key))).map(({ key }) => key));
+      const newcomers = found.filter(({ key }) => !known.has(key));
+      largestOf(newcomers);
+      await this.checkRivals(newcomers);
+      await this.store(
+        await this.changesOf(
+          newcomers.map((identified) => newItem({ ...identified, position: ++position })),
+          true,
+        ),
+      );
+      checkTotal(position);
+    }
+  }
+
+  /** A second item on a row would change it twice, and make the first one's undo a conflict. */
+  private async checkRivals(newcomers: Identified[]): Promise<void> {
+    const holders = await this.attempt.reader.items.onRows(newcomers.flatMap(({ rowId }) => rowId ?? []));
+    const held = new Map(holders.map(({ rowId, key }) => [rowId, key]));
+    for (const { rowId, key } of newcomers) {
+      if (rowId === null) continue;
+      const rival = held.get(rowId) ?? this.claimed.get(rowId);
+      if (rival !== undefined) throw rivalry(rival, key);
+      if (!this.definition.target?.isSource) this.claimed.set(rowId, key);
+    }
+  }
+
+  /** For the person who decides. The write itself is checked again, so a target that is down costs only this. */
+  private async lookAhead(target: Target, changes: ItemChange[]): Promise<void> {
+    try {
+      await checkChanges(this.attempt.context, target, changes);
+      await this.markConflicts(target, changes);
+    } catch (error) {
+      if (!(error instanceof HoldpointError)) throw error;
+    }
+  }
+
+  private async markConflicts(target: Target, changes: ItemChange[]): Promise<void> {
+    const written = changes.filter(
+      ({ item, change }) => item.applied && (change.kind === 'undo' || change.kind === 'redo'),
+    );
+    if (written.length === 0) return;
+    const table = await this.attempt.context.connections.table(target.table);
+    const originals = written.map(({ item }) => originalRow(item.frozen));
+    // Only the columns that are compared must still exist.
+    const compared = [...target.key, ...this.fields, ...written.flatMap(({ item }) => Object.keys(item.stored ?? {}))];
+    const columns = target.table.columns.filter(({ name }) => compared.includes(name));
+    const rows = await reread({ ...target, table: { ...target.table, columns } }, table, originals);
+    const identity = { ...target, hidesRows: table.hidesRows };
+    for (const [index, { item, change }] of written.entries()) {
+      const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
+      change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null, identity) ?? undefined;
+    }
+  }
+
+  private async store(changes: ItemChange[]): Promise<void> {
+    const { target } = this.definition;
+    if (target) await this.lookAhead(target, changes);
+    for (const { item, change } of changes) {
+      this.proposal.tally[change.kind] += 1;
+      if (change.conflict) this.proposal.conflicts += 1;
+      this.hash.update(JSON.stringify([item.key, change]));
+    }
+    this.accepted = ifAccepted(this.accepted, changes, false);
+    this.keptDone = ifAccepted(this.keptDone, changes, true);
+    await this.attempt.change((tx) => tx.addChanges(this.proposal.draft, changes));
+  }
+}
+
+function ifAccepted(standing: Standing, changes: ItemChange[], keepDone: boolean): Standing {
+  const moves = changes.map(({ item, change }) => ({ from: item, to: applyChange(item, change, 0, keepDone) ?? item }));
+  return standingAfter(standing, moves);
+}

@@ -1,0 +1,117 @@
+import { effectOf, givenUp, intend } from '../../domain/effect/attempts.js';
+import { asDuplicate, type Claim, originalAmong, rivalsOf } from '../../domain/effect/duplicate.js';
+import type { Effect } from '../../domain/effect/effect.js';
+import { withCall } from '../../domain/effect/reversal.js';
+import { objectionToCall } from '../../domain/effect/table.js';
+import { afterEffect, hasUnknownStreak, withOpenAttemptsNoted } from '../../domain/effect/track.js';
+import { type Item, move } from '../../domain/run/item.js';
+import { isReversible, type Run, withTrack } from '../../domain/run/run.js';
+import { leftInTrial } from '../../domain/run/step.js';
+import { gateIsOpen, paced, stopAs } from '../../domain/run/transitions.js';
+import type { RunTransaction } from '../../ledger/transaction.js';
+import type { Attempt } from '../attempt.js';
+import { circumstancesOf } from './open-attempts.js';
+
+/** Another run's attempt is answered within this time, or that of its task, unless its worker is gone. */
+const rivalPatienceMs = 90_000;
+const rivalPollMs = 200;
+const longestRivalPollMs = 10_000;
+
+const codeChanged =
+  'The tasks file has changed since this run was previewed or last moved on. Resuming goes on with the new code.';
+
+export interface Admission {
+  started: Item[];
+  mayGoOn: boolean;
+}
+
+/** How many calls the run's pace and its trial let begin now. */
+export function callsAllowed(run: Run, now: number): number {
+  const { notBefore, intervalMs } = run;
+  if (notBefore > now) return 0;
+  const byPace = intervalMs ? 1 + Math.floor((now - paced(run, now, 0).notBefore) / intervalMs) : Infinity;
+  return Math.max(0, Math.min(byPace, leftInTrial(run)));
+}
+
+/** Commits an intent for each of these items, unless the gate, the table or the duplicate guard is against it. */
+export async function admitCalls(
+  tx: RunTransaction,
+  attempt: Attempt,
+  effect: Effect,
+  positions: readonly number[],
+): Promise<Admission> {
+  const allowed = positions.slice(0, callsAllowed(tx.run, tx.now));
+  if (!gateIsOpen(tx.run, attempt.fence) || allowed.length === 0) return { started: [], mayGoOn: false };
+  const { replay, lookUpReceipt, version } = effect;
+  if ((tx.run.effects?.version ?? version) !== version) {
+    tx.run = stopAs(tx.run, 'blocked', codeChanged);
+    return { started: [], mayGoOn: false };
+  }
+  tx.run = withTrack(tx.run, { replay: replay.class, receipts: lookUpReceipt !== undefined, version });
+
+  const due = (await tx.items.at(allowed)).filter((item) => item.due !== null && item.state !== 'started');
+  due.sort((a, b) => allowed.indexOf(a.position) - allowed.indexOf(b.position));
+  const callable: Item[] = [];
+  for (const item of due.map((one) => withItsCall(tx, one))) {
+    const objection = objectionToCall(effectOf(item), replay, tx.now);
+    if (objection) {
+      const step = givenUp(item, objection, circumstancesOf(attempt, effect, item, tx.now));
+      await tx.move(step);
+      tx.run = afterEffect(tx.run, step);
+    } else callable.push(item);
+  }
+  const { barred, waitMs } = await claimAll(tx, isReversible(tx.run) ? [] : callable, effect);
+  const started: Item[] = [];
+  for (const item of callable.filter((one) => !barred.has(one))) {
+    tx.run = paced(tx.run, tx.now);
+    const written = item.effect?.call?.undoes === false ? { order: tx.run.writes + 1 } : item.written;
+    const intended = await tx.move(intend({ ...item, written }, replay, tx.now));
+    if (intended) started.push(intended);
+  }
+  if (waitMs > 0) tx.run = { ...tx.run, notBefore: Math.max(tx.run.notBefore, tx.now + waitMs) };
+  return { started, mayGoOn: allowed.length === positions.length && waitMs === 0 && !hasUnknownStreak(tx.run) };
+}
+
+function withItsCall(tx: RunTransaction, item: Item): Item {
+  if (!isReversible(tx.run)) return item;
+  if (item.effect && !item.effect.call) tx.run = withOpenAttemptsNoted(tx.run, item);
+  return withCall(item);
+}
+
+/** An item is `barred` as a duplicate, or for `waitMs` while another run's attempt at the same effect is open. */
+async function claimAll(
+  tx: RunTransaction,
+  items: readonly Item[],
+  effect: Effect,
+): Promise<{ barred: Set<Item>; waitMs: number }> {
+  const identityOf = (item: Item): string => effectOf(item).identity;
+  const rank = (item: Item): string => `${identityOf(item)} ${effectOf(item).generation}`;
+  // Every run claims in the same order, or two could each wait for a claim that the other has not committed yet.
+  const unclaimed = items
+    .filter((item) => effectOf(item).unanswered.length === 0)
+    .sort((a, b) => (rank(a) < rank(b) ? -1 : 1));
+  const claims = await tx.effects.claimsOn(unclaimed.map(identityOf));
+  const barred = new Set<Item>();
+  let waitMs = 0;
+  for (const item of unclaimed) {
+    const onIdentity = claims.filter(({ identity }) => identity === identityOf(item));
+    const rivals = rivalsOf(tx.id, item, onIdentity);
+    if (rivals.length === 0 && (await tx.claim(item))) continue;
+    barred.add(item);
+    waitMs = Math.max(waitMs, await yieldTo(rivals, tx, item, effect));
+  }
+  return { barred, waitMs };
+}
+
+/** Returns how long to wait before asking again, or 0 once the item is settled as a duplicate. */
+async function yieldTo(rivals: Claim[], tx: RunTransaction, item: Item, { timeoutMs = 0 }: Effect): Promise<number> {
+  const original = originalAmong(rivals);
+  // The other attempt may yet be refused, and then this one is no duplicate.
+  const open = original?.inDoubt ? rivals.find(({ state }) => state === 'started') : undefined;
+  const waited = open ? tx.now - (await tx.effects.movedAt(open)) : 0;
+  if (!original || (open && waited < rivalPatienceMs + timeoutMs)) {
+    return Math.min(Math.max(rivalPollMs, Math.round(waited / 20)), longestRivalPollMs);
+  }
+  await tx.move(move(item, asDuplicate(tx.id, item, { ...original, next: effectOf(item).generation })));
+  return 0;
+}

@@ -1,0 +1,36 @@
+import { holdsClaim } from '../domain/effect/attempts.js';
+import type { Item } from '../domain/run/item.js';
+import { blockForLostWork, doubted, isBehind, type Recorded, withLostWorkNoted } from '../domain/run/restore.js';
+import { isReversible } from '../domain/run/run.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { RunTransaction } from '../ledger/transaction.js';
+import { pageSizeFor } from './attempt.js';
+
+/** Blocks a run of which Temporal has recorded more than the ledger. If it is cut short, the next call finishes it. */
+export async function blockIfBehind(ledger: Ledger, runId: string, recorded: Recorded | null): Promise<void> {
+  const reader = ledger.read(runId);
+  let run = await reader.load();
+  if (recorded && isBehind(run, recorded)) {
+    run = await ledger.change(runId, (tx) => {
+      if (isBehind(tx.run, recorded)) tx.run = withLostWorkNoted(tx.run, recorded);
+      return tx.run;
+    });
+  }
+  // A selection writes to no target, and its items are needed first.
+  if (!run.effects?.lost || run.selecting || run.state === 'failed') return;
+  for await (const items of reader.items.pages(Math.min(200, pageSizeFor(run.largestItemBytes)))) {
+    await ledger.change(runId, (tx) => doubtItems(tx, items));
+  }
+  await ledger.change(runId, (tx) => {
+    tx.run = blockForLostWork(tx.run);
+  });
+}
+
+async function doubtItems(tx: RunTransaction, page: readonly Item[]): Promise<void> {
+  if (!tx.run.effects?.lost) return;
+  for (const item of await tx.items.at(page.map(({ position }) => position))) {
+    const step = doubted(tx.run, item, tx.now);
+    // One whose identity another run has claimed is left to the duplicate guard.
+    if (step && (isReversible(tx.run) || holdsClaim(item) || (await tx.claim(item)))) await tx.move(step);
+  }
+}

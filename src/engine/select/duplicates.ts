@@ -1,0 +1,75 @@
+import { recipientOf } from '../../domain/effect/actions.js';
+import { asDuplicate, type Claim, identityOf, originalAmong } from '../../domain/effect/duplicate.js';
+import { newEffect } from '../../domain/effect/facts.js';
+import type { EffectTarget, PlanLink } from '../../domain/run/definition.js';
+import { type Item, queued } from '../../domain/run/item.js';
+import { counted, shorten } from '../../domain/words.js';
+import type { Attempt } from '../attempt.js';
+import { reachedByPlan } from './reached.js';
+
+/** Gives each effect its identity, and sets aside those that another run or an earlier item has. */
+export async function markDuplicates(attempt: Attempt, outlet: EffectTarget, plan?: PlanLink): Promise<void> {
+  const { ledger, history = ledger } = attempt.context;
+  const runId = attempt.run.id;
+  const reachedBefore = await reachedByPlan(ledger, plan);
+  for await (const page of attempt.reader.items.pages(Math.min(attempt.pageSize, 500))) {
+    const fresh = page.map((item) => withIdentity(item, outlet, attempt.run.revision));
+    const identities = [...new Set(fresh.flatMap((item) => item.effect?.identity ?? []))];
+    const claims = new Map<string, Claim[]>();
+    for (const claim of await history.read(runId).effects.claimsOn(identities)) {
+      claims.set(claim.identity, [...(claims.get(claim.identity) ?? []), claim]);
+    }
+    const earlier = await attempt.reader.effects.earlier(identities, page[0]?.position ?? 0);
+    const firsts = await attempt.reader.items.at([...earlier.values()].map(({ first }) => first));
+    const keys = new Map([...firsts, ...page].map(({ position, key }) => [position, key]));
+
+    const marked = fresh.map((item) => {
+      if (!item.effect) return item;
+      const { identity } = item.effect;
+      const { count, first } = earlier.get(identity) ?? { count: 0, first: item.position };
+      earlier.set(identity, { count: count + 1, first });
+      const taken = claims.get(identity) ?? [];
+      const original = originalAmong(taken) ?? (count > 0 && { runId, key: keys.get(first) ?? '', inDoubt: false });
+      const next = (taken[0]?.generation ?? -1) + 1 + count;
+      if (original) return asDuplicate(runId, item, { ...original, next });
+      const reached = reachedBefore(item);
+      if (!reached) return item;
+      const reason = `this plan has already sent to this recipient, as item ${reached.key} of run ${reached.runId}`;
+      return { ...asDuplicate(runId, item, { ...reached, inDoubt: false, next }), reason };
+    });
+    await attempt.change(async (tx) => {
+      for (const [index, item] of page.entries()) await tx.refreeze(item, marked[index] ?? item);
+    });
+  }
+}
+
+/** A correction before the approval may have changed what is a duplicate, so each preview begins anew. */
+function withIdentity(item: Item, { connection }: EffectTarget, revision: number): Item {
+  if (!item.wanted || !item.goal) return { ...item, effect: undefined };
+  return { ...queued(item, item.due ?? revision), effect: newEffect(identityOf(connection, item.goal)) };
+}
+
+const mostWarnings = 10;
+
+/** Another wording makes another effect, but the recipient may still get the same news twice. */
+export async function openUnknownWarnings(attempt: Attempt): Promise<string[]> {
+  const { ledger, history = ledger } = attempt.context;
+  const open = new Map<string, string>();
+  for await (const { runId, item } of history.read(attempt.run.id).effects.openElsewhere()) {
+    if (item.goal) open.set(recipientOf(item.goal), `item ${item.key} of run ${runId}`);
+  }
+  if (open.size === 0) return [];
+  const warnings: string[] = [];
+  for await (const items of attempt.reader.items.pages(attempt.pageSize, 'pending')) {
+    for (const recipient of items.flatMap(({ goal }) => (goal ? recipientOf(goal) : []))) {
+      const other = open.get(recipient);
+      if (other)
+        warnings.push(`${shorten(recipient, 100)} may already have had something from ${other}, which is unknown.`);
+      open.delete(recipient);
+    }
+    await attempt.context.heartbeat();
+  }
+  const more = warnings.length - mostWarnings;
+  if (more <= 0) return warnings;
+  return [...warnings.slice(0, mostWarnings), `So may ${counted(more, 'more recipient')}.`];
+}

@@ -1,0 +1,155 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { Refusals } from '../../../connectors/files/refusals.js';
+import { SeenKeys } from '../../../connectors/files/seen-keys.js';
+import { columnsLike } from '../../../domain/column.js';
+import { type Condition, matches, parseCondition, restrictTo } from '../../../domain/condition/index.js';
+import { isBadInput } from '../../../domain/errors.js';
+import { type Definition, sourceColumns } from '../../../domain/run/definition.js';
+import { type FileSource, rowLabel } from '../../../domain/run/file-source.js';
+import { type Frozen, flatten } from '../../../domain/run/frozen.js';
+import { fieldOf, keyText, toScalar } from '../../../domain/value.js';
+import { shorten } from '../../../domain/words.js';
+import { isOverBudget, mapInTurns } from '../../../templates/budget.js';
+import { compileTemplate } from '../../../templates/index.js';
+import type { Resources } from '../../attempt.js';
+import { checkTotal, identify } from '../identify.js';
+import { withLookups } from '../links.js';
+import { templateShape, withinBudget } from '../rules.js';
+import { runInput } from '../template-input.js';
+import { Unselectable } from '../unselectable.js';
+import { newValue, UnclearEmpty } from './empty-cells.js';
+import { type ReadRow, readRows } from './rows.js';
+import { columnsReadBy, isCopy, templatesIn } from './templates.js';
+
+type Complaint = [row: number, cause: string];
+
+/** Refuses what is unclear in the rows that the condition selects, as far as the job reads them. */
+export async function checkRows(
+  resources: Resources,
+  definition: Definition,
+  file: FileSource,
+  widening: Condition | null,
+): Promise<void> {
+  const { job, params, groupBy } = definition;
+  const { where } = job.select;
+  // A row that a correction brings in may share its key with one that the job selected.
+  const conditions = where && widening ? [widening, parseCondition(where, sourceColumns(definition), params)] : null;
+  const used = new Set(file.readings.filter((reading) => reading.used).map(({ name }) => name));
+  const refusals = new Refusals(file.name, (message) => new Unselectable(message));
+  const emptyCells = emptyCellCheck(resources, definition);
+  const keys = groupBy && job.select.key === undefined ? null : new SeenKeys();
+  let selected = 0;
+  try {
+    for await (const page of readRows(resources, definition, file)) {
+      const rows = await selectedOf(resources, definition, conditions, page);
+      selected += rows.length;
+      if (!groupBy) checkTotal(selected);
+      const complaints = rows.flatMap((read): Complaint[] => {
+        const fault = read.faults.find(({ field }) => used.has(field));
+        const cause = fault ? `${fault.field}: ${fault.cause}` : keyFault(definition, file, read, keys);
+        return cause ? [[read.number, cause]] : [];
+      });
+      const sound = rows.filter(({ number }) => !complaints.some(([row]) => row === number));
+      for (const [row, cause] of [...complaints, ...(await emptyCells(sound))].sort(([a], [b]) => a - b)) {
+        refusals.add(rowLabel(file.layout.format, row), cause);
+      }
+    }
+  } finally {
+    keys?.close();
+  }
+  refusals.throwIfAny();
+}
+
+/** A row with a faulty cell counts as selected unless its other cells rule it out. */
+async function selectedOf(
+  resources: Resources,
+  definition: Definition,
+  conditions: Condition[] | null,
+  page: ReadRow[],
+): Promise<ReadRow[]> {
+  if (!conditions) return page;
+  const frozen = await withLookups(
+    resources,
+    definition,
+    page.map(({ row }) => row),
+  );
+  const fields = sourceColumns(definition).map(({ name }) => name);
+  return page.filter(({ faults, row }, index) => {
+    const isSound = (name: string): boolean =>
+      !faults.some(
+        ({ field }) =>
+          field === name ||
+          definition.lookups.some((lookup) => name.startsWith(`${lookup.name}.`) && lookup.from.includes(field)),
+      );
+    return conditions.some((condition) => {
+      const known = faults.length === 0 ? condition : restrictTo(condition, fields.filter(isSound));
+      return !known || matches(known, flatten(frozen[index] ?? { row }));
+    });
+  });
+}
+
+function keyFault(
+  { source }: Definition,
+  file: FileSource,
+  { row, number }: ReadRow,
+  keys: SeenKeys | null,
+): string | null {
+  const missing = source.key.find((field) => (fieldOf(row, field) ?? '') === '');
+  if (missing !== undefined) return `the key ${missing} is empty. Remove the row, or leave it out with select.where`;
+  // 7 and 7.0 match the same row.
+  const key = JSON.stringify(source.key.map((field) => String(toScalar(fieldOf(row, field)))));
+  const first = keys?.firstRow(key, number) ?? number;
+  if (first === number) return null;
+  const shown = `${source.key.join(', ')} = ${shorten(keyText(row, source.key), 80)}`;
+  return `duplicate key: ${rowLabel(file.layout.format, first)} has ${shown} too`;
+}
+
+/** Finds the empty cells that would be written while the job does not say what they mean. */
+function emptyCellCheck(resources: Resources, definition: Definition): (rows: ReadRow[]) => Promise<Complaint[]> {
+  const { job, target, groupBy } = definition;
+  if (job.select.empty !== undefined || groupBy) return async () => [];
+  const shape = templateShape(definition);
+  if (!target) {
+    const sent = templatesIn(job.request?.json)
+      .filter(isCopy)
+      .flatMap((template) => columnsReadBy(template, shape));
+    const advice = 'Set select.empty to clear (send null) or "" (send empty text)';
+    return async (rows) =>
+      rows.flatMap(({ number, row }): Complaint[] => {
+        const cell = sent.find((field) => !Object.hasOwn(row, field));
+        return cell === undefined ? [] : [[number, `the cell ${JSON.stringify(cell)} is empty. ${advice}`]];
+      });
+  }
+  const fields = Object.entries(job.update?.set ?? {}).flatMap(([name, source]) =>
+    columnsLike(name, target.table.columns).map((column) => ({ column, template: compileTemplate(source, shape) })),
+  );
+  const reads = fields.flatMap(({ template }) => template.reads.row);
+  const unclearIn = (frozen: Frozen): string | undefined =>
+    withinBudget(() => {
+      for (const { column, template } of fields) {
+        try {
+          const render = () => template.render({ frozen, ...runInput(definition) });
+          newValue(definition, frozen, column, { render, reads: template.reads.row });
+        } catch (error) {
+          if (error instanceof UnclearEmpty) return error.message;
+          // Any other fault fails only this item, and the preview lists it.
+          if (!isBadInput(error) || isOverBudget()) throw error;
+        }
+      }
+      return undefined;
+    });
+  return async (rows) => {
+    const gappy = rows.filter(({ row }) => reads.some((field) => !Object.hasOwn(row, field)));
+    const items = await identify(
+      resources,
+      definition,
+      await withLookups(
+        resources,
+        definition,
+        gappy.map(({ row }) => row),
+      ),
+    );
+    const causes = await mapInTurns(items, ({ frozen }) => (frozen.current ? unclearIn(frozen) : undefined), nextTurn);
+    return causes.flatMap((cause, index): Complaint[] => (cause ? [[gappy[index]?.number ?? 0, cause]] : []));
+  };
+}

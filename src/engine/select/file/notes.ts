@@ -1,0 +1,50 @@
+import type { Detected } from '../../../connectors/files/layout.js';
+import type { Survey } from '../../../connectors/files/survey.js';
+import { present } from '../../../domain/report/report.js';
+import type { FileOptions, Reading } from '../../../domain/run/file-source.js';
+import { counted } from '../../../domain/words.js';
+
+const orders = { dmy: 'day, month, year', mdy: 'month, day, year', ymd: 'year, month, day' };
+
+/** What the preview says of how the file is read. */
+export function notesOn(
+  { layout, samples }: Detected,
+  { rows, hiddenRows, tallies }: Survey,
+  readings: Reading[],
+  { empty }: FileOptions,
+): string[] {
+  const { format, encoding, delimiter, sheet, headerRow } = layout;
+  const shape = present(
+    format.toUpperCase(),
+    encoding,
+    delimiter && `delimiter ${delimiter === '\t' ? 'tab' : JSON.stringify(delimiter)}`,
+    sheet && `${format === 'json' ? 'list' : 'sheet'} ${JSON.stringify(sheet)}`,
+    headerRow && `header in row ${headerRow}`,
+    counted(rows, format === 'json' ? 'record' : 'row'),
+  );
+  const ways = new Map<string, string[]>();
+  for (const [index, reading] of readings.entries()) {
+    const tally = tallies[index];
+    if (!reading.used || !tally || !(tally.hasLocalForms || tally.suspects.size > 0)) continue;
+    const way = wayOf(reading, tally.dates === tally.filled);
+    if (way) ways.set(way, [...(ways.get(way) ?? []), reading.name]);
+  }
+  const withNulls = readings.filter(({ used }, index) => used && tallies[index]?.nullWords).map(({ name }) => name);
+  return present(
+    `Read as: ${shape.join(', ')}.`,
+    samples &&
+      `The encoding is a guess. If any of ${samples.map((word) => JSON.stringify(word)).join(', ')} is misspelt, set select.encoding.`,
+    ...[...ways].map(([way, names]) => `${way}: ${names.join(', ')}.`),
+    empty !== undefined &&
+      `An empty cell ${empty === 'keep' ? 'keeps the old value' : `is written as ${empty === '' ? 'empty text' : 'null'}`}.`,
+    withNulls.length > 0 && `Warning: NULL or \\N is read as text, not as an empty cell, in: ${withNulls.join(', ')}.`,
+    hiddenRows && `Warning: hidden rows are read too, and the sheet has ${counted(hiddenRows, 'hidden row')}.`,
+  );
+}
+
+function wayOf({ as, decimal, order, currency }: Reading, looksLikeDates: boolean): string | null {
+  const numbers = currency ? `Amounts in ${currency}` : 'Numbers';
+  if (as === 'number') return decimal ? `${numbers} with a decimal ${decimal === ',' ? 'comma' : 'point'}` : numbers;
+  if (as === 'date' || as === 'day') return order ? `Dates as ${orders[order]}` : 'Dates';
+  return looksLikeDates ? 'Dates that stay as they are written, unless select.dateFormat is set' : null;
+}

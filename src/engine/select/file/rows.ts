@@ -1,0 +1,73 @@
+import type { FileRow } from '../../../connectors/files/cell.js';
+import { Fault, readCell } from '../../../connectors/files/read-cell.js';
+import { dataRows } from '../../../connectors/files/rows.js';
+import type { FileCopy } from '../../../domain/file-copy.js';
+import type { Definition } from '../../../domain/run/definition.js';
+import type { FileSource } from '../../../domain/run/file-source.js';
+import type { Row, Value } from '../../../domain/value.js';
+import { pageSizeFor, type Resources } from '../../attempt.js';
+
+export interface ReadRow {
+  number: number;
+  /** It lacks the fields whose cells are empty, which tells them from JSON's null. */
+  row: Row;
+  faults: { field: string; cause: string }[];
+}
+
+export async function openCopy({ ledger, history = ledger, localFile }: Resources, id: string): Promise<FileCopy> {
+  return localFile?.id === id ? localFile : history.files.open(id);
+}
+
+/** The rows after the one with this number, as values. */
+export async function* readRows(
+  resources: Resources,
+  { job }: Definition,
+  file: FileSource,
+  after = 0,
+): AsyncGenerator<ReadRow[]> {
+  let page: ReadRow[] = [];
+  let longest = 0;
+  for await (const batch of dataRows(await openCopy(resources, file.id), file.layout)) {
+    for (const fileRow of batch) {
+      if (fileRow.number <= after) continue;
+      page.push(readRow(fileRow, file, job.select.empty === ''));
+      longest = Math.max(longest, lengthOf(fileRow));
+      if (page.length < pageSizeFor(longest)) continue;
+      yield page;
+      [page, longest] = [[], 0];
+    }
+  }
+  if (page.length > 0) yield page;
+}
+
+function readRow({ number, cells }: FileRow, { readings }: FileSource, emptyIsText: boolean): ReadRow {
+  const fields: [string, Value][] = [];
+  const faults: ReadRow['faults'] = [];
+  for (const [index, reading] of readings.entries()) {
+    const cell = cells[index];
+    if (cell === undefined) {
+      if (emptyIsText && reading.as === 'text') fields.push([reading.name, '']);
+      continue;
+    }
+    const value = readCell(cell, reading);
+    if (value instanceof Fault) faults.push({ field: reading.name, cause: value.cause });
+    fields.push([reading.name, value instanceof Fault ? value.text : value]);
+  }
+  return { number, row: Object.fromEntries(fields), faults };
+}
+
+function lengthOf({ cells }: FileRow): number {
+  return cells.reduce<number>((sum, cell) => sum + 20 + (typeof cell === 'string' ? cell.length : 0), 0);
+}
+
+export async function* filePages(
+  resources: Resources,
+  definition: Definition,
+  file: FileSource,
+  cursor: string | null,
+): AsyncGenerator<{ rows: Row[]; numbers: number[]; cursor: string }> {
+  for await (const page of readRows(resources, definition, file, Number(cursor ?? 0))) {
+    const numbers = page.map(({ number }) => number);
+    yield { rows: page.map(({ row }) => row), numbers, cursor: String(numbers.at(-1)) };
+  }
+}

@@ -1,0 +1,78 @@
+import { limits } from '../../domain/limits.js';
+import type { Definition, Target } from '../../domain/run/definition.js';
+import { type Frozen, flatten, originalRow } from '../../domain/run/frozen.js';
+import type { Item } from '../../domain/run/item.js';
+import { fieldOf, keyText, type Row } from '../../domain/value.js';
+import { number } from '../../domain/words.js';
+import type { Resources } from '../attempt.js';
+import { follow, followAll } from './links.js';
+import { Unselectable } from './unselectable.js';
+
+export type Identified = Pick<Item, 'key' | 'rowId' | 'frozen'>;
+
+/** Gives frozen rows their keys, and finds the target row of each. */
+export async function identify(resources: Resources, definition: Definition, rows: Frozen[]): Promise<Identified[]> {
+  const { target, groupBy, source } = definition;
+  const found = target && !target.isSource ? await targetRows(resources, definition, target, rows.map(flatten)) : null;
+  return rows.map((row, index) => {
+    const frozen = found ? { ...row, ...found[index] } : row;
+    return { key: keyText(frozen.row, groupBy ?? source.key), rowId: rowIdOf(definition, frozen), frozen };
+  });
+}
+
+/** A row of a file that matches several is named in the preview. From a table, it means that the job joins wrongly. */
+async function targetRows(
+  { connections }: Resources,
+  { source }: Definition,
+  target: Target,
+  rows: Row[],
+): Promise<Pick<Frozen, 'current' | 'matches'>[]> {
+  const table = await connections.table(target.table);
+  if (!source.file) return (await follow(target, table, rows)).map((current) => ({ current }));
+  return (await followAll(target, table, rows)).map((found) =>
+    found.length > 1 ? { current: null, matches: found.length } : { current: found[0] ?? null },
+  );
+}
+
+export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
+  if (!target || frozen.current === null) return null;
+  const row = originalRow(frozen);
+  // SQLite lets a primary key be null, and then it names no row.
+  const key = target.rowKey.some((field) => fieldOf(row, field) === null) ? target.key : target.rowKey;
+  return JSON.stringify([
+    target.database ?? target.table.identity,
+    target.table.name,
+    ...key.map((field) => fieldOf(row, field)),
+  ]);
+}
+
+/** The size of the largest item. Throws if one is over the limit. */
+export function largestOf(items: readonly Identified[]): number {
+  let largest = 0;
+  for (const { key, frozen } of items) {
+    // Bytes are kept as two hex digits each, which must not halve what a row may hold.
+    const json = JSON.stringify(frozen);
+    const tooLarge = json.length > limits.itemBytes / 3 && storedBytes(frozen) > limits.itemBytes;
+    if (tooLarge) {
+      throw new Unselectable(`Item ${key} is over the limit of ${number(limits.itemBytes)} bytes for one item.`);
+    }
+    largest = Math.max(largest, json.length);
+  }
+  return largest;
+}
+
+function storedBytes(part: unknown): number {
+  if (part === null || typeof part !== 'object') return Buffer.byteLength(String(part));
+  if ('bytes' in part && typeof part.bytes === 'string' && Object.keys(part).length === 1) return part.bytes.length / 2;
+  return Object.values(part).reduce<number>((sum, member) => sum + storedBytes(member), 0);
+}
+
+export function checkTotal(total: number): void {
+  if (total > limits.itemsPerRun) throw tooManyItems();
+}
+
+export function tooManyItems(): Unselectable {
+  return new Unselectable(
+    `The selection is over the limit of ${number(limits.itemsPerRun)} items for one run. Split the job.`,
+  );
+}

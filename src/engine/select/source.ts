@@ -1,0 +1,141 @@
+import type { Column } from '../../domain/column.js';
+import { type Condition, fieldsOf, matches, restrictTo } from '../../domain/condition/index.js';
+import { limits } from '../../domain/limits.js';
+import { refuseIfPruned } from '../../domain/pruning.js';
+import { type Definition, tableLabel } from '../../domain/run/definition.js';
+import { type Frozen, flatten, originalRow } from '../../domain/run/frozen.js';
+import { keyText, pick, type Row } from '../../domain/value.js';
+import { rowSchema } from '../../domain/value-schema.js';
+import { liveItems } from '../../ledger/live-items.js';
+import { pageSizeFor, type Resources } from '../attempt.js';
+import { tooManyItems } from './identify.js';
+import { reread, withLookups } from './links.js';
+import { Unselectable } from './unselectable.js';
+
+export interface SourcePage<T> {
+  rows: T[];
+  /** The rows' numbers in their file. */
+  numbers?: number[];
+  /** Where to go on after this page. */
+  cursor: string;
+}
+
+/** The field of the item of `select.one`. */
+export const onlyColumn: Column = {
+  name: 'number',
+  kind: 'number',
+  type: 'integer',
+  nullable: false,
+  generated: false,
+};
+
+/** The source rows that meet the condition, with their lookups, from `cursor` on. */
+export async function* readSource(
+  resources: Resources,
+  definition: Definition,
+  condition: Condition | null,
+  cursor: string | null,
+): AsyncGenerator<SourcePage<Frozen>> {
+  const { run, one, own } = definition.job.select;
+  if (one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
+  const { file } = definition.source;
+  const pages: AsyncIterable<SourcePage<Row>> = file
+    ? (await import('./file/rows.js')).filePages(resources, definition, file, cursor)
+    : own
+      ? (await import('./task/items.js')).ownPages(resources, definition)
+      : run === undefined
+        ? tablePages(resources, definition, condition, cursor)
+        : runPages(resources, definition, run, cursor);
+  for await (const page of pages) {
+    const frozen = await withLookups(resources, definition, page.rows);
+    if (page.numbers) for (const [index, item] of frozen.entries()) item.fileRow = page.numbers[index];
+    yield {
+      rows: condition ? frozen.filter((item) => matches(condition, flatten(item))) : frozen,
+      cursor: page.cursor,
+    };
+  }
+}
+
+/** The part of a condition that the source's own database can answer. */
+function ownPart({ source }: Definition, condition: Condition | null): Condition | null {
+  const fields = source.columns.map((column) => column.name);
+  return condition && restrictTo(condition, fields);
+}
+
+async function* tablePages(
+  { connections }: Resources,
+  definition: Definition,
+  condition: Condition | null,
+  cursor: string | null,
+): AsyncGenerator<SourcePage<Row>> {
+  const { table: ref, key } = definition.source;
+  if (!ref) return;
+  const table = await connections.table(ref);
+  const where = ownPart(definition, condition);
+  if (table.list) {
+    // A cursor may expire and pages may shift, so a successor starts again and the freeze leaves out what it has.
+    for await (const rows of table.list(where)) yield { rows, cursor: '' };
+    return;
+  }
+  let after = cursor === null ? null : rowSchema.parse(JSON.parse(cursor));
+  // The first page is small, because nothing is known yet of the size of a row.
+  for (let limit = 50; ; ) {
+    const rows = await table.scan({ where, key, after, limit });
+    const last = rows.at(-1);
+    if (!last) return;
+    after = pick(last, key);
+    yield { rows, cursor: JSON.stringify(after) };
+    limit = pageSizeFor(JSON.stringify(rows).length / rows.length);
+  }
+}
+
+/** The rows whose change by an earlier run stands, as they are now. One that is gone reads as that run left it. */
+async function* runPages(
+  { ledger, history = ledger, connections }: Resources,
+  { source, plan }: Definition,
+  runId: string,
+  cursor: string | null,
+): AsyncGenerator<SourcePage<Row>> {
+  const earlier = history.read(runId);
+  const limit = pageSizeFor((await earlier.load()).largestItemBytes);
+  const table = source.table && (await connections.table(source.table));
+  const runs = [...(plan?.alsoFrom ?? []).map((id) => history.read(id)), earlier];
+  for await (const { items, cursor: next } of liveItems(runs, limit, cursor)) {
+    const left = items.map((item) => ({ ...originalRow(item.frozen), ...item.stored }));
+    const now = table && source.table ? await reread({ table: source.table, key: source.key }, table, left) : [];
+    yield { rows: left.map((row, index) => now[index] ?? row), cursor: next };
+  }
+  // A dry run is not in the ledger, so it does not keep a prune from its source.
+  refuseIfPruned(await earlier.load(), 'cannot be selected from');
+}
+
+/** Refuses too large a selection before any of it is copied, if the table's own count is that of the items. */
+export async function checkCount(
+  { connections }: Resources,
+  definition: Definition,
+  condition: Condition | null,
+): Promise<void> {
+  const { source, groupBy, job } = definition;
+  if (!source.table || source.file || groupBy || job.select.run !== undefined) return;
+  const isOwn = (field: string): boolean => source.columns.some(({ name }) => name === field);
+  if (condition && !fieldsOf(condition).every(isOwn)) return;
+  const table = await connections.table(source.table);
+  if (await table.hasMoreThan?.(limits.itemsPerRun, condition)) throw tooManyItems();
+}
+
+export async function checkKey(
+  resources: Resources,
+  definition: Definition,
+  condition: Condition | null,
+): Promise<void> {
+  const { table: ref, key, file } = definition.source;
+  if (file) return (await import('./file/check-rows.js')).checkRows(resources, definition, file, condition);
+  if (!ref || definition.job.select.run !== undefined) return;
+  const bad = await (await resources.connections.table(ref)).findBadKey(key, ownPart(definition, condition));
+  if (!bad) return;
+  const fault =
+    bad.problem === 'null' ? 'is null in a selected row' : `is not unique: several rows have ${keyText(bad.key, key)}`;
+  throw new Unselectable(
+    `The key (${key.join(', ')}) of ${tableLabel(ref)} ${fault}. Name fields that tell its rows apart.`,
+  );
+}

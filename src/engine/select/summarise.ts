@@ -1,0 +1,131 @@
+import { createHash } from 'node:crypto';
+import Big from 'big.js';
+import { addressOf, type Definition, sourceColumns, type Target } from '../../domain/run/definition.js';
+import { flatten, originalRow } from '../../domain/run/frozen.js';
+import type { Item } from '../../domain/run/item.js';
+import type { Preview } from '../../domain/run/preview.js';
+import { absent, fieldOf, sameValue, storedIn, toText, type Value } from '../../domain/value.js';
+import { counted, number, showValue } from '../../domain/words.js';
+import type { Attempt } from '../attempt.js';
+import { Breakdown } from './breakdown.js';
+import { openUnknownWarnings } from './duplicates.js';
+import { columnNamed } from './field-names.js';
+import { checkPage } from './predict.js';
+import { Unselectable } from './unselectable.js';
+
+/** Reads the frozen selection once, for its preview and for a hash of all that would be written. */
+export async function summarise(
+  attempt: Attempt,
+  definition: Definition,
+): Promise<{ preview: Preview; content: string }> {
+  const columns = sourceColumns(definition);
+  const breakdown = new Breakdown(columns.filter(({ kind }) => kind !== 'bytes').map(({ name }) => name));
+  const sums = (definition.job.preview?.sum ?? []).map(
+    (name) => new Sum(columnNamed(name, columns, 'The selection').name),
+  );
+  const hash = createHash('sha256');
+  const { ledger, history = ledger } = attempt.context;
+  const overlaps = new Map<string, number>();
+  const lacking = new Set<string>();
+  let count = 0;
+  let alreadySet = 0;
+
+  for await (const page of attempt.reader.items.pages(attempt.pageSize)) {
+    const { items, holding } = await checkPage(attempt, definition, page);
+    alreadySet += holding;
+    for (const item of items.filter(({ wanted }) => wanted)) {
+      count += 1;
+      if (definition.target?.table.rest) for (const field of lackedBy(item)) lacking.add(field);
+      hash.update(JSON.stringify([item.key, item.goal, item.frozen, item.effect]));
+      // Whether an item can be stored depends on the target too.
+      if (item.goal && item.state === 'failed') hash.update('failed');
+      for (const member of item.frozen.items ?? [item.frozen]) breakdown.see(flatten(member));
+      for (const sum of sums) sum.see(item, definition.target?.isSource ?? false);
+    }
+    const rowIds = items.flatMap(({ rowId, due }) => (due === null ? [] : (rowId ?? [])));
+    for (const { runId, rows } of await history.read(attempt.run.id).items.overlaps(rowIds)) {
+      overlaps.set(runId, (overlaps.get(runId) ?? 0) + rows);
+    }
+    await attempt.context.heartbeat();
+  }
+  checkExpectation(definition, count);
+
+  const [first, second] = await attempt.reader.items.rivals();
+  if (first !== undefined && second !== undefined) throw rivalry(first, second);
+  const warnings = [...overlaps].map(
+    ([runId, rows]) =>
+      `The open run ${runId} has ${counted(rows, 'of these rows', 'of these rows')} too. A row that it changes first may be skipped here.`,
+  );
+  if (definition.target?.table.rest) warnings.push(...(await cautionsOf(attempt, definition.target, [...lacking])));
+  if (definition.outlet) warnings.push(...(await openUnknownWarnings(attempt)));
+  const toChange = definition.target ? attempt.run.counts.pending - alreadySet : undefined;
+  const preview = {
+    count,
+    breakdown: breakdown.result(),
+    sums: sums.map((sum) => sum.result()),
+    alreadySet,
+    toChange,
+    warnings,
+  };
+  return { preview, content: hash.digest('hex') };
+}
+
+export function rivalry(first: string, second: string): Unselectable {
+  return new Unselectable(
+    `The items ${first} and ${second} would both change one row. Match by fields that tell rows apart.`,
+  );
+}
+
+/** The fields that an item would add to its record. */
+function lackedBy({ frozen, goal }: Item): string[] {
+  return Object.keys(goal ?? {}).filter((field) => sameValue(storedIn(originalRow(frozen), field), absent));
+}
+
+async function cautionsOf({ context, reader }: Attempt, target: Target, lacking: string[]): Promise<string[]> {
+  const [sample] = await reader.items.page({ state: 'pending', limit: 1 });
+  if (!sample) return [];
+  const table = await context.connections.table(target.table);
+  return (await table.cautions?.(addressOf(target, sample.frozen), lacking)) ?? [];
+}
+
+export function checkExpectation({ job }: Definition, count: number): void {
+  const { min = 0, max = Number.POSITIVE_INFINITY } = job.expect ?? {};
+  if (count >= min && count <= max) return;
+  const bound = count < min ? `expect.min is ${number(min)}` : `expect.max is ${number(max)}`;
+  throw new Unselectable(`${bound}, but the selection has ${counted(count, 'item')}.`);
+}
+
+/** Adds up one field over the items that would be acted on. */
+class Sum {
+  private readonly field: string;
+  private total = new Big(0);
+  private after: Big | null = null;
+
+  constructor(field: string) {
+    this.field = field;
+  }
+
+  see(item: Item, writesOwnRow: boolean): void {
+    if (item.due === null && item.state !== 'done') return;
+    for (const member of item.frozen.items ?? [item.frozen]) {
+      this.total = this.total.plus(this.amount(item, fieldOf(flatten(member), this.field)));
+    }
+    if (writesOwnRow && item.goal && Object.hasOwn(item.goal, this.field)) {
+      this.after = (this.after ?? new Big(0)).plus(this.amount(item, fieldOf(item.goal, this.field)));
+    }
+  }
+
+  result(): Preview['sums'][number] {
+    return { field: this.field, total: this.total.toFixed(), after: this.after?.toFixed() ?? null };
+  }
+
+  private amount(item: Item, value: Value): Big {
+    try {
+      return new Big(value === null ? 0 : toText(value));
+    } catch {
+      throw new Unselectable(
+        `preview.sum: ${this.field} of item ${item.key} is ${showValue(value)}, which is no number.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { type Client, connect } from '../client.js';
+import type { Config } from '../config/index.js';
+import { type Deliverer, type LoadDeliverer, Undeliverable } from '../surfaces/delivery.js';
+
+/** A worker's deliverers. Each is loaded for the first delivery of its kind. */
+export class Deliverers {
+  private readonly loaders: Map<string, LoadDeliverer>;
+  private readonly config: () => Config;
+  private readonly notify: (notice: string) => void;
+  private readonly loaded = new Map<string, Promise<{ deliverer: Deliverer; client: Client }>>();
+
+  constructor(loaders: Record<string, LoadDeliverer>, config: () => Config, notify: (notice: string) => void) {
+    this.loaders = new Map(Object.entries(loaders));
+    this.config = config;
+    this.notify = notify;
+  }
+
+  async of(kind: string): Promise<Deliverer> {
+    const loading = this.loaded.get(kind) ?? this.load(kind);
+    this.loaded.set(kind, loading);
+    try {
+      return (await loading).deliverer;
+    } catch (error) {
+      // The next attempt may find the config mended.
+      this.loaded.delete(kind);
+      throw error;
+    }
+  }
+
+  async close(): Promise<void> {
+    for (const loaded of await Promise.allSettled(this.loaded.values())) {
+      if (loaded.status === 'rejected') continue;
+      await loaded.value.deliverer.close?.();
+      await loaded.value.client.close();
+    }
+  }
+
+  private async load(kind: string): Promise<{ deliverer: Deliverer; client: Client }> {
+    const load = this.loaders.get(kind);
+    if (!load) throw new Undeliverable(`this worker has no deliverer for "${kind}"`);
+    const client = await connect({ config: this.config().file, onNotice: this.notify });
+    try {
+      return { deliverer: await load({ config: this.config, client }), client };
+    } catch (error) {
+      await client.close();
+      throw error;
+    }
+  }
+}

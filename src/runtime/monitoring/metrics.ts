@@ -1,0 +1,91 @@
+import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
+import { HoldpointError } from '../../domain/errors.js';
+import { planStates } from '../../domain/plan/situation.js';
+import { runStates } from '../../domain/run/run.js';
+import type { LedgerCounts } from '../../ledger/counts.js';
+import { Ledger, type LedgerSettings } from '../../ledger/ledger.js';
+
+export const metricsType = Registry.PROMETHEUS_CONTENT_TYPE;
+
+/** A census that takes longer is kept for a multiple of its time, so scrapes cannot keep a large ledger busy. */
+const slowCountMs = 250;
+const keptForTimes = 20;
+
+let ofProcess: Registry | undefined;
+
+/** What this process measures of itself. It is not the library's global registry, which is the user's. */
+export function processRegistry(): Registry {
+  if (ofProcess) return ofProcess;
+  ofProcess = new Registry();
+  collectDefaultMetrics({ register: ofProcess });
+  // These gauges are named like counters, which `promtool check metrics` refuses. Each has a twin by type.
+  for (const what of ['handles', 'requests', 'resources']) ofProcess.removeSingleMetric(`nodejs_active_${what}_total`);
+  return ofProcess;
+}
+
+/** The metrics of this process and of the ledger, which is opened for the first scrape. */
+export class Metrics {
+  private readonly settings: LedgerSettings;
+  private readonly own = processRegistry();
+  private ledger: Ledger | undefined;
+  private last: { tallies: Promise<LedgerCounts | null>; keptUntil: number } | undefined;
+
+  constructor(settings: LedgerSettings) {
+    this.settings = settings;
+  }
+
+  async text(): Promise<string> {
+    return Registry.merge([registryOf(await this.tallies()), this.own]).metrics();
+  }
+
+  async close(): Promise<void> {
+    await this.last?.tallies.catch(() => {});
+    await this.ledger?.close();
+  }
+
+  private tallies(): Promise<LedgerCounts | null> {
+    if (this.last && Date.now() < this.last.keptUntil) return this.last.tallies;
+    const began = Date.now();
+    const tallies = this.read().finally(() => {
+      const tookMs = Date.now() - began;
+      this.last = {
+        tallies,
+        keptUntil: tookMs > slowCountMs ? Date.now() + Math.min(keptForTimes * tookMs, 60_000) : 0,
+      };
+    });
+    this.last = { tallies, keptUntil: Number.POSITIVE_INFINITY };
+    return tallies;
+  }
+
+  private async read(): Promise<LedgerCounts | null> {
+    try {
+      this.ledger ??= await Ledger.open(this.settings);
+      return await this.ledger.tallies();
+    } catch (error) {
+      if (error instanceof HoldpointError) return null;
+      throw error;
+    }
+  }
+}
+
+function registryOf(tallies: LedgerCounts | null): Registry {
+  const registry = new Registry();
+  const gauge = (name: string, help: string, labelNames: string[] = []): Gauge =>
+    new Gauge({ name: `holdpoint_${name}`, help, labelNames, registers: [registry] });
+  gauge('ledger_up', 'Whether the ledger could be read.').set(Number(tallies !== null));
+  if (!tallies) return registry;
+
+  const byState = (name: string, help: string, states: Iterable<string>, counts: Map<string, number>): void => {
+    const metric = gauge(name, help, ['state']);
+    for (const state of states) metric.set({ state }, counts.get(state) ?? 0);
+  };
+  const age = (since: string | null): number => (since ? Math.max(0, Date.now() - Date.parse(since)) / 1000 : 0);
+  const { runs, plans, items, waitingSince, unansweredSince } = tallies;
+  byState('runs', 'Runs in the ledger.', runStates, runs);
+  byState('plans', 'Plans in the ledger.', planStates, plans);
+  byState('items', 'Items of the runs in the ledger.', items.keys(), items);
+  gauge('unknown_items', 'Items that may or may not have happened.').set(items.get('unknown') ?? 0);
+  gauge('oldest_waiting_run_seconds', 'The longest that a run now waits for a person.').set(age(waitingSince));
+  gauge('oldest_unanswered_message_seconds', 'The age of the oldest unanswered message.').set(age(unansweredSince));
+  return registry;
+}

@@ -1,0 +1,112 @@
+// What travels over HTTP for plans. The remote client reads this file too.
+import { z } from 'zod';
+import { jsonSchema } from '../../domain/json.js';
+import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
+import { entrySchema } from '../../domain/plan/log.js';
+import { authorSchema, checkSchema, reachSchema } from '../../domain/plan/spec.js';
+import { planStatusSchema } from '../../domain/plan/status.js';
+import { shownStates } from '../../domain/plan/step-view.js';
+import { statusSchema } from '../../domain/run/status.js';
+import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './schemas.js';
+
+const text = z.string().nullable();
+const texts = z.array(z.string());
+
+const [firstCommand, ...otherCommands] = planCommandSchema.options.map((option: z.ZodObject) =>
+  option.omit({ id: true, actor: true }),
+);
+export const readyPlanCommandSchema = z
+  .discriminatedUnion('type', [firstCommand as z.ZodObject, ...otherCommands])
+  .meta({ id: 'PlanCommand' }) as z.ZodType as z.ZodType<ReadyPlanCommand>;
+
+export const stepViewSchema = z
+  .object({
+    id: z.string(),
+    number: z.int(),
+    tool: z.string(),
+    state: z.enum(shownStates),
+    struck: z.boolean(),
+    change: z.object({ reason: z.string(), by: authorSchema }).nullable(),
+    replaces: z.int().nullable(),
+    addedFor: text,
+    by: authorSchema,
+    decidedBy: text,
+    why: z.string(),
+    whyLabel: z.string(),
+    assumes: texts,
+    needs: texts,
+    waitsFor: texts,
+    reach: reachSchema,
+    needsApproval: z.boolean(),
+    begun: z.boolean(),
+    checkpoint: z.boolean(),
+    input: jsonSchema,
+    filledInput: jsonSchema,
+    output: jsonSchema,
+    draft: z.boolean(),
+    doubt: text,
+    question: text,
+    problem: text,
+    run: statusSchema.nullable(),
+    traces: z.array(
+      z.object({
+        runId: z.string(),
+        reach: reachSchema,
+        done: z.int(),
+        undone: z.int(),
+        owed: z.int(),
+        unknown: z.int(),
+      }),
+    ),
+  })
+  .meta({ id: 'Step' });
+
+export const planViewSchema = planStatusSchema
+  .extend({
+    goal: z.string(),
+    restatement: text,
+    source: z.enum(['file', 'model', 'agent']),
+    approvedBy: text,
+    checks: z.array(checkSchema),
+    marks: texts,
+    steps: z.array(stepViewSchema),
+    irreversible: texts,
+    disagreements: z.array(
+      z.object({
+        number: z.int(),
+        steps: texts,
+        text: z.string(),
+        foundBy: authorSchema.nullable(),
+        settled: z.object({ text: z.string(), actor: z.string() }).nullable(),
+      }),
+    ),
+    run: runViewSchema.nullable(),
+    noWorker,
+    shortened,
+    report: z.object({
+      ...reportSchema.shape,
+      choices: z.array(z.object({ label: z.string(), command: z.union([readyPlanCommandSchema, readyCommandSchema]) })),
+    }),
+  })
+  .meta({ id: 'Plan' });
+
+export const planOutlineSchema = planViewSchema.extend({
+  steps: z.array(stepViewSchema.omit({ input: true, filledInput: true, output: true })),
+});
+
+export const planProgressSchema = planStatusSchema.extend({ step: text, run: progressSchema.nullable(), noWorker });
+
+export const planPageSchema = z.object({
+  plans: z.array(planStatusSchema.extend({ createdAt: z.string(), noWorker })),
+  next: text,
+});
+
+export const planEventPageSchema = z.object({
+  events: z.array(z.object({ number: z.int(), at: z.string(), status: planStatusSchema })),
+  next: z.int().nullable(),
+});
+
+export const planLogSchema = z.object({
+  entries: z.array(z.object({ number: z.int(), at: z.string() }).and(entrySchema)),
+  next: z.int().nullable(),
+});

@@ -1,0 +1,164 @@
+// What travels over HTTP. The remote client reads this file too, so it imports nothing of the server.
+import { z } from 'zod';
+import { roleSchema } from '../../domain/access.js';
+import { noWorkerSchema } from '../../domain/no-worker.js';
+import { reachSchema } from '../../domain/plan/spec.js';
+import { sides } from '../../domain/report/digits.js';
+import { commandSchema, type ReadyCommand } from '../../domain/run/command.js';
+import { scalarSchema } from '../../domain/run/correction.js';
+import { columnSchema } from '../../domain/run/definition.js';
+import { changeKindSchema } from '../../domain/run/impact.js';
+import { itemStateSchema, journalEntrySchema } from '../../domain/run/item.js';
+import { previewSchema } from '../../domain/run/preview.js';
+import { statusSchema } from '../../domain/run/status.js';
+
+export const apiPrefix = '/api/v1';
+
+const values = z.record(z.string(), scalarSchema);
+const digits = z
+  .partialRecord(z.enum(sides), z.record(z.string(), z.string()))
+  .optional()
+  .meta({ description: 'The spelling of each number whose last digits are zeros, such as 12.50.' });
+const text = z.string().nullable();
+
+const [firstCommand, ...otherCommands] = commandSchema.options.map((option: z.ZodObject) =>
+  option.omit({ id: true, actor: true }),
+);
+export const readyCommandSchema = z
+  .discriminatedUnion('type', [firstCommand as z.ZodObject, ...otherCommands])
+  .meta({ id: 'Command' }) as z.ZodType as z.ZodType<ReadyCommand>;
+
+export const itemFilterSchema = z.object({
+  state: itemStateSchema.optional(),
+  change: z.enum([...changeKindSchema.options, 'conflict']).optional(),
+});
+
+const itemSchema = z
+  .object({
+    key: z.string(),
+    state: itemStateSchema,
+    live: z.boolean(),
+    before: values.nullable(),
+    after: values.nullable(),
+    reason: text,
+    detail: text,
+    result: values.nullable(),
+    digits,
+    output: z.any().optional(),
+    receipt: text.optional(),
+    change: changeKindSchema.optional(),
+  })
+  .meta({ id: 'Item' });
+
+export const reportSchema = z
+  .object({
+    headline: z.string(),
+    facts: z.array(z.string()),
+    lists: z.array(
+      z.object({ title: z.string(), total: z.int(), filter: itemFilterSchema, first: z.array(itemSchema) }),
+    ),
+    choices: z.array(z.object({ label: z.string(), command: readyCommandSchema })),
+  })
+  .meta({ id: 'Report' });
+
+export const noWorker = noWorkerSchema.nullable().default(null);
+export const shortened = z.literal(true).optional();
+export const viewQuery = z.object({
+  full: z.enum(['true', 'false']).optional().meta({ description: 'Cut no long value or list.' }),
+});
+
+export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nullable(), noWorker });
+
+export const runViewSchema = progressSchema
+  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), report: reportSchema, shortened })
+  .meta({ id: 'Run' });
+
+export const runPageSchema = z.object({
+  runs: z.array(statusSchema.extend({ createdAt: z.string(), noWorker })),
+  next: text,
+});
+
+export const itemPageSchema = z.object({
+  items: z.array(itemSchema),
+  fields: z.array(z.string()),
+  reversible: z.boolean(),
+  next: z.int().nullable(),
+});
+
+export const journalSchema = z.object({
+  lines: z.array(
+    journalEntrySchema.extend({ at: z.string(), before: values.optional(), after: values.optional(), digits }),
+  ),
+});
+
+export const journalPageSchema = z.object({
+  lines: z.array(journalSchema.shape.lines.element.extend({ key: z.string() })),
+  next: text,
+});
+
+export const eventPageSchema = z.object({
+  events: z.array(z.object({ number: z.int(), at: z.string(), status: statusSchema })),
+  next: z.int().nullable(),
+});
+
+const deed = z.object({ id: z.string(), at: z.string(), actor: z.string() });
+export const historySchema = z.object({
+  author: z.string(),
+  messages: z.array(deed.extend({ text: z.string() })),
+  decisions: z.array(deed.extend({ command: readyCommandSchema, refusal: text })),
+});
+
+export const savedJobsSchema = z.object({
+  jobs: z.array(
+    z.object({
+      name: z.string(),
+      title: z.string(),
+      params: z.array(z.object({ name: z.string(), default: scalarSchema.optional() })),
+      reversible: z.boolean(),
+      problem: text,
+    }),
+  ),
+});
+
+export const uploadSchema = z.object({ id: z.string(), name: z.string(), bytes: z.int() });
+
+export const connectionsSchema = z.object({ connections: z.array(z.object({ name: z.string(), type: z.string() })) });
+export const tasksSchema = z.object({
+  tasks: z.array(
+    z.object({
+      kind: z.enum(['task', 'tool']),
+      name: z.string(),
+      description: z.string(),
+      input: z.record(z.string(), z.any()),
+      item: z.record(z.string(), z.any()).nullable(),
+      needsSelect: z.boolean(),
+      reach: reachSchema,
+      replay: z.enum(['safe', 'keyed', 'unsafe']),
+    }),
+  ),
+});
+export const tablesSchema = z.object({ tables: z.array(z.string()) });
+export const tableSchema = z.object({
+  name: z.string(),
+  primaryKey: z.array(z.string()),
+  columns: z.array(columnSchema.extend({ writable: z.boolean() })),
+});
+
+export const statsSchema = z.object({
+  runs: z.int(),
+  interrupted: z.int(),
+  startedWrong: z.int(),
+  changedMind: z.int(),
+  notSaid: z.int(),
+  writtenAfterStop: z.int(),
+});
+
+export const healthSchema = z.object({ temporal: z.boolean(), worker: z.boolean(), temporalUi: text });
+export const callerSchema = z.object({ name: z.string(), role: roleSchema });
+export const findingsSchema = z.object({
+  findings: z.array(z.object({ subject: z.string(), ok: z.boolean(), detail: z.string() })),
+});
+
+export const problemSchema = z
+  .object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string(), code: z.string() })
+  .meta({ id: 'Problem' });

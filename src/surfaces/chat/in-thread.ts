@@ -1,0 +1,74 @@
+import type { Subject } from '../../client.js';
+import { hasEnded } from '../../domain/plan/status.js';
+import { present } from '../../domain/report/report.js';
+import { demandRole, type Exchange, type FollowUp } from './exchange.js';
+import { type Interruption, interrupt, pauseText } from './interruption.js';
+import { fitted, plain } from './layout.js';
+import { fileName } from './list-file.js';
+import { type PlanOrder, planUsage, readPlanOrder } from './plan-commands.js';
+import type { Text } from './platform.js';
+import { planCard } from './render-plan.js';
+import { runCard } from './render-run.js';
+import { goesOn } from './subjects.js';
+import { asksForStatus, wordsOf } from './words.js';
+
+/** A message about one run or plan. An interruption is stored by the time this returns. */
+export async function takeInThread(exchange: Exchange<Text>, subject: Subject): Promise<FollowUp> {
+  const { event, platform, reply } = exchange;
+  if (asksForStatus(event.text)) return { run: () => showStatus(exchange, subject) };
+  if (subject.kind === 'plan' && !event.edited) {
+    const words = wordsOf(event.text);
+    const order = readPlanOrder(words, platform.prefix);
+    if (order) return takePlanOrder(exchange, subject, order);
+    if (words.isMarked && words.verb === 'help' && !words.rest) {
+      return { run: () => reply(plain(...planUsage(platform.prefix)), subject) };
+    }
+  }
+  const interruption = await interrupt(exchange, subject, event.text);
+  return {
+    run: async () => void (await Promise.all([interruption.tellEngine(), confirm(exchange, subject, interruption)])),
+  };
+}
+
+export async function showStatus({ client, platform, event, reply }: Exchange<Text>, subject: Subject): Promise<void> {
+  const { kind, id } = subject;
+  const draft =
+    kind === 'run' ? runCard(await client.status(id)) : planCard(await client.plan.show(id), platform.prefix, true);
+  const { post, whole } = fitted(draft);
+  await reply(post, subject);
+  if (whole)
+    await platform.upload(
+      { chat: event.chat, replyTo: event.answerTo },
+      { name: fileName(id, 'report.txt'), content: whole },
+    );
+}
+
+async function confirm(
+  { reply, isFirst }: Exchange<Text>,
+  subject: Subject,
+  { view, problem }: Interruption,
+): Promise<void> {
+  const { kind, id } = subject;
+  // No event follows a message to such a run, so its report is the only answer.
+  if (goesOn(view)) return reply(plain(view.report.headline, ...view.report.facts), subject);
+  if (!problem && !isFirst(`stored/${id}`)) return;
+  const stored = `${problem ? 'Only a pause' : 'Your message'} is stored, and ${kind} ${id} pauses.`;
+  await reply(plain(...present(problem, stored)), subject);
+}
+
+/** A command takes a round trip to a worker, so a plan that is at work is paused first, as by any message. */
+async function takePlanOrder(exchange: Exchange<Text>, subject: Subject, order: PlanOrder): Promise<FollowUp> {
+  const { client, key, reply } = exchange;
+  const plan = await client.plan.show(subject.id);
+  const pause = plan.awaiting || hasEnded(plan) ? null : await interrupt(exchange, subject, pauseText);
+  return {
+    lane: subject.id,
+    async run() {
+      await pause?.tellEngine();
+      demandRole(exchange, order.role);
+      const command = order.commandFor(plan);
+      await client.plan.decide(command, { commandId: key });
+      await reply(plain(`The plan has taken your ${command.type}.`), subject);
+    },
+  };
+}

@@ -1,0 +1,116 @@
+import type { PlanProgress, PlanView } from '../../client.js';
+import type { PlanStatus } from '../../domain/plan/status.js';
+import type { StepView } from '../../domain/plan/step-view.js';
+import { traceLine } from '../../domain/report/plan-report.js';
+import { present } from '../../domain/report/report.js';
+import { counted, shorten } from '../../domain/words.js';
+import type { Draft } from './layout.js';
+import { inWords, listLines, progressLine } from './render-run.js';
+
+export function planHeading({ id, title }: Pick<PlanStatus, 'id' | 'title'>): string {
+  return `${shorten(title, 80)} (plan ${id})`;
+}
+
+export function planOpening(status: PlanStatus, prefix: string): Draft {
+  return {
+    heading: planHeading(status),
+    head: [
+      'Writing here pauses this plan and its running step. A step that cannot be undone finishes first.',
+      `The word "status" only looks, and ${prefix}help lists the commands that change the plan.`,
+    ],
+  };
+}
+
+export function planProgressLines({
+  state,
+  done,
+  total,
+  step,
+  run,
+  noWorker,
+}: PlanStatus & Partial<PlanProgress>): string[] {
+  if (noWorker) return [`No worker answers: ${done} of ${counted(total, 'step')} done.`, noWorker.message];
+  return present(
+    `${inWords(state)}: ${done} of ${counted(total, 'step')} done.`,
+    step && `Step ${step}${run ? `. ${progressLine(run)}` : ''}`,
+  );
+}
+
+/** A card about one step keeps the others to a line each, unless `inFull`. */
+export function planCard(view: PlanView, prefix: string, inFull = false): Draft {
+  const { report, restatement, awaiting, steps, marks } = view;
+  const isAboutAll = inFull || !awaiting?.step;
+  const stepLines = steps.flatMap((step) =>
+    isAboutAll || (step.id === awaiting?.step && !step.struck && !view.run) ? stepInFull(step) : [stepLine(step)],
+  );
+  return {
+    heading: planHeading(view),
+    head: present(
+      `Goal${restatement ? ', restated' : ''}: ${restatement ?? view.goal}`,
+      ...marks.map((mark) => `⚠ ${mark}`),
+      report.headline,
+      ...report.facts,
+    ),
+    body: [...report.lists.flatMap(listLines), ...(steps.length > 0 ? ['', 'Steps', ...stepLines] : [])],
+    tail: hintsFor(view, prefix).flatMap((hint) => ['', hint]),
+  };
+}
+
+/** A combining stroke needs no markup, so it works on every platform. */
+function struckThrough(text: string): string {
+  return text.replace(/./gu, '$&\u0336');
+}
+
+function stepLine({ id, tool, state, struck, reach, needsApproval, doubt, draft }: StepView): string {
+  if (struck) return `• ${struckThrough(`${id} (${tool})`)}: struck`;
+  const notes = present(
+    state === 'empty' ? 'empty, since no tool can do it' : state.replaceAll('_', ' '),
+    reach === 'irreversible' && 'cannot be undone',
+    needsApproval && (state === 'pending' || state === 'invalid') && 'needs its own approval',
+    doubt && '⚠ uncertain',
+    draft && 'draft',
+  );
+  return `• ${id} (${tool}): ${notes.join(', ')}`;
+}
+
+function stepInFull(step: StepView): string[] {
+  const { change, by, decidedBy, waitsFor, needs, output } = step;
+  const traces = step.traces.map(traceLine);
+  const json = (value: unknown): string => JSON.stringify(value);
+  const details = change
+    ? [...traces, `Struck by ${authorOf(change.by)}. ${reasonLabel(change.by)}: ${change.reason}`]
+    : present(
+        step.addedFor && `Added because: ${step.addedFor}`,
+        `${step.whyLabel}: ${step.why}`,
+        ...step.assumes.map((assumption) => `Assumes: ${assumption}`),
+        waitsFor.length > 0
+          ? `Waits for the output of: ${waitsFor.join(', ')}`
+          : needs.length > 0 && `Uses the output of: ${needs.join(', ')}`,
+        step.state !== 'empty' && `Input: ${json(step.filledInput ?? step.input)}`,
+        output !== null && `Output: ${shorten(json(output), 300)}`,
+        step.doubt && `Uncertain: ${step.doubt}`,
+        step.problem && `Failed: ${step.problem}`,
+        ...traces,
+        `Chosen by ${authorOf(by)}${decidedBy ? `, decided by ${decidedBy}` : ''}`,
+      );
+  return [stepLine(step), ...details.map((line) => `    ${line}`)];
+}
+
+function authorOf({ role, name }: StepView['by']): string {
+  return role === 'agent' ? `the agent (${name})` : name;
+}
+
+function reasonLabel({ role }: StepView['by']): string {
+  return role === 'agent' ? 'Its stated reason' : 'Reason';
+}
+
+function hintsFor({ awaiting, conflicts }: PlanView, prefix: string): string[] {
+  return present(
+    awaiting?.kind === 'plan' &&
+      `To change it first: ${['move', 'drop', 'gate', 'edit'].map((verb) => prefix + verb).join(', ')}. See ${prefix}help`,
+    awaiting?.kind === 'question' && `To answer: ${prefix}answer YOUR ANSWER`,
+    awaiting?.kind === 'acceptance' &&
+      `To go back to just after a step: ${prefix}rewind STEP undo, or ${prefix}rewind STEP keep`,
+    awaiting && conflicts > 0 && `To settle a conflict: ${prefix}settle NUMBER HOW`,
+  );
+}

@@ -1,0 +1,63 @@
+import { createInterface } from 'node:readline';
+import type { Command } from 'commander';
+import { type Client, defaultActor, type Subject } from '../../../client.js';
+import { badInput, HoldpointError, messageOf } from '../../../domain/errors.js';
+import { print, warn } from '../output.js';
+import { inSession, type Session } from '../session.js';
+
+const lookEveryMs = 250;
+
+export function addChatCommand(program: Command): void {
+  program
+    .command('chat [ids...]')
+    .description('talk to the bot in this terminal, and follow the runs or plans with these ids')
+    .action((ids: string[], _: unknown, command: Command) => inSession(command, (session) => chat(session, ids)));
+}
+
+async function chat({ client, json, interactive }: Session, ids: string[]): Promise<void> {
+  if (json) throw badInput('`chat` is a conversation, so it takes no --json.');
+  const { TerminalChat, latestEvent } = await import('../../chat/terminal.js');
+  const subjects: Subject[] = [];
+  for (const id of new Set(ids)) subjects.push({ kind: await kindOf(client, id), id });
+  await client.up();
+
+  const input = createInterface({ input: process.stdin, output: interactive ? process.stdout : undefined });
+  const lines = input[Symbol.asyncIterator]();
+  let isPrompting = interactive;
+  input.once('close', () => {
+    isPrompting = false;
+  });
+  const show = (...text: string[]): void => {
+    if (isPrompting) process.stdout.write('\r\x1b[K');
+    print(...text);
+    if (isPrompting) input.prompt(true);
+  };
+  const terminal = new TerminalChat({ client, actor: defaultActor(), print: show, notify: warn });
+  for (const subject of subjects) terminal.follow(subject, ((await latestEvent(client, subject))?.number ?? 1) - 1);
+  show('Write /help for the commands, or the number of a choice. Ctrl-D leaves, and runs go on.');
+  const looking = setInterval(() => terminal.catchUp().catch((error) => warn(messageOf(error))), lookEveryMs);
+  try {
+    await terminal.catchUp();
+    for await (const line of lines) {
+      if (line.trim() !== '') await terminal.type(line);
+      // A script cannot see when a card has come, so each of its lines waits for the answer to the last.
+      if (!interactive) await terminal.rest();
+      else if (isPrompting) input.prompt();
+    }
+  } finally {
+    clearInterval(looking);
+    input.close();
+    await terminal.close();
+  }
+}
+
+async function kindOf(client: Client, id: string): Promise<Subject['kind']> {
+  try {
+    await client.plan.show(id);
+    return 'plan';
+  } catch (error) {
+    if (!(error instanceof HoldpointError && error.code === 'not_found')) throw error;
+    await client.progress(id);
+    return 'run';
+  }
+}

@@ -1,0 +1,193 @@
+import { fstatSync } from 'node:fs';
+import { type Command, Option } from 'commander';
+import type { History, ItemPage, Stats } from '../../../client.js';
+import { badInput } from '../../../domain/errors.js';
+import { isStraightforward, progressInWords } from '../../../domain/report/progress.js';
+import type { ItemFilter } from '../../../domain/report/report.js';
+import { changeKinds } from '../../../domain/run/impact.js';
+import { itemStates } from '../../../domain/run/item.js';
+import { type RunState, runStates } from '../../../domain/run/run.js';
+import { number } from '../../../domain/words.js';
+import { formatPage, type ItemFormat, itemFormats, printableCsv } from '../item-formats.js';
+import { outcomeCode, print, printableJson, printJson, stream, warn } from '../output.js';
+import { logProgress } from '../progress.js';
+import { journalLines, tableLines } from '../render.js';
+import { inSession, nonNegative, type Session } from '../session.js';
+import { steer } from '../steer.js';
+
+export function addLookCommands(program: Command): void {
+  program
+    .command('status <run>')
+    .description("show a run's report")
+    .option('--full', 'do not cut long values and lists')
+    .action((runId: string, flags: { full?: boolean }, command: Command) =>
+      inSession(command, async ({ client, show, json }) => {
+        show(await client.status(runId, flags));
+        const url = json ? null : client.temporalUrl(runId);
+        if (url) print('', `In Temporal: ${url}`);
+      }),
+    );
+
+  program
+    .command('wait <run>')
+    .description('wait until a run has ended or needs a person')
+    .option('--timeout <seconds>', 'stop waiting after this long; the run goes on', nonNegative)
+    .action((runId: string, { timeout }: { timeout?: number }, command: Command) =>
+      inSession(command, async ({ client, show }) => {
+        const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
+        const view = await client.wait(runId, { timeoutMs, onProgress: logProgress(warn) });
+        show(view);
+        process.exitCode = outcomeCode(view);
+      }),
+    );
+
+  program
+    .command('attach <run>')
+    .description('on a terminal: follow a run, interrupt it and decide, as `run` does')
+    .action((runId: string, _: unknown, command: Command) =>
+      inSession(command, async ({ client, interactive, holdpoint }) => {
+        if (!interactive) throw badInput(`\`attach\` needs a terminal. Use \`${holdpoint} wait ${runId}\`.`);
+        process.exitCode = outcomeCode(await steer(client, await client.status(runId), { holdpoint }));
+      }),
+    );
+
+  program
+    .command('runs')
+    .description('list the runs, newest first')
+    .addOption(new Option('--state <state>', 'only runs in this state').choices(runStates))
+    .option('--limit <count>', 'list at most this many', nonNegative, 100)
+    .action((flags: { state?: RunState; limit: number }, command: Command) =>
+      inSession(command, (session) => listRuns(session, flags)),
+    );
+
+  program
+    .command('items <run>')
+    .description("list a run's items")
+    .addOption(new Option('--state <state>', 'only items in this state').choices(itemStates))
+    .addOption(
+      new Option('--change <change>', 'what the open proposal would do')
+        .choices([...changeKinds, 'conflict'])
+        .conflicts('state'),
+    )
+    .addOption(new Option('--format <format>').choices(itemFormats).default('table'))
+    .action((runId: string, flags: ItemFilter & { format: ItemFormat }, command: Command) =>
+      inSession(command, (session) => listItems(session, runId, flags)),
+    );
+
+  program
+    .command('journal <run> <key>')
+    .description('show all that has happened to one item')
+    .action((runId: string, key: string, _: unknown, command: Command) =>
+      inSession(command, async ({ client, json }) => {
+        const lines = await client.journal(runId, key);
+        if (json) printJson(lines);
+        else print(...journalLines(lines));
+      }),
+    );
+
+  program
+    .command('history <run>')
+    .description('show who started a run, wrote to it and decided')
+    .action((runId: string, _: unknown, command: Command) =>
+      inSession(command, async ({ client, json }) => {
+        const history = await client.history(runId);
+        if (json) printJson(history);
+        else print(...historyLines(history));
+      }),
+    );
+
+  program
+    .command('tasks')
+    .description('list the tasks and tools of the tasks file')
+    .action((_: unknown, command: Command) => inSession(command, listTasks));
+
+  program
+    .command('stats')
+    .description('count the interrupted runs, and why they were')
+    .action((_: unknown, command: Command) =>
+      inSession(command, async ({ client, json }) => {
+        const stats = await client.stats();
+        if (json) printJson(stats);
+        else print(...statsLines(stats));
+      }),
+    );
+}
+
+async function listTasks({ client, json }: Session): Promise<void> {
+  const tasks = await client.tasks();
+  if (json) return printJson(tasks);
+  if (tasks.length === 0) return print('There are no tasks. Add `tasks: ./tasks.ts` to the config.');
+  const rows = tasks.map(({ name, kind, reach, replay, input, description }) => [
+    name,
+    kind,
+    reach === 'none' ? 'read-only' : `${reach}, ${replay}`,
+    Object.keys(input.properties ?? {}).join(', '),
+    description,
+  ]);
+  print(...tableLines([['NAME', 'KIND', 'EFFECT', 'INPUT', 'DESCRIPTION'], ...rows]));
+}
+
+async function listRuns({ client, json }: Session, flags: { state?: RunState; limit: number }): Promise<void> {
+  const runs = await client.runs({ state: flags.state, limit: Math.floor(flags.limit) });
+  if (json) return printJson(runs);
+  if (runs.length === 0) return print('There are no such runs. `holdpoint run JOB` starts one.');
+  const rows = runs.map(({ id, state, clean, createdAt, title, prunedAt, noWorker, ...figures }) => [
+    id,
+    `${state === 'completed' && !clean ? 'completed, not clean' : state}${prunedAt ? ', pruned' : ''}${noWorker ? ', no worker' : ''}`,
+    isStraightforward(figures) ? `${number(figures.counts.done)}/${number(figures.total)}` : progressInWords(figures),
+    createdAt.slice(0, 16).replace('T', ' '),
+    title,
+  ]);
+  print(...tableLines([['RUN', 'STATE', 'DONE', 'STARTED (UTC)', 'TITLE'], ...rows]));
+  const stalled = runs.find(({ noWorker }) => noWorker)?.noWorker;
+  if (stalled) print('', stalled.message);
+  if (runs.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
+}
+
+async function listItems(
+  { client, json }: Session,
+  runId: string,
+  { format, ...filter }: ItemFilter & { format: ItemFormat },
+): Promise<void> {
+  // A pipe, such as one to `head`, may end at a terminal too.
+  const isToFile = fstatSync(process.stdout.fd).isFile();
+  let hasEscapes = false;
+  for (let after: number | null = 0; after !== null; ) {
+    const page: ItemPage = await client.itemPage(runId, { ...filter, after });
+    const isFirst = after === 0;
+    const members = (): string =>
+      page.items.map((item, index) => `${isFirst && index === 0 ? '' : ','}${printableJson(item)}`).join('');
+    const text = json ? `${isFirst ? '[' : ''}${members()}` : formatPage(format, page, isFirst);
+    const shown = format === 'csv' && !isToFile ? printableCsv(text) : text;
+    hasEscapes ||= shown !== text;
+    await stream(shown);
+    after = page.next;
+  }
+  if (json) await stream(']\n');
+  if (hasEscapes) warn('Control characters are escaped. For the exact text, redirect to a file or use --format jsonl.');
+}
+
+function historyLines({ author, messages, decisions }: History): string[] {
+  const deeds = [
+    ...messages.map(({ at, actor, text }) => ({ at, actor, what: `wrote: ${text}` })),
+    ...decisions.map(({ at, actor, command, refusal }) => ({
+      at,
+      actor,
+      what: refusal === null ? command.type : `${command.type}, refused: ${refusal}`,
+    })),
+  ].sort((a, b) => a.at.localeCompare(b.at));
+  return [`Started by ${author}.`, ...tableLines(deeds.map(({ at, actor, what }) => [at, actor, what]))];
+}
+
+function statsLines(stats: Stats): string[] {
+  return tableLines(
+    Object.entries({
+      Runs: stats.runs,
+      Interrupted: stats.interrupted,
+      '  started wrong': stats.startedWrong,
+      '  changed my mind': stats.changedMind,
+      '  not said': stats.notSaid,
+      'Records written after a stop': stats.writtenAfterStop,
+    }).map(([label, count]) => [label, number(count)]),
+  );
+}

@@ -1,0 +1,162 @@
+import { type Command, Option } from 'commander';
+import type { PlanView } from '../../../client.js';
+import { badInput } from '../../../domain/errors.js';
+import { type PlanState, planStates } from '../../../domain/plan/situation.js';
+import { hasEnded } from '../../../domain/plan/status.js';
+import { number } from '../../../domain/words.js';
+import { print, printJson, warn } from '../output.js';
+import { entryInWords } from '../plan/log.js';
+import { showPlan, showStanding } from '../plan/show.js';
+import { steerPlan } from '../plan/steer.js';
+import { logProgress } from '../progress.js';
+import { tableLines } from '../render.js';
+import { destinationsOf, reportToOption } from '../report-to.js';
+import { type SayFlags, sayQuickly, signalOption } from '../say.js';
+import { inSession, nonNegative, type Session, whyOption } from '../session.js';
+import { addPlanSteeringCommands } from './plan-steering.js';
+
+interface StartFlags {
+  id?: string;
+  goal?: string;
+  detach?: boolean;
+  reportTo?: string[];
+}
+
+export function addPlanCommands(program: Command): void {
+  const plan = program.command('plan').description('run steps with reasons, which you can cut, correct and rewind');
+  plan
+    .command('start [file]')
+    .description('propose a plan from a file, or have the model plan a goal; nothing runs until it is approved')
+    .option('--goal <text>', 'for the configured model to plan')
+    .option('--id <id>', 'the id of the plan; the same id and plan join that plan')
+    .addOption(reportToOption())
+    .option('--detach', 'do not wait for the steps, nor ask')
+    .action((file: string | undefined, flags: StartFlags, command: Command) =>
+      inSession(command, (session) => start(session, file, flags)),
+    );
+
+  plan
+    .command('show <plan>')
+    .description('show the goal, the steps and what the plan waits for')
+    .option('--full', 'do not shorten inputs and outputs')
+    .action((planId: string, flags: { full?: boolean }, command: Command) =>
+      inSession(command, async (session) => {
+        showPlan(session, await session.client.plan.show(planId, flags), flags.full);
+        const url = session.json ? null : session.client.temporalUrl(planId);
+        if (url) print('', `In Temporal: ${url}`);
+      }),
+    );
+
+  plan
+    .command('wait <plan>')
+    .description('wait until a plan has ended or needs a person')
+    .option('--timeout <seconds>', 'stop waiting after this long; the plan goes on', nonNegative)
+    .action((planId: string, { timeout }: { timeout?: number }, command: Command) =>
+      inSession(command, async (session) => {
+        const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
+        const view = await session.client.plan.wait(planId, { timeoutMs, onProgress: logProgress(warn) });
+        showPlan(session, view);
+        process.exitCode = outcomeCodeOf(view);
+      }),
+    );
+
+  plan
+    .command('attach <plan>')
+    .description('on a terminal: follow a plan, interrupt it and decide, as `plan start` does')
+    .action((planId: string, _: unknown, command: Command) =>
+      inSession(command, async (session) => {
+        if (!session.interactive) {
+          throw badInput(`\`plan attach\` needs a terminal. Use \`${session.holdpoint} plan wait ${planId}\`.`);
+        }
+        process.exitCode = outcomeCodeOf(await attach(session, planId));
+      }),
+    );
+
+  plan
+    .command('say <plan> <text...>')
+    .description('pause a plan and its running step with a message')
+    .option('--step <step>', 'the step to correct; default: the one at work, or the last that wrote')
+    .addOption(whyOption())
+    .addOption(signalOption())
+    .action((id: string, words: string[], { step, ...flags }: SayFlags & { step?: string }, command: Command) =>
+      inSession(command, (session) => {
+        const text = words.join(' ');
+        return sayQuickly(session, { command: ['plan', 'say'], id, text, ...flags }, async (options) =>
+          showStanding(session, await session.client.plan.say(id, text, { ...options, step })),
+        );
+      }),
+    );
+
+  addPlanSteeringCommands(plan);
+
+  plan
+    .command('list')
+    .description('list the plans, newest first')
+    .addOption(new Option('--state <state>', 'only plans in this state').choices(planStates))
+    .option('--limit <count>', 'list at most this many', nonNegative, 100)
+    .action((flags: { state?: PlanState; limit: number }, command: Command) =>
+      inSession(command, (session) => list(session, flags)),
+    );
+
+  plan
+    .command('log <plan>')
+    .description('show all that has happened to a plan, and who did it')
+    .action((planId: string, _: unknown, command: Command) => inSession(command, (session) => log(session, planId)));
+}
+
+/** 0 accepted and clean, 1 ended otherwise, 3 needs a person. */
+function outcomeCodeOf(view: PlanView): number {
+  if (view.clean) return 0;
+  return hasEnded(view) ? 1 : 3;
+}
+
+async function start(
+  session: Session,
+  file: string | undefined,
+  { goal, id, detach, reportTo }: StartFlags,
+): Promise<void> {
+  const source = goal === undefined ? file : file === undefined && { goal };
+  if (!source) throw badInput('Give either a plan file or --goal.');
+  const stays = session.interactive && !detach;
+  const view = await session.client.plan.start(source, {
+    id,
+    detach: detach || stays,
+    reportTo: destinationsOf(session, reportTo),
+    onProgress: logProgress(warn),
+  });
+  if (stays) await attach(session, view.id);
+  else showPlan(session, view);
+}
+
+async function attach({ client, holdpoint }: Session, planId: string): Promise<PlanView> {
+  const view = await steerPlan(client, planId, { holdpoint });
+  if (!hasEnded(view)) print('', view.report.headline, `To come back to it: ${holdpoint} plan attach ${planId}`);
+  return view;
+}
+
+async function list({ client, json }: Session, flags: { state?: PlanState; limit: number }): Promise<void> {
+  const plans = await client.plan.list({ state: flags.state, limit: Math.floor(flags.limit) });
+  if (json) return printJson(plans);
+  if (plans.length === 0) return print('There are no such plans. `holdpoint plan start FILE` starts one.');
+  const rows = plans.map(({ id, state, clean, done, total, createdAt, title, noWorker }) => [
+    id,
+    `${state === 'accepted' && !clean ? 'accepted, not clean' : state}${noWorker ? ', no worker' : ''}`,
+    `${number(done)}/${number(total)}`,
+    createdAt.slice(0, 16).replace('T', ' '),
+    title,
+  ]);
+  print(...tableLines([['PLAN', 'STATE', 'STEPS', 'STARTED (UTC)', 'GOAL'], ...rows]));
+  const stalled = plans.find(({ noWorker }) => noWorker)?.noWorker;
+  if (stalled) print('', stalled.message);
+  if (plans.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
+}
+
+async function log({ client, json }: Session, planId: string): Promise<void> {
+  const entries = await client.plan.log(planId);
+  for (let page = entries; page.length > 0; entries.push(...page)) {
+    page = await client.plan.log(planId, entries.at(-1)?.number);
+  }
+  if (json) return printJson(entries);
+  const names = new Map((await client.plan.show(planId)).steps.map(({ number, id }) => [number, id]));
+  print(...entries.map((entry) => `${entry.at}  ${entryInWords(entry, (step) => names.get(step) ?? '?')}`));
+}

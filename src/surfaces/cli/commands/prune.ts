@@ -1,0 +1,94 @@
+import type { Command } from 'commander';
+import type { Kept, PruneOptions, PruneReport } from '../../../client.js';
+import { badInput } from '../../../domain/errors.js';
+import { present } from '../../../domain/report/report.js';
+import { counted, number } from '../../../domain/words.js';
+import { print, printJson } from '../output.js';
+import { tableLines } from '../render.js';
+import { inSession, type Session } from '../session.js';
+import { readLine } from '../terminal.js';
+
+const mostListed = 20;
+
+export function addPruneCommand(program: Command): void {
+  program
+    .command('prune')
+    .description('remove the row copies, journals and files of runs and plans that ended before the undo window')
+    .option('--older-than <duration>', "such as 180d; default: the config's undoWindow")
+    .option('--force', 'allow an --older-than that is shorter than the undo window')
+    .option('--compact', 'also give the free space back to the system; it locks the ledger meanwhile')
+    .option('--dry-run', 'only say what would go')
+    .option('--yes', 'do not ask')
+    .action((flags: PruneOptions & { yes?: boolean }, command: Command) =>
+      inSession(command, (session) => prune(session, flags)),
+    );
+}
+
+async function prune(session: Session, { yes, ...options }: PruneOptions & { yes?: boolean }): Promise<void> {
+  const { client, json, interactive } = session;
+  if (!yes && !options.dryRun) {
+    if (!interactive) throw badInput('A prune cannot be taken back. See what would go with --dry-run, then add --yes.');
+    const preview = await client.prune({ ...options, dryRun: true });
+    options.endedBefore = preview.endedBefore;
+    if (summaryOf(preview) !== '') {
+      print(...pruneLines(preview), '');
+      const answer = await readLine('These runs can then no longer be undone, corrected or listed. Prune? [y/N] ');
+      if (!/^y(es)?$/i.test(answer?.trim() ?? '')) return print('Nothing was changed.');
+    }
+  }
+  const report = await client.prune(options);
+  if (json) printJson(report);
+  else print(...pruneLines(report), ...sizeLines(report, options));
+}
+
+function summaryOf({ removed: { runs, plans, files } }: PruneReport): string {
+  const items = runs.reduce((sum, run) => sum + run.items, 0);
+  return present(
+    runs.length > 0 && `${counted(runs.length, 'run')} with ${counted(items, 'item')}`,
+    plans.length > 0 && counted(plans.length, 'plan'),
+    files.length > 0 && counted(files.length, 'stored file'),
+  ).join(', ');
+}
+
+function pruneLines(report: PruneReport): string[] {
+  const { dryRun, endedBefore, removed, kept } = report;
+  const summary = summaryOf(report);
+  const cutOff = `${endedBefore.slice(0, 16).replace('T', ' ')} UTC`;
+  const ended = (at: string): string => `ended on ${at.slice(0, 10)}`;
+  const count = (reason: Kept['reason']): number => kept.filter((one) => one.reason === reason).length;
+  const unusual = kept.filter(({ reason }) => reason !== 'open' && reason !== 'recent');
+  const keptInAll = present(
+    count('open') > 0 && `${number(count('open'))} open`,
+    count('recent') > 0 && `${number(count('recent'))} too recent`,
+    unusual.length > 0 && `${number(unusual.length)} for these reasons:`,
+  );
+  return present(
+    summary === ''
+      ? `Nothing to prune of what ended before ${cutOff}.`
+      : `${dryRun ? 'Would prune' : 'Pruned'} ${summary}:`,
+    ...listed([
+      ...removed.runs.map(({ id, endedAt, items }) => ['run', id, `${ended(endedAt)}, ${counted(items, 'item')}`]),
+      ...removed.plans.map(({ id, endedAt }) => ['plan', id, ended(endedAt)]),
+      ...removed.files.map(({ name, bytes }) => ['file', name, size(bytes)]),
+    ]),
+    kept.length > 0 && `${dryRun ? 'Would keep' : 'Kept'} ${keptInAll.join(', ')}${unusual.length > 0 ? '' : '.'}`,
+    ...listed(unusual.map(({ kind, id, detail }) => [kind, kind === 'file' ? id.slice(0, 12) : id, detail])),
+  );
+}
+
+function listed(rows: string[][]): string[] {
+  const more = rows.length > mostListed && `and ${number(rows.length - mostListed)} more, which --json lists`;
+  return present(...tableLines(rows.slice(0, mostListed)), more).map((line) => `  ${line}`);
+}
+
+function sizeLines(report: PruneReport, { dryRun, compact }: PruneOptions): string[] {
+  const { before, after } = report.bytes;
+  if (compact && !dryRun) return [`The ledger took ${size(before)}, and now takes ${size(after)}.`];
+  const hasFreed = !dryRun && summaryOf(report) !== '';
+  const advice = hasFreed ? ' New runs reuse the freed space; --compact gives it back to the system.' : '';
+  return [`The ledger takes ${size(after)}.${advice}`];
+}
+
+function size(bytes: number): string {
+  return bytes < 1e6 ? `${number(Math.ceil(bytes / 1e3))} kB` : `${number(Math.round(bytes / 1e6))} MB`;
+}

@@ -1,0 +1,75 @@
+import { once } from 'node:events';
+import { type ErrorCode, HoldpointError, meansNoSpace, messageOf } from '../../domain/errors.js';
+import { endStates } from '../../domain/run/run.js';
+import type { Status } from '../../domain/run/status.js';
+import { jsonText } from './json-text.js';
+
+const exitCodes: Record<ErrorCode, number> = {
+  bad_input: 2,
+  not_found: 2,
+  refused: 2,
+  stale: 2,
+  unreachable: 4,
+  timeout: 5,
+};
+
+/** Data must not move the cursor, recolour the screen, turn text around or begin a line of its own. */
+export function printable(text: string): string {
+  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
+    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}
+
+export function print(...lines: string[]): void {
+  process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
+}
+
+/** JSON allows some control characters as they are. `printable` gives them JSON's own escapes, so no value changes. */
+export function printableJson(value: unknown): string {
+  return printable(jsonText(value));
+}
+
+export function printJson(value: unknown): void {
+  process.stdout.write(`${printableJson(value)}\n`);
+}
+
+/** For long output: waits for the reader, so that memory stays flat. */
+export async function stream(text: string): Promise<void> {
+  if (!process.stdout.write(text)) await once(process.stdout, 'drain');
+}
+
+type Complain = (level: 'warn' | 'error', text: string) => void;
+
+let complain: Complain = (_, text) => writeAside(text);
+
+/** For a process whose standard error is a log. */
+export function sendComplaintsTo(log: Complain): void {
+  complain = log;
+}
+
+export function warn(text: string): void {
+  complain('warn', text);
+}
+
+export function writeAside(text: string): void {
+  const clearLine = process.stderr.isTTY ? '\r\x1b[K' : '';
+  process.stderr.write(`${clearLine}${text.split('\n').map(printable).join('\n')}\n`);
+}
+
+/** Prints the error and returns its exit code. */
+export function reportError(thrown: unknown, json: boolean): number {
+  const error = meansNoSpace(thrown)
+    ? new HoldpointError('unreachable', `A disk is full: ${messageOf(thrown)}.`)
+    : thrown;
+  const known = error instanceof HoldpointError;
+  if (json) printJson({ error: { code: known ? error.code : 'internal', message: messageOf(error) } });
+  else
+    complain('error', known ? error.message : `Holdpoint has a fault: ${error instanceof Error ? error.stack : error}`);
+  return known ? exitCodes[error.code] : 1;
+}
+
+/** 0 ended clean, 1 ended otherwise, 3 needs a person. */
+export function outcomeCode({ clean, state }: Status): number {
+  if (clean) return 0;
+  return endStates.includes(state) ? 1 : 3;
+}

@@ -1,0 +1,194 @@
+import type { Client, RunView } from '../../client.js';
+import { HoldpointError } from '../../domain/errors.js';
+import type { Choice } from '../../domain/report/report.js';
+import { activeStates, endStates, stateInWords, type Why } from '../../domain/run/run.js';
+import { print, warn } from './output.js';
+import { progressLine } from './progress.js';
+import { bodyLines, menuLines } from './render.js';
+import { type Input, Terminal } from './terminal.js';
+
+export interface SteerOptions {
+  /** How a command line for this project begins. Without it, no commands are suggested. */
+  holdpoint?: string;
+  /** Approve the first preview without asking, if the work is reversible. */
+  yes?: boolean;
+  /** Leave once the run is running. */
+  detach?: boolean;
+  /** Lines to print between a report and its choices. */
+  advice?(view: RunView): string[];
+}
+
+const whyTimeoutMs = 15_000;
+
+/** Stays with a run on a terminal: shows its progress, takes typed lines as messages, and asks when it needs a person. */
+export async function steer(client: Client, start: RunView, options: SteerOptions = {}): Promise<RunView> {
+  const terminal = new Terminal();
+  try {
+    return await new Steering(client, terminal, start, options).untilLeft();
+  } finally {
+    terminal.close();
+  }
+}
+
+class Steering {
+  private readonly client: Client;
+  private readonly terminal: Terminal;
+  private readonly options: SteerOptions;
+  private view: RunView;
+  private interrupted = false;
+  private askedWhy = false;
+  private toldHow = false;
+  private leaving = false;
+
+  constructor(client: Client, terminal: Terminal, view: RunView, options: SteerOptions) {
+    this.client = client;
+    this.terminal = terminal;
+    this.view = view;
+    this.options = options;
+  }
+
+  async untilLeft(): Promise<RunView> {
+    const { yes, detach, holdpoint } = this.options;
+    if (yes) await this.approveUnseen();
+    while (!this.leaving && !(detach && this.view.state === 'running')) {
+      if (activeStates.includes(this.view.state)) await this.follow();
+      else if (this.terminal.hasInput) await this.finishMessage();
+      else {
+        this.report();
+        if (endStates.includes(this.view.state)) return this.view;
+        await this.ask();
+      }
+    }
+    const view = await this.client.status(this.view.id);
+    const wayBack = holdpoint ? ` To come back to it: ${holdpoint} attach ${view.id}` : '';
+    this.print('', `Run ${view.id} ${stateInWords(view.state)}.${wayBack}`);
+    return view;
+  }
+
+  private print(...lines: string[]): void {
+    this.terminal.clear();
+    print(...lines);
+  }
+
+  private report(): void {
+    this.terminal.discardInput();
+    this.print('', ...bodyLines(this.view, this.options.holdpoint));
+  }
+
+  private readBehind(prompt: string): Promise<Input> {
+    this.terminal.prompt(prompt);
+    return this.terminal.read();
+  }
+
+  private async approveUnseen(): Promise<void> {
+    const approval = this.choiceOfType('approve');
+    if (!approval) return;
+    if (this.view.policy === 'confirm_then_run')
+      return warn('This run cannot be undone, so --yes does not approve it.');
+    this.report();
+    await this.choose(approval);
+  }
+
+  private get canStop(): boolean {
+    return this.view.policy !== 'confirm_then_run' || this.view.state !== 'running';
+  }
+
+  private async follow(): Promise<void> {
+    if (this.view.state === 'running' && this.view.policy !== 'instant' && !this.toldHow) {
+      this.toldHow = true;
+      this.print('', this.canStop ? 'Type a line to interrupt. Ctrl-C pauses.' : 'Ctrl-C leaves; the run goes on.');
+    }
+    const leave = new AbortController();
+    const waiting = this.client.wait(this.view.id, {
+      signal: leave.signal,
+      onProgress: (progress) => {
+        if (leave.signal.aborted) return;
+        if (progress.noWorker) this.print(progress.noWorker.message);
+        if (progress.policy !== 'instant') this.terminal.prompt(`${progressLine(progress)} > `);
+      },
+    });
+    const first = await Promise.race([
+      waiting.then((view) => ({ view })),
+      this.terminal.read().then((input) => ({ input })),
+    ]).finally(() => {
+      this.terminal.stopReading();
+      leave.abort();
+    });
+    if ('view' in first) this.view = first.view;
+    else if (first.input === 'closed') this.leaving = true;
+    else if (first.input !== 'ctrl-c') await this.say(first.input.line);
+    else if (this.view.state === 'pausing' || !this.canStop) this.leaving = true;
+    else await this.say('pause');
+  }
+
+  /** Words typed before a report is shown are no answer to it, and they count even if the run has just ended. */
+  private async finishMessage(): Promise<void> {
+    const input = await this.readBehind('Finish your message, or Ctrl-C to drop it: ');
+    if (typeof input !== 'string') await this.say(input.line);
+  }
+
+  private async say(text: string): Promise<void> {
+    if (text.trim() === '') return;
+    this.interrupted = true;
+    await this.attempt(() => this.client.say(this.view.id, text));
+    if (this.view.state === 'running') this.print(this.view.report.headline, ...this.view.report.facts);
+  }
+
+  private async ask(): Promise<void> {
+    const advice = this.options.advice?.(this.view) ?? [];
+    this.print(...(advice.length > 0 ? ['', ...advice] : []), '', ...menuLines(this.view), '');
+    this.print('Choose a number, or write a correction. Ctrl-C leaves it for later.');
+    for (;;) {
+      const input = await this.readBehind('> ');
+      if (typeof input === 'string') {
+        this.leaving = true;
+        return;
+      }
+      const answer = input.line.trim();
+      const choice = this.choiceFor(answer);
+      if (choice) return this.choose(choice);
+      if (!/^(\d*|y|yes|n|no)$/i.test(answer)) return this.say(answer);
+      if (answer !== '') this.print(`Choose a number from 1 to ${this.view.report.choices.length}.`);
+    }
+  }
+
+  private choiceFor(answer: string): Choice | undefined {
+    if (/^\d+$/.test(answer)) return this.view.report.choices[Number(answer) - 1];
+    if (/^y(es)?$/i.test(answer)) return this.choiceOfType('approve', 'accept');
+    return /^no?$/i.test(answer) && this.view.state === 'awaiting_approval' ? this.choiceOfType('abort') : undefined;
+  }
+
+  private choiceOfType(...types: Choice['command']['type'][]): Choice | undefined {
+    return this.view.report.choices.find(({ command }) => types.includes(command.type));
+  }
+
+  private async choose({ command }: Choice): Promise<void> {
+    const corrects =
+      command.type === 'accept' || (command.type === 'abort' && (this.interrupted || this.view.state === 'paused'));
+    const why = corrects && !this.askedWhy ? await this.askWhy() : undefined;
+    if (why === 'withdrawn') this.leaving = true;
+    else await this.attempt(() => this.client.decide(command, { why }));
+    this.toldHow = false;
+  }
+
+  private async askWhy(): Promise<Why | 'withdrawn' | undefined> {
+    this.askedWhy = true;
+    const question = 'For the stats: [s]tarted wrong, or [c]hanged your mind? Enter skips. ';
+    const key = await this.terminal.key(question, whyTimeoutMs);
+    if (key === null) return 'withdrawn';
+    if (key !== 's' && key !== 'c') return undefined;
+    this.print(`Noted: ${key === 's' ? 'started wrong' : 'changed your mind'}.`);
+    return key === 's' ? 'started_wrong' : 'changed_mind';
+  }
+
+  /** A refusal, say of a choice that someone else has made stale, leads back to the run as it now is. */
+  private async attempt(send: () => Promise<RunView>): Promise<void> {
+    try {
+      this.view = await send();
+    } catch (error) {
+      if (!(error instanceof HoldpointError) || error.code === 'unreachable') throw error;
+      warn(error.message);
+      this.view = await this.client.status(this.view.id);
+    }
+  }
+}

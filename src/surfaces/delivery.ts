@@ -1,0 +1,45 @@
+import type { Client, PlanEvent, PlanProgress, PlanView, Progress, RunEvent, RunView } from '../client.js';
+import type { Config } from '../config/index.js';
+import type { Json } from '../domain/json.js';
+import type { Subscription } from '../domain/subscription.js';
+
+/** One subscription, as it stands in the ledger now. */
+export interface Delivery extends Subscription {
+  /** Stores the memo at once. Call it after each message sent, so that a retry can tell what is out already. */
+  remember(memo: Json): Promise<void>;
+  /** Aborts when the attempt is given up, or the worker stops. */
+  signal: AbortSignal;
+}
+
+/**
+ * Tells one kind of destination of a subject's events: in order, one at a time, and at least once. It holds no retry
+ * loop. Whatever it throws is tried again with back-off, and the first error's message goes to the worker's log.
+ */
+export interface Deliverer {
+  /** `view` is the whole report of that event, or null if the run has moved on since. */
+  event(delivery: Delivery, event: RunEvent, view: RunView | null): Promise<void>;
+  /** Gets a sample while the run is running, if it differs from the last. One that fails is dropped. */
+  progress?(delivery: Delivery, progress: Progress): Promise<void>;
+  /** The same two for a plan. Without them, a plan's events are skipped. */
+  planEvent?(delivery: Delivery, event: PlanEvent, view: PlanView | null): Promise<void>;
+  planProgress?(delivery: Delivery, progress: PlanProgress): Promise<void>;
+  /** Default: 3 s. */
+  progressEveryMs?: number;
+  close?(): Promise<void>;
+}
+
+/** Called once in each worker, for the first delivery of its kind. */
+export type LoadDeliverer = (setup: { config(): Config; client: Client }) => Promise<Deliverer>;
+
+/** The destination has said when to try again. */
+export class RetryAfter extends Error {
+  readonly ms: number;
+
+  constructor(message: string, ms: number) {
+    super(message);
+    this.ms = ms;
+  }
+}
+
+/** Trying again cannot help. The event is skipped with a warning in the worker's log. */
+export class Undeliverable extends Error {}

@@ -1,0 +1,114 @@
+import type { CallToolResult, McpServer, ToolAnnotations } from '@modelcontextprotocol/server';
+import { z } from 'zod';
+import type { Client } from '../../client.js';
+import { mayActAs, type Role } from '../../domain/access.js';
+import { clipTo } from '../../domain/clip.js';
+import { HoldpointError } from '../../domain/errors.js';
+import { checkExactNumbers } from '../../domain/exact-numbers.js';
+
+/** In characters of JSON. */
+export const largestResult = 40_000;
+
+export interface Agent {
+  /** Acts in the name of whoever connected the agent. */
+  client: Client;
+  role: Role;
+  notify(notice: string): void;
+}
+
+const hints = {
+  reads: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },
+  /** Adds something for a person to decide. */
+  proposes: { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: false },
+  /** Can void results, and set off steps that only read, the user's own tools among them. */
+  revises: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
+} satisfies Record<string, ToolAnnotations>;
+
+export interface Tool<Input> {
+  name: string;
+  description: string;
+  does: keyof typeof hints;
+  /** Default: `view` for a tool that reads, else `propose`. */
+  role?: Role;
+  input: z.ZodType<Input> & z.ZodObject;
+}
+
+/** Each tool is declared once, for its role, its annotations and the bound on its result. */
+export class Toolbox {
+  readonly client: Client;
+  private readonly server: McpServer;
+  private readonly agent: Agent;
+
+  constructor(server: McpServer, agent: Agent) {
+    this.server = server;
+    this.agent = agent;
+    this.client = agent.client;
+  }
+
+  add<Input>(tool: Tool<Input>, handle: (input: Input, signal: AbortSignal) => Promise<object>): void {
+    const { name, description, does, role = does === 'reads' ? 'view' : 'propose' } = tool;
+    if (!mayActAs(this.agent.role, role)) return;
+    const inputSchema: z.ZodObject = tool.input;
+    this.server.registerTool(name, { description, inputSchema, annotations: hints[does] }, async (input, context) => {
+      const { signal } = context.mcpReq;
+      try {
+        checkExactNumbers(input);
+        return resultOf(await handle(input as Input, signal));
+      } catch (error) {
+        if (error instanceof HoldpointError) return failure(error.code, error.message);
+        if (!signal.aborted) this.agent.notify(`The MCP tool ${name} failed: ${(error as Error).stack}`);
+        return failure('internal', "Holdpoint has a fault. The server's log has the cause.");
+      }
+    });
+  }
+}
+
+function resultOf(value: object): CallToolResult {
+  const text = JSON.stringify(clipTo(value, largestResult));
+  return { content: [{ type: 'text', text }], structuredContent: JSON.parse(text) };
+}
+
+function failure(code: string, message: string): CallToolResult {
+  return { ...resultOf({ error: { code, message } }), isError: true };
+}
+
+export const idSchema = z.string().regex(/^\P{Cc}{1,200}$/u, 'give an id');
+
+export const limitSchema = z.int().min(1).max(200).default(50);
+export const offsetPaging = {
+  after: z.int().nonnegative().default(0).describe('The `next` of the page before.'),
+  limit: limitSchema,
+};
+
+/** Makes a page shorter until it fits, so that nothing is lost between one page and the next. */
+export async function fittingPage<Page>(limit: number, read: (limit: number) => Promise<Page> | Page): Promise<Page> {
+  const page = await read(limit);
+  return limit === 1 || JSON.stringify(page).length <= largestResult ? page : fittingPage(Math.ceil(limit / 2), read);
+}
+
+/** A page of a list that is at hand whole. `wrap` puts it into its result. */
+export function pageOf<Member, Page>(
+  all: readonly Member[],
+  { after, limit }: { after: number; limit: number },
+  wrap: (members: Member[]) => Page,
+): Promise<Page & { next: number | null }> {
+  return fittingPage(limit, (size) => ({
+    ...wrap(all.slice(after, after + size)),
+    next: after + size < all.length ? after + size : null,
+  }));
+}
+
+/** A page of runs or plans, which the client lists after an id. */
+export function listingOf<Query extends { limit: number }>(
+  name: string,
+  query: Query,
+  list: (query: Query) => Promise<{ id: string; awaiting: { kind: string } | null }[]>,
+): Promise<object> {
+  return fittingPage(query.limit, async (limit) => {
+    const found = await list({ ...query, limit: limit + 1 });
+    const page = found
+      .slice(0, limit)
+      .map((one) => ({ ...one, awaiting: one.awaiting && { kind: one.awaiting.kind } }));
+    return { [name]: page, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
+  });
+}

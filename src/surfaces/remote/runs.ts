@@ -1,0 +1,104 @@
+import { randomUUID } from 'node:crypto';
+import type { RunOptions, RunView, WaitOptions } from '../../client.js';
+import { hashOf } from '../../domain/digest.js';
+import { badInput, HoldpointError } from '../../domain/errors.js';
+import { activeStates } from '../../domain/run/run.js';
+import { runViewSchema } from '../api/schemas.js';
+import type { Answer, Transport } from './transport.js';
+
+const sampleSeconds = 0.5;
+const longPollSeconds = 20;
+
+/** What takes several requests, because it waits for a run. */
+export class RemoteRuns {
+  private readonly transport: Transport;
+  private readonly notify: (notice: string) => void;
+
+  constructor(transport: Transport, notify: (notice: string) => void) {
+    this.transport = transport;
+    this.notify = notify;
+  }
+
+  /** Sends a message or a command, which acts once however often its request has to go out. */
+  async send(runId: string, verb: string, json: object, id: string = randomUUID()): Promise<RunView> {
+    return (await this.transport.ask(runViewSchema, ['runs', runId, verb], { json, key: hashOf(id) })).value;
+  }
+
+  correct(runId: string, verb: string, json: object, options: WaitOptions & { messageId?: string }): Promise<RunView> {
+    const ask = { json, key: hashOf(options.messageId ?? randomUUID()), signal: options.signal };
+    return runAtRest(options, (timeout) =>
+      this.transport.ask(runViewSchema, ['runs', runId, verb], { ...ask, query: { timeout } }),
+    );
+  }
+
+  wait(runId: string, options: WaitOptions = {}): Promise<RunView> {
+    return runAtRest(options, (timeout) =>
+      this.transport.ask(runViewSchema, ['runs', runId, 'wait'], { query: { timeout }, signal: options.signal }),
+    );
+  }
+
+  /** Approves in a request of its own, so that `onPreview` shows what is about to be approved. */
+  async start(path: string[], what: object, options: RunOptions): Promise<RunView> {
+    const { id, params, dryRun, yes, detach, signal } = options;
+    if (options.reportTo?.length) throw badInput('`reportTo` works only on the server itself.');
+    const ask = { json: { ...what, id, params, dryRun }, key: id && randomUUID(), query: { timeout: 0 }, signal };
+    let view: RunView = (await this.transport.ask(runViewSchema, path, ask)).value;
+    if (dryRun) return view;
+    if (view.state === 'selecting' || view.state === 'pausing') view = await this.wait(view.id, options);
+    if (yes && view.awaiting?.kind === 'approval') view = await this.approveUnseen(view, options);
+    return detach || !activeStates.includes(view.state) ? view : this.wait(view.id, options);
+  }
+
+  private async approveUnseen(view: RunView, { onPreview }: RunOptions): Promise<RunView> {
+    if (view.policy === 'confirm_then_run') {
+      this.notify('This run cannot be undone, so --yes does not approve it.');
+      return view;
+    }
+    onPreview?.(view);
+    try {
+      return await this.send(view.id, 'approve', { digest: view.awaiting?.digest });
+    } catch (error) {
+      if (!(error instanceof HoldpointError) || error.code === 'unreachable') throw error;
+      const { value } = await this.transport.ask(runViewSchema, ['runs', view.id]);
+      if (value.state === 'awaiting_approval') this.notify(error.message);
+      return value;
+    }
+  }
+}
+
+function runAtRest(
+  { timeoutMs, onProgress }: WaitOptions,
+  ask: (timeoutSeconds: number) => Promise<Answer<RunView>>,
+): Promise<RunView> {
+  return untilAtRest({
+    timeoutMs,
+    ask,
+    sampleOf: ({ state, counts, remaining, noWorker }) => [state, counts, remaining, noWorker],
+    onProgress,
+    timedOut: ({ id, state }) =>
+      new HoldpointError('timeout', `Run ${id} is still ${state}. It goes on; only the waiting has ended.`),
+  });
+}
+
+interface Waiting<View> {
+  timeoutMs: number | undefined;
+  ask(timeoutSeconds: number): Promise<Answer<View>>;
+  /** Differs from the last one if there was progress. */
+  sampleOf(view: View): unknown;
+  onProgress: ((view: View) => unknown) | undefined;
+  timedOut(view: View): Error;
+}
+
+export async function untilAtRest<View>(waiting: Waiting<View>): Promise<View> {
+  const { timeoutMs = Number.POSITIVE_INFINITY, onProgress } = waiting;
+  const deadline = Date.now() + timeoutMs;
+  for (let seen = ''; ; ) {
+    const left = Math.max(0, deadline - Date.now()) / 1000;
+    const { value, pending } = await waiting.ask(Math.min(left, onProgress ? sampleSeconds : longPollSeconds));
+    if (!pending) return value;
+    const sample = JSON.stringify(waiting.sampleOf(value));
+    if (sample !== seen) await onProgress?.(value);
+    seen = sample;
+    if (Date.now() >= deadline) throw waiting.timedOut(value);
+  }
+}

@@ -1,0 +1,78 @@
+import { type ReactNode, useState } from 'react';
+import { counted, number } from '../../../domain/words.js';
+import { Badge, inWords, StateBadge } from '../parts/badge.js';
+import { TemporalLink } from '../parts/links.js';
+import { MessageBox } from '../parts/message-box.js';
+import { Unready } from '../parts/states.js';
+import { useTitle } from '../route.js';
+import { ReportCard } from '../run/report.js';
+import { path } from '../server/http.js';
+import { useFollow, useLive } from '../server/queries.js';
+import type { PlanOutline } from '../server/types.js';
+import { Questions } from './questions.js';
+import { type Intent, SteeringDialog } from './steering-dialog.js';
+import { StepList } from './step-list.js';
+
+export function PlanPage({ id }: { id: string }): ReactNode {
+  const subject = path`/plans/${id}`;
+  const { data: plan, error } = useLive<PlanOutline>(`${subject}/outline`);
+  const [intent, setIntent] = useState<Intent | null>(null);
+  useFollow(subject);
+  useTitle(plan ? `${inWords(plan.state)}: ${plan.title}` : id);
+  if (!plan) return <Unready error={error} />;
+  const isOpen = plan.state !== 'accepted' && plan.state !== 'stopped';
+  return (
+    <>
+      <div className="page wide">
+        <div className="heading pinned">
+          <div className="stack tight">
+            <h1>{plan.restatement ?? plan.goal}</h1>
+            <p className="row">
+              <StateBadge state={plan.noWorker ? 'no_worker' : plan.state} clean={plan.clean} />
+              {plan.marks.length > 0 && <Badge tone="warn">? Plan uncertain</Badge>}
+              {plan.conflicts > 0 && <Badge tone="bad">{counted(plan.conflicts, 'unresolved conflict')}</Badge>}
+              <span className="muted">
+                {number(plan.done)} of {counted(plan.total, 'step')} done
+              </span>
+            </p>
+          </div>
+          {isOpen && (
+            <button type="button" onClick={() => setIntent({ type: 'stop' })}>
+              Stop…
+            </button>
+          )}
+        </div>
+        <div className="stack tight">
+          <p className="row muted">
+            {plan.restatement !== null && <span>Restated from: “{plan.goal}”</span>}
+            {plan.approvedBy !== null && <span>Approved by {plan.approvedBy}</span>}
+            <code>{id}</code>
+            <TemporalLink id={id} />
+          </p>
+          {plan.marks.length > 0 && (
+            <ul className="note warn" aria-label="Why the plan is uncertain">
+              {plan.marks.map((mark) => (
+                <li key={mark}>{mark}</li>
+              ))}
+            </ul>
+          )}
+        </div>
+        <div className={plan.awaiting?.kind === 'plan' ? 'plan to-approve' : 'plan'}>
+          <ReportCard report={plan.report} run={plan.run} digest={plan.awaiting?.digest}>
+            {isOpen && <Questions plan={plan} />}
+          </ReportCard>
+          <StepList plan={plan} steer={isOpen ? setIntent : null} />
+        </div>
+      </div>
+      {isOpen && (
+        <MessageBox
+          subject={subject}
+          notice="Any message pauses the plan and its running step. A step that cannot be undone finishes first."
+          placeholder="Say what should change"
+          offersPause={plan.state === 'running'}
+        />
+      )}
+      {intent && <SteeringDialog plan={plan} intent={intent} onClose={() => setIntent(null)} />}
+    </>
+  );
+}

@@ -1,0 +1,77 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { ReactNode } from 'react';
+import { counted } from '../../../domain/words.js';
+import { Breakdown } from '../parts/bars.js';
+import { Failure } from '../parts/states.js';
+import { useSettled } from '../parts/use-settled.js';
+import { columnsOf, ItemCells, ItemHeader } from '../run/item-rows.js';
+import { Facts } from '../run/report.js';
+import { request } from '../server/http.js';
+import type { RunView } from '../server/types.js';
+
+/** A dry run of the job, made anew whenever the typing pauses. */
+export function LivePreview({ job, isWhole }: { job: object | null; isWhole: boolean }): ReactNode {
+  const typed = JSON.stringify({ job, isWhole });
+  const settled = useSettled(typed);
+  const asked: { job: object | null; isWhole: boolean } = JSON.parse(settled);
+  const { data, error, isFetching } = useQuery({
+    queryKey: ['dry run', settled],
+    async queryFn({ signal }) {
+      const body = JSON.stringify({ job: asked.job, dryRun: true });
+      const run: RunView = await (await request('/runs', { method: 'POST', body, signal })).json();
+      return { run, isWhole: asked.isWhole };
+    },
+    enabled: asked.job !== null,
+    placeholderData: keepPreviousData,
+    refetchOnWindowFocus: false,
+  });
+  const isBehind = job !== null && (isFetching || typed !== settled);
+  const shown = job && !error ? data : undefined;
+  const preview = shown?.run.preview;
+  return (
+    <section className="card stack" aria-label="Preview" aria-busy={isBehind}>
+      <div className="heading" role="status">
+        <h2>{preview ? `${counted(preview.count, 'row')} selected` : 'Preview'}</h2>
+        {isBehind && <span className="muted">Counting…</span>}
+      </div>
+      {!job && <p className="muted">Say which rows, and their count and breakdown show here as you type.</p>}
+      {job && <Failure error={error} />}
+      {shown?.run.cause && <p className="note bad">{shown.run.cause}</p>}
+      {preview && <Breakdown preview={preview} />}
+      {shown?.isWhole && preview && <Sample run={shown.run} />}
+    </section>
+  );
+}
+
+function Sample({ run }: { run: RunView }): ReactNode {
+  return (
+    <>
+      <Facts facts={run.report.facts} run={run} />
+      {run.report.lists.map(({ title, total, first: items }) => {
+        const fields = [...new Set(items.flatMap(({ after }) => Object.keys(after ?? {})))];
+        const columns = columnsOf({ items, fields, reversible: items.some(({ before }) => before) });
+        return (
+          <div key={title} className="stack tight">
+            <h3>
+              {title}: {items.length < total && `the first ${items.length} of `}
+              {counted(total, 'item')}
+            </h3>
+            {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
+            <section className="items" aria-label={title} tabIndex={0}>
+              <table>
+                <ItemHeader columns={columns} />
+                <tbody>
+                  {items.map((item) => (
+                    <tr key={item.key}>
+                      <ItemCells item={item} columns={columns} />
+                    </tr>
+                  ))}
+                </tbody>
+              </table>
+            </section>
+          </div>
+        );
+      })}
+    </>
+  );
+}
