@@ -1,7 +1,7 @@
 import { existsSync, statfsSync } from 'node:fs';
 import { configDefaults, defineConfig } from 'vitest/config';
 
-const engine = ['test/engine/**/*.test.ts'];
+const engine = ['test/{actions,commands,engine,load,workflows}/**/*.test.ts', 'test/runtime/*.test.ts'];
 const surfaces = ['test/surfaces/**/*.test.ts'];
 const globalSetup = 'test/support/temporal-setup.ts';
 

@@ -1,0 +1,56 @@
+import { describe, expect, it } from 'vitest';
+import { hasPostgres } from '../../support/postgres.js';
+import { moveOrders, newAddress, range, until, useProject } from '../../support/project.js';
+
+const refuseOrder70 = `create or replace function refuse() returns trigger language plpgsql
+  as $$ begin if new.id = 70 then raise 'on hold'; end if; return null; end $$`;
+
+// A slice sends each row's write behind the commit of the row before, and only then looks at either answer.
+describe.runIf(hasPostgres)('a write that was tried ahead on PostgreSQL', () => {
+  const project = useProject({ target: 'postgres', orders: 110 });
+  const allBut70 = range(1, 110).filter((id) => id !== 70);
+
+  it.each([
+    ['the commit before it is refused', 'deferrable initially deferred'],
+    ['it is refused itself', ''],
+  ])('is never committed unjournalled when %s', async (_, timing) => {
+    await project.shop.exec(`${refuseOrder70};
+      create constraint trigger refuse after update on orders ${timing} for each row execute function refuse()`);
+    const original = await project.shop.orders();
+    const { id, counts } = await project.client.wait(await project.start());
+    expect(counts).toMatchObject({ done: 109, failed: 1 });
+    expect(await project.shop.writes()).toEqual(allBut70);
+    await project.client.undo(id, { yes: true });
+    expect(await project.shop.orders()).toEqual(original);
+  });
+
+  it('fires no statement trigger for good behind a commit that is refused', async () => {
+    await project.shop.exec(`${refuseOrder70};
+      create constraint trigger refuse after update on orders initially deferred for each row execute function refuse();
+      create or replace function note() returns trigger language plpgsql
+        as $$ begin insert into writes (id) values (0); return null; end $$;
+      create trigger note after update on orders execute function note()`);
+    await project.client.wait(await project.start());
+    expect((await project.shop.writes()).filter((id) => id === 0)).toHaveLength(109);
+  });
+
+  it('is taken back if its row has drifted', async () => {
+    const { id, awaiting } = await project.client.run(moveOrders, { id: project.newId() });
+    await project.shop.exec(`update orders set customer = 'Globex' where id = 70`);
+    await project.client.approve(id, { digest: awaiting?.digest ?? '' });
+    expect((await project.client.wait(id)).counts).toMatchObject({ done: 109, skipped: 1 });
+    expect(await project.shop.moved()).toEqual(allBut70);
+  });
+
+  it('is taken back at a closed gate, and leaves no row locked', async () => {
+    const other = await project.shop.session();
+    await other.exec('begin; select from orders where id = 70 for update');
+    const id = await project.start();
+    await until(async () => (await project.shop.writeCount()) === 69);
+    await project.client.say(id, 'pause');
+    await other.close();
+    expect((await project.client.wait(id)).counts).toMatchObject({ done: 69, pending: 41 });
+    expect(await project.shop.query('select from orders for update nowait')).toHaveLength(114);
+    expect(await project.shop.ids(`address = '${newAddress}'`)).toEqual(range(1, 69));
+  });
+});
