@@ -7,7 +7,16 @@ import { pathToFileURL } from 'node:url';
 import { root } from './run.js';
 
 /** What every command loads. The other packages stay outside, and load when a command needs them. */
-const inlined = ['@noble/hashes', 'commander', 'kysely', 'yaml', 'zod'];
+const inlined = [
+  '@noble/hashes',
+  'async-mutex',
+  'commander',
+  'fastest-levenshtein',
+  'get-port',
+  'kysely',
+  'yaml',
+  'zod',
+];
 
 /** As CommonJS, an outside package loads when its importer does. A cached script cannot `import()` by itself. */
 function asFunction(code) {

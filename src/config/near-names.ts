@@ -1,4 +1,4 @@
-import { editDistance } from '../domain/edit-distance.js';
+import { distance } from 'fastest-levenshtein';
 
 /** The known names that `name` may be a slip for, nearest first. */
 export function nearNames(name: string, known: readonly string[]): string[] {
@@ -9,8 +9,14 @@ export function nearNames(name: string, known: readonly string[]): string[] {
       .slice(0, 64);
   const allowed = name.length < 3 ? 0 : name.length < 6 ? 1 : 2;
   return known
-    .map((candidate) => ({ candidate, slips: editDistance(plain(name), plain(candidate)) }))
+    .map((candidate) => ({ candidate, slips: slipsBetween(plain(name), plain(candidate)) }))
     .filter(({ slips }) => slips <= allowed)
     .sort((a, b) => a.slips - b.slips)
     .map(({ candidate }) => candidate);
+}
+
+/** Levenshtein's distance counts two swapped letters as two edits, but for a typist they are one. */
+function slipsBetween(a: string, b: string): number {
+  const edits = distance(a, b);
+  return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
 }

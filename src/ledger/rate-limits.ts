@@ -1,4 +1,4 @@
-import { Turns } from '../connectors/sqlite/lock.js';
+import { Mutex } from 'async-mutex';
 import {
   askTurn,
   charged,
@@ -14,7 +14,7 @@ import type { Db } from './tables.js';
 const topic = 'rate limit';
 
 export function rateLimitsIn(db: Db, clock: () => number): RateLimits {
-  const writers = new Map<string, Turns>();
+  const writers = new Map<string, Mutex>();
 
   async function read(key: string): Promise<{ seen: string | undefined; traffic: Traffic }> {
     const note = db.selectFrom('notes').select('facts').where('topic', '=', topic).where('key', '=', key);
@@ -41,19 +41,16 @@ export function rateLimitsIn(db: Db, clock: () => number): RateLimits {
    * A compare-and-set in one statement, so that a frozen worker holds no lock that every run on the connection needs.
    * Within a process the runs take turns, so only workers can collide.
    */
-  async function change<T extends { traffic: Traffic }>(key: string, work: (traffic: Traffic) => T): Promise<T> {
-    const turns = writers.get(key) ?? new Turns();
-    writers.set(key, turns);
-    const endTurn = await turns.take();
-    try {
+  function change<T extends { traffic: Traffic }>(key: string, work: (traffic: Traffic) => T): Promise<T> {
+    const mutex = writers.get(key) ?? new Mutex();
+    writers.set(key, mutex);
+    return mutex.runExclusive(async () => {
       for (;;) {
         const { seen, traffic } = await read(key);
         const result = work(traffic);
         if (result.traffic === traffic || (await swap(key, seen, result.traffic))) return result;
       }
-    } finally {
-      endTurn();
-    }
+    });
   }
 
   return {

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { Mutex } from 'async-mutex';
 import Sqlite from 'better-sqlite3';
 import {
   CompiledQuery,
@@ -11,7 +12,7 @@ import {
   SqliteIntrospector,
   SqliteQueryCompiler,
 } from 'kysely';
-import { isBusy, Turns, whenUnlocked } from '../connectors/sqlite/lock.js';
+import { isBusy, whenUnlocked } from '../connectors/sqlite/lock.js';
 import { HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
 import { LedgerFull } from './reserve.js';
 import { SqliteWork } from './sqlite-work.js';
@@ -33,9 +34,9 @@ class SqliteDriver implements Driver, DatabaseConnection {
   private readonly file: string;
   private readonly db: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
   private ranOutOfSpace = false;
-  private endTurn: () => void = () => {};
+  private release: () => void = () => {};
 
   constructor(file: string) {
     this.file = file;
@@ -59,13 +60,13 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   async acquireConnection(): Promise<DatabaseConnection> {
-    this.endTurn = await this.turns.take();
+    this.release = await this.mutex.acquire();
     return this;
   }
 
   async releaseConnection(): Promise<void> {
     if (this.ranOutOfSpace) this.reuseLog();
-    this.endTurn();
+    this.release();
   }
 
   async beginTransaction(): Promise<void> {
@@ -81,9 +82,7 @@ class SqliteDriver implements Driver, DatabaseConnection {
   }
 
   async destroy(): Promise<void> {
-    const end = await this.turns.take();
-    this.db.close();
-    end();
+    await this.mutex.runExclusive(() => this.db.close());
   }
 
   async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {

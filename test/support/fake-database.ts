@@ -1,5 +1,5 @@
+import { Mutex, withTimeout } from 'async-mutex';
 import { chooseTable } from '../../src/connectors/sql/table-name.js';
-import { Turns } from '../../src/connectors/sqlite/lock.js';
 import type { Column } from '../../src/domain/column.js';
 import { type Condition, matches } from '../../src/domain/condition/index.js';
 import { compareValues } from '../../src/domain/condition/order.js';
@@ -10,7 +10,7 @@ import { fieldOf, holds, pick, type Row } from '../../src/domain/value.js';
 /** A row's identity, whatever its fields come to hold. */
 interface Slot {
   row: Row;
-  lock: Turns;
+  lock: Mutex;
 }
 
 interface Stored {
@@ -57,14 +57,14 @@ export class FakeDatabase implements Database {
   insert(name: string, row: Row) {
     const { shape, slots } = this.stored(name);
     const fields = shape.columns.map((column) => column.name);
-    slots.add({ row: pick(row, fields), lock: new Turns() });
+    slots.add({ row: pick(row, fields), lock: new Mutex() });
   }
 
   /** Changes rows as someone else would, so it waits for their locks. Null deletes them. */
   async edit(name: string, key: Row, values: Row | null) {
     const stored = this.stored(name);
     for (const slot of withKey(stored, key)) {
-      const unlock = await slot.lock.take();
+      const unlock = await slot.lock.acquire();
       if (values) slot.row = { ...slot.row, ...values };
       else stored.slots.delete(slot);
       unlock();
@@ -129,8 +129,9 @@ export class FakeDatabase implements Database {
     };
     const wanted = new Set(keys.flatMap((key) => withKey(stored, key)));
     for (const slot of [...stored.slots].filter((candidate) => wanted.has(candidate))) {
-      const mustNotWait = this.lockTimeoutMs === 0 && slot.lock.isTaken;
-      const unlock = mustNotWait ? null : await slot.lock.takeWithin(this.lockTimeoutMs);
+      const mustNotWait = this.lockTimeoutMs === 0 && slot.lock.isLocked();
+      const lock = this.lockTimeoutMs === 0 ? slot.lock : withTimeout(slot.lock, this.lockTimeoutMs);
+      const unlock = mustNotWait ? null : await lock.acquire().catch(() => null);
       if (!unlock) {
         end();
         return refuseForNow('The row is locked.');

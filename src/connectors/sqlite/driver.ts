@@ -1,4 +1,5 @@
 import { resolve } from 'node:path';
+import { Mutex, withTimeout } from 'async-mutex';
 import type Sqlite from 'better-sqlite3';
 import type { Column } from '../../domain/column.js';
 import type { Answer } from '../../domain/connector.js';
@@ -14,7 +15,7 @@ import {
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
 import { describeTable, listTables } from './describe.js';
 import { identityOf, SqliteFile } from './file.js';
-import { isBusy, Turns, whenUnlocked } from './lock.js';
+import { isBusy, whenUnlocked } from './lock.js';
 import { convertValue, foreignKeysOf, isStrict } from './predict.js';
 import { locked, toRefused } from './refusals.js';
 import { SqliteTransaction } from './transaction.js';
@@ -25,13 +26,13 @@ export interface SqliteSettings {
   lockTimeoutMs?: number;
 }
 
-/** All callers share one handle and take turns on it, so that none sees another's uncommitted write. */
+/** All callers share one handle behind a mutex, so that none sees another's uncommitted write. */
 export class SqliteDriver implements Driver {
   readonly dialect = 'sqlite';
   readonly mostAtOnce = 1;
   private readonly path: string;
   private readonly lockTimeoutMs: number;
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
   private library: typeof Sqlite | undefined;
   private file: SqliteFile | undefined;
   private closed = false;
@@ -63,7 +64,7 @@ export class SqliteDriver implements Driver {
   }
 
   begin(): Promise<Transaction> {
-    return this.startTurn((file, endTurn) => new SqliteTransaction(file, endTurn, this.lockTimeoutMs));
+    return this.acquire((file, release) => new SqliteTransaction(file, release, this.lockTimeoutMs));
   }
 
   async close(): Promise<void> {
@@ -72,26 +73,27 @@ export class SqliteDriver implements Driver {
   }
 
   private read<T>(work: (file: SqliteFile) => T): Promise<T> {
-    return this.startTurn((file, endTurn) => {
+    return this.acquire((file, release) => {
       const result = work(file);
-      endTurn();
+      release();
       return result;
     });
   }
 
-  /** Waits for the turn and for the file's lock under one time-out. If `work` returns, ending the turn is up to it. */
-  private async startTurn<T>(work: (file: SqliteFile, endTurn: () => void) => T): Promise<T> {
+  /** Waits for the mutex and for the file's lock under one time-out. If `work` returns, it must call `release`. */
+  private async acquire<T>(work: (file: SqliteFile, release: () => void) => T): Promise<T> {
     this.library ??= (await import('better-sqlite3')).default;
     const library = this.library;
     const deadline = performance.now() + this.lockTimeoutMs;
-    const endTurn = await this.turns.takeWithin(this.lockTimeoutMs);
-    if (!endTurn) throw locked(this.path);
+    const release = await withTimeout(this.mutex, this.lockTimeoutMs)
+      .acquire()
+      .catch(() => Promise.reject(locked(this.path)));
     try {
-      return await whenUnlocked(() => work(this.currentFile(library), endTurn), deadline - performance.now());
+      return await whenUnlocked(() => work(this.currentFile(library), release), deadline - performance.now());
     } catch (error) {
       // A handle keeps some faults, such as having been opened read-only, after they are repaired.
       if (!isBusy(error)) this.file?.close();
-      endTurn();
+      release();
       throw toRefused(error, this.path);
     }
   }

@@ -5,16 +5,16 @@ import type { SqliteFile } from './file.js';
 import { whenUnlocked } from './lock.js';
 import { provesNoCommit, toRefused } from './refusals.js';
 
-/** Holds the write lock of the whole file, and the caller's turn on the handle, until it ends. */
+/** Holds the write lock of the whole file, and the handle's mutex, until it ends. */
 export class SqliteTransaction implements Transaction {
   private readonly file: SqliteFile;
-  private readonly endTurn: () => void;
+  private readonly release: () => void;
   private readonly lockTimeoutMs: number;
   private handleIsSuspect = false;
 
-  constructor(file: SqliteFile, endTurn: () => void, lockTimeoutMs: number) {
+  constructor(file: SqliteFile, release: () => void, lockTimeoutMs: number) {
     this.file = file;
-    this.endTurn = endTurn;
+    this.release = release;
     this.lockTimeoutMs = lockTimeoutMs;
     file.run({ sql: 'begin immediate', parameters: [] });
   }
@@ -31,7 +31,7 @@ export class SqliteTransaction implements Transaction {
     try {
       // With a rollback journal, a commit has to wait for readers.
       await whenUnlocked(() => this.commitNow(), this.lockTimeoutMs);
-      this.endTurn();
+      this.release();
     } catch (error) {
       const certain = provesNoCommit(error);
       this.handleIsSuspect = !certain;
@@ -47,7 +47,7 @@ export class SqliteTransaction implements Transaction {
       this.handleIsSuspect = true;
     }
     if (this.handleIsSuspect) this.file.close();
-    this.endTurn();
+    this.release();
   }
 
   private commitNow(): void {

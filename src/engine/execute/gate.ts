@@ -1,4 +1,4 @@
-import { Turns } from '../../connectors/sqlite/lock.js';
+import { Mutex } from 'async-mutex';
 import type { Item, Move } from '../../domain/run/item.js';
 import type { Run } from '../../domain/run/run.js';
 import { mustPause } from '../../domain/run/step.js';
@@ -21,7 +21,7 @@ export class Gate {
   /** Outcomes ride in the next write's commit, which halves the commits. */
   private readonly unreported: Move[] = [];
   /** Each commit starts from the run as the one before left it. */
-  private readonly turns = new Turns();
+  private readonly mutex = new Mutex();
 
   constructor(attempt: Attempt) {
     this.attempt = attempt;
@@ -56,14 +56,14 @@ export class Gate {
 
   /** If `commit` throws, its outcomes wait for the next. */
   private async withOutcomes<T>(commit: (outcomes: Move[]) => Promise<T>): Promise<T> {
-    const endTurn = await this.turns.take();
+    const release = await this.mutex.acquire();
     try {
       const outcomes = [...this.unreported];
       const result = await commit(outcomes);
       this.unreported.splice(0, outcomes.length);
       return result;
     } finally {
-      endTurn();
+      release();
     }
   }
 

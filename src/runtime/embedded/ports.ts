@@ -1,7 +1,6 @@
 import { randomInt } from 'node:crypto';
-import { createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { HoldpointError } from '../../domain/errors.js';
+import getPort, { clearLockedPorts, portNumbers } from 'get-port';
 
 export const loopback = '127.0.0.1';
 
@@ -14,31 +13,19 @@ export function addressesOf({ grpc, ui }: Ports): { address: string; uiUrl: stri
   return { address: `${loopback}:${grpc}`, uiUrl: `http://${loopback}:${ui}` };
 }
 
-function isFree(port: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    // A reconnecting worker may get in during the check, and its connection would keep us from closing.
-    const server = createServer((socket) => socket.destroy());
-    server.once('error', () => resolve(false));
-    server.listen(port, loopback, () => server.close(() => resolve(true)));
-  });
-}
-
-async function choosePort(previous: number | undefined, taken: number | undefined): Promise<number> {
+async function choosePort(previous: number | undefined): Promise<number> {
   // A server that was just killed takes a moment to let go of its ports.
-  for (let attempt = 0; previous !== undefined && previous !== taken && attempt < 20; attempt++) {
-    if (await isFree(previous)) return previous;
+  for (let attempt = 0; previous !== undefined && attempt < 20; attempt++) {
+    if ((await getPort({ host: loopback, port: previous })) === previous) return previous;
     await sleep(50);
   }
   // Below the range that the kernel hands to outgoing connections, so that it stays free while the server is down.
-  for (let attempt = 0; attempt < 100; attempt++) {
-    const port = randomInt(20_000, 32_000);
-    if (port !== taken && (await isFree(port))) return port;
-  }
-  throw new HoldpointError('unreachable', `Found no free port on ${loopback} for the embedded Temporal server.`);
+  return getPort({ host: loopback, port: portNumbers(randomInt(20_000, 31_900), 32_000) });
 }
 
 /** Keeps the previous ports where it can, so that a running worker reconnects and links to the UI last. */
 export async function choosePorts(previous: Ports | null): Promise<Ports> {
-  const grpc = await choosePort(previous?.grpc, undefined);
-  return { grpc, ui: await choosePort(previous?.ui, grpc) };
+  // The library hands out no port twice, which keeps these two apart, but a restart wants the same ones again.
+  clearLockedPorts();
+  return { grpc: await choosePort(previous?.grpc), ui: await choosePort(previous?.ui) };
 }
