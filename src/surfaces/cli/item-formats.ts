@@ -1,3 +1,4 @@
+import { stringify } from 'csv-stringify/sync';
 import type { ItemPage } from '../../client.js';
 import { exactValues } from '../../domain/report/digits.js';
 import type { ItemView } from '../../domain/report/item-view.js';
@@ -38,16 +39,27 @@ export function formatPage(format: ItemFormat, { items, fields, reversible }: It
       sideText(item, 'result'),
     ];
   });
-  return (isFirst ? [heading, ...rows] : rows).map((row) => `${row.map(csvCell).join(',')}\r\n`).join('');
+  return csvLines(isFirst ? [heading, ...rows] : rows);
 }
 
-/** Null is an empty cell and empty text is `""`. Text that a spreadsheet would run as a formula gets an apostrophe. */
+/** Null is an empty cell and empty text is `""`. */
+export function csvLines(rows: Value[][]): string {
+  const cells = rows.map((row) => row.map(guardFormula));
+  return stringify(cells, { record_delimiter: 'windows', quoted_match: /^$|[;\t\r\n]/ });
+}
+
 export function csvCell(value: Value): string {
-  if (typeof value !== 'string') return toText(value);
-  if (/^-?\d+(\.\d+)?$/.test(value)) return value;
-  // Where semicolons separate cells, a spreadsheet begins a new one in the middle of our text.
-  const inert = value.replace(/^(?=[\t\r\n]|\s*[=+\-@＝＋－＠])|(?<=;)(?="*[=+\-@])/g, "'");
-  return inert === '' || /[",;\r\n\t]/.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+  return csvLines([[value]]).slice(0, -2);
+}
+
+/**
+ * Text that a spreadsheet would run as a formula gets an apostrophe. The library's `escape_formulas` would also mark
+ * -5, and misses a formula after spaces, or after a semicolon, where some spreadsheets begin a new cell.
+ */
+function guardFormula(value: Value): string | null {
+  if (value === null) return null;
+  if (typeof value !== 'string' || /^-?\d+(\.\d+)?$/.test(value)) return toText(value);
+  return value.replace(/^(?=[\t\r\n]|\s*[=+\-@＝＋－＠])|(?<=;)(?="*[=+\-@])/g, "'");
 }
 
 /** CSV has no escapes, so this changes the data. Tabs and line ends stay. */
