@@ -16,7 +16,7 @@ export function refuseIfPruned({ id, prunedAt }: Run, consequence: string): void
 }
 
 /** What nobody knows yet of an ended run, if anything. `leftInDoubt` counts the unknown items that a person skipped. */
-export function doubtAbout({ counts, effects, strays }: Run, leftInDoubt: number): string | null {
+export function unknownsIn({ counts, effects, strays }: Run, leftInDoubt: number): string | null {
   const unknown = counts.unknown + counts.started + leftInDoubt;
   if (unknown > 0) return `${counted(unknown, 'item')} may or may not have happened`;
   if (effects?.doubts) return `${counted(effects.doubts, 'duplicate')} of an effect that may not have happened`;
@@ -39,3 +39,5 @@ export function withoutData(entry: Entry): Entry {
   const hasOutput = entry.type === 'finished' || entry.type === 'interrupted';
   return hasOutput && entry.output !== null ? { ...entry, output: null } : entry;
 }
+
+export { unknownsIn as doubtAbout };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { longestWaitInActivityMs } from './run/step.js';
+import { longestWaitInActivityMs } from './run/pace.js';
 
 /** A connection's limit, as the config has it now. */
 export interface RateLimit {

@@ -1,10 +1,10 @@
 import { resolved } from '../domain/effect/resolution.js';
-import { withOpenAttemptsNoted } from '../domain/effect/track.js';
+import { withOpenAttemptsNoted } from '../domain/effect/transitions.js';
+import { correctorsOf, secondPersonObjection } from '../domain/rules/second-person.js';
 import type { Command, Reply } from '../domain/run/command.js';
 import { decide } from '../domain/run/decide.js';
 import type { Item, ItemState } from '../domain/run/item.js';
 import { revise } from '../domain/run/revision.js';
-import { correctorsOf, secondPersonObjection } from '../domain/run/second-person.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 
 interface Conditions {

@@ -1,6 +1,6 @@
-import { holdsClaim } from '../domain/effect/attempts.js';
+import { holdsClaim } from '../domain/rules/duplicate-guard.js';
 import type { Item } from '../domain/run/item.js';
-import { blockForLostWork, doubted, isBehind, type Recorded, withLostWorkNoted } from '../domain/run/restore.js';
+import { blockForLostWork, isBehind, markedUnknown, type Recorded, withLostWorkNoted } from '../domain/run/restore.js';
 import { isReversible } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunTransaction } from '../ledger/transaction.js';
@@ -29,7 +29,7 @@ export async function blockIfBehind(ledger: Ledger, runId: string, recorded: Rec
 async function doubtItems(tx: RunTransaction, page: readonly Item[]): Promise<void> {
   if (!tx.run.effects?.lost) return;
   for (const item of await tx.items.at(page.map(({ position }) => position))) {
-    const step = doubted(tx.run, item, tx.now);
+    const step = markedUnknown(tx.run, item, tx.now);
     // One whose identity another run has claimed is left to the duplicate guard.
     if (step && (isReversible(tx.run) || holdsClaim(item) || (await tx.claim(item)))) await tx.move(step);
   }

@@ -1,6 +1,6 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { z } from 'zod';
-import type { Claim } from '../domain/effect/duplicate.js';
+import type { Claim } from '../domain/rules/duplicate-guard.js';
 import { type Item, itemStateSchema } from '../domain/run/item.js';
 import { itemFrom, parsed } from './rows.js';
 import type { Db, Tables } from './tables.js';

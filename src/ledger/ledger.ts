@@ -18,7 +18,7 @@ import { Plans } from './plans.js';
 import { PruneSurvey } from './prune-survey.js';
 import { Pruner } from './pruner.js';
 import { rateLimitsIn } from './rate-limits.js';
-import { Reserve } from './reserve.js';
+import { DiskReserve } from './reserve.js';
 import { itemFrom, parsed } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
 import { RunReader } from './run-reader.js';
@@ -54,11 +54,11 @@ export class Ledger {
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
-  readonly reserve: Reserve;
+  readonly reserve: DiskReserve;
   private readonly db: Db;
   private readonly dialect: DialectName;
 
-  private constructor(db: Db, settings: LedgerSettings, id: string, clock: () => number, reserve: Reserve) {
+  private constructor(db: Db, settings: LedgerSettings, id: string, clock: () => number, reserve: DiskReserve) {
     const dialect = settings.type;
     this.db = db;
     this.reserve = reserve;
@@ -77,12 +77,12 @@ export class Ledger {
   }
 
   static async open(settings: LedgerSettings, clock: () => number = Date.now): Promise<Ledger> {
-    const reserve = new Reserve(settings.type === 'sqlite' ? settings.file : null);
+    const reserve = new DiskReserve(settings.type === 'sqlite' ? settings.file : null);
     // Even a reader needs room, for the index of SQLite's log.
     return reserve.spendOn(() => Ledger.connect(settings, clock, reserve));
   }
 
-  private static async connect(settings: LedgerSettings, clock: () => number, reserve: Reserve): Promise<Ledger> {
+  private static async connect(settings: LedgerSettings, clock: () => number, reserve: DiskReserve): Promise<Ledger> {
     let db: Db | undefined;
     try {
       db = new Kysely<Tables>({ dialect: await dialectFor(settings) });

@@ -19,7 +19,7 @@ export function isLedgerFull(error: unknown): boolean {
 }
 
 /** A file beside a SQLite ledger. Deleting it makes room for what must be stored on a full disk. */
-export class Reserve {
+export class DiskReserve {
   /** How often this process has found the disk full. */
   releases = 0;
   private readonly file: string | null;

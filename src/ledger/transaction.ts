@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
-import { effectOf, holdsClaim } from '../domain/effect/attempts.js';
+import { effectOf } from '../domain/effect/attempts.js';
+import { holdsClaim } from '../domain/rules/duplicate-guard.js';
 import type { Command, Reply } from '../domain/run/command.js';
 import type { Correction } from '../domain/run/correction.js';
 import { type Item, type Move, totalOf } from '../domain/run/item.js';

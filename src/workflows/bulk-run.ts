@@ -6,7 +6,7 @@ import { DeliveryNotifier } from './delivery-notifier.js';
 import { type RunShown, runDetails } from './details.js';
 import { type Inbox, setHandlers } from './handlers.js';
 import { historyIsLong } from './history.js';
-import { Mirror } from './mirror.js';
+import { ShownStatus } from './mirror.js';
 import { nudge } from './step-runs.js';
 import { bookkeeping, takeStep } from './steps.js';
 
@@ -14,7 +14,7 @@ import { bookkeeping, takeStep } from './steps.js';
 export async function bulkRun(status?: Status): Promise<Status> {
   const { workflowId: runId, firstExecutionRunId } = workflowInfo();
   const known = storedStatusSchema.safeParse(status).data;
-  const mirror = new Mirror<RunShown>(known && { status: known }, runDetails);
+  const mirror = new ShownStatus<RunShown>(known && { status: known }, runDetails);
   const inbox: Inbox = { woken: false, cancel: 'none' };
   const opening = CancellationScope.nonCancellable(() => bookkeeping.openRun(runId, firstExecutionRunId));
   const { decideCommand: decide, storeMessage: store } = bookkeeping;
@@ -22,7 +22,7 @@ export async function bulkRun(status?: Status): Promise<Status> {
   return CancellationScope.nonCancellable(async () => drive(runId, await opening, mirror, inbox));
 }
 
-async function drive(runId: string, settings: Settings, mirror: Mirror<RunShown>, inbox: Inbox): Promise<Status> {
+async function drive(runId: string, settings: Settings, mirror: ShownStatus<RunShown>, inbox: Inbox): Promise<Status> {
   const woken = (): boolean => inbox.woken;
   const notifier = new DeliveryNotifier({ kind: 'run', id: runId });
   inbox.woken = false;

@@ -28,7 +28,7 @@ export interface Inbox {
 }
 
 /** What differs between the handlers of a run and of a plan. */
-export interface Desk<Command> {
+export interface Handling<Command> {
   commandSchema: {
     parse(input: unknown): Command;
     safeParse(
@@ -42,7 +42,12 @@ export interface Desk<Command> {
 }
 
 /** Each handler commits to the ledger, then wakes the workflow so that it looks at it again. */
-export function setHandlers<Command>(id: string, opening: Promise<unknown>, desk: Desk<Command>, inbox: Inbox): void {
+export function setHandlers<Command>(
+  id: string,
+  opening: Promise<unknown>,
+  desk: Handling<Command>,
+  inbox: Inbox,
+): void {
   const { mirror, commandSchema } = desk;
   const wake = (): void => {
     inbox.woken = true;

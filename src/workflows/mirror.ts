@@ -6,7 +6,7 @@ const stateKey = defineSearchAttributeKey(searchAttributes.state, 'KEYWORD');
 const titleKey = defineSearchAttributeKey(searchAttributes.title, 'TEXT');
 
 /** Shows the ledger's status of a run or a plan in the Temporal UI, to its search and to the `progress` query. */
-export class Mirror<Shown extends { status: { state: string; title: string } }> {
+export class ShownStatus<Shown extends { status: { state: string; title: string } }> {
   private shown: Shown | undefined;
   private readonly detailsOf: (shown: Shown) => string[];
   private indexed: string | undefined;

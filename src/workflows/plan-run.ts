@@ -18,7 +18,7 @@ import { type PlanShown, planDetails } from './details.js';
 import { type Inbox, setHandlers } from './handlers.js';
 import { historyIsLong } from './history.js';
 import { plainInMarkdown } from './messages.js';
-import { Mirror } from './mirror.js';
+import { ShownStatus } from './mirror.js';
 import { StepRuns } from './step-runs.js';
 import { untilTheLedgerAnswers, type WorkflowSettings, wasHandedBack } from './steps.js';
 
@@ -28,7 +28,7 @@ const bookkeeping = proxyActivities<PlanActivities>(untilTheLedgerAnswers);
 export async function planRun(status?: PlanStatus): Promise<PlanStatus> {
   const { workflowId: planId, firstExecutionRunId } = workflowInfo();
   const known = planStatusSchema.safeParse(status).data;
-  const mirror = new Mirror<PlanShown>(known && { status: known, outline: [] }, planDetails);
+  const mirror = new ShownStatus<PlanShown>(known && { status: known, outline: [] }, planDetails);
   const inbox: Inbox = { woken: false, cancel: 'none' };
   const opening = CancellationScope.nonCancellable(() => bookkeeping.openPlan(planId, firstExecutionRunId));
   const { decidePlanCommand: decide, storePlanMessage: store } = bookkeeping;
@@ -41,7 +41,12 @@ export async function planRun(status?: PlanStatus): Promise<PlanStatus> {
   return CancellationScope.nonCancellable(async () => drive(planId, await opening, mirror, inbox));
 }
 
-async function drive(planId: string, settings: Settings, mirror: Mirror<PlanShown>, inbox: Inbox): Promise<PlanStatus> {
+async function drive(
+  planId: string,
+  settings: Settings,
+  mirror: ShownStatus<PlanShown>,
+  inbox: Inbox,
+): Promise<PlanStatus> {
   const notifier = new DeliveryNotifier({ kind: 'plan', id: planId });
   const runs = new StepRuns();
   inbox.woken = false;

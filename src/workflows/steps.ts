@@ -8,7 +8,8 @@ import {
 import type { Activities, Settings } from '../activities/index.js';
 import type { Replay } from '../domain/effect/effect.js';
 import { longestCallMs, mostTries } from '../domain/effect/table.js';
-import { longestWaitInActivityMs, type Next } from '../domain/run/step.js';
+import { longestWaitInActivityMs } from '../domain/run/pace.js';
+import type { Next } from '../domain/run/step.js';
 import { shorten } from '../domain/words.js';
 import { handedBack, plainInMarkdown } from './messages.js';
 

@@ -1,6 +1,6 @@
 import { register } from 'node:module';
 
-const transitions = new URL('../../dist/domain/run/transitions.js', import.meta.url).href;
+const stopBound = new URL('../../dist/domain/rules/stop-bound.js', import.meta.url).href;
 
 /** Takes a safeguard out of this process. `tookHold` is called each time that its absence makes a difference. */
 export function takeOut(part, tookHold) {
@@ -10,13 +10,13 @@ export function takeOut(part, tookHold) {
 /** Node's module hook. Only a module itself can assign to what it exports. */
 export async function load(url, context, nextLoad) {
   const loaded = await nextLoad(url, context);
-  if (url !== transitions) return loaded;
+  if (url !== stopBound) return loaded;
   return { ...loaded, source: `${loaded.source}\nexport function replaceGate(other) { gateIsOpen = other; }` };
 }
 
 async function takeOutGate(tookHold) {
   register(import.meta.url);
-  const { gateIsOpen, replaceGate } = await import(transitions);
+  const { gateIsOpen, replaceGate } = await import(stopBound);
   replaceGate((...args) => {
     if (!gateIsOpen(...args)) tookHold();
     return true;

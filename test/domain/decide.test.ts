@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
+import { gateIsOpen } from '../../src/domain/rules/stop-bound.js';
 import type { Command, CommandType } from '../../src/domain/run/command.js';
 import { decide, rules } from '../../src/domain/run/decide.js';
 import { noCounts } from '../../src/domain/run/item.js';
 import { type Run, type RunState, runStates } from '../../src/domain/run/run.js';
-import { gateIsOpen } from '../../src/domain/run/transitions.js';
 import { proposal, runIn } from './runs.js';
 
 /** Each legal move and where it leads. Written out, so that a change of the real table has to be meant. */

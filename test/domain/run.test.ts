@@ -1,10 +1,11 @@
 import { describe, expect, it } from 'vitest';
+import { gateIsOpen } from '../../src/domain/rules/stop-bound.js';
 import { itemStates, noCounts } from '../../src/domain/run/item.js';
 import { receive } from '../../src/domain/run/message.js';
 import { type Run, runStates } from '../../src/domain/run/run.js';
 import { statusOf } from '../../src/domain/run/status.js';
 import { policyOf } from '../../src/domain/run/step.js';
-import { block, gateIsOpen, opened } from '../../src/domain/run/transitions.js';
+import { block, opened } from '../../src/domain/run/transitions.js';
 import { proposal, runIn } from './runs.js';
 
 const message = { id: 'm', actor: 'ana', text: 'stop' };

@@ -4,16 +4,17 @@ import type { Replay } from '../../src/domain/effect/effect.js';
 import { newEffect } from '../../src/domain/effect/facts.js';
 import { rechecked } from '../../src/domain/effect/resolution.js';
 import type { Outcome } from '../../src/domain/effect/table.js';
-import { afterEffect, afterLateAnswer } from '../../src/domain/effect/track.js';
+import { afterEffect, afterLateAnswer } from '../../src/domain/effect/transitions.js';
 import { remarkLines } from '../../src/domain/report/effect-report.js';
+import { judge } from '../../src/domain/rules/drift.js';
 import type { Correction } from '../../src/domain/run/correction.js';
 import { decide, objection } from '../../src/domain/run/decide.js';
 import { applyChange, changeFor, noTally } from '../../src/domain/run/impact.js';
 import { type Item, newItem, rendered } from '../../src/domain/run/item.js';
 import { receive } from '../../src/domain/run/message.js';
 import { newRun, type Run } from '../../src/domain/run/run.js';
-import { block, cameToRest, pauseForMessages } from '../../src/domain/run/transitions.js';
-import { afterWrite, inferred, judge } from '../../src/domain/run/write.js';
+import { block, pauseForMessages, pauseOrEnd } from '../../src/domain/run/transitions.js';
+import { afterWrite, inferred } from '../../src/domain/run/write.js';
 
 // A seed plays differently once the engine or the simulation changes, so each finding is kept as a direct case.
 
@@ -27,12 +28,12 @@ describe('an abort that a fault of the target blocks', () => {
   it('goes through on resume, and the run does not start writing again', () => {
     const { run } = decide(blocked, { ...envelope, type: 'resume', seen: blocked.digest ?? '' });
     expect(run.state).toBe('pausing');
-    expect(cameToRest(run).state).toBe('aborted');
+    expect(pauseOrEnd(run).state).toBe('aborted');
   });
 
   it('goes through before a later message is read', () => {
     const run = receive(blocked, { id: 'message', actor: 'someone', text: 'undo' });
-    expect(cameToRest(run)).toMatchObject({ state: 'pausing', aborted: true, remaining: 0 });
+    expect(pauseOrEnd(run)).toMatchObject({ state: 'pausing', aborted: true, remaining: 0 });
   });
 
   it('refuses a retry, which it would give up at once', () => {
@@ -51,7 +52,7 @@ describe('an aborted run', () => {
     const proposal = { draft: 1, corrections, tally: noTally(), conflicts: 0 };
     const paused = pauseForMessages({ ...running, aborted: true, remaining: 0 }, proposal, '');
     const { run } = decide(paused, { ...envelope, type: 'accept', seen: paused.digest ?? '', keepDone });
-    expect(cameToRest(run).state).toBe(state);
+    expect(pauseOrEnd(run).state).toBe(state);
   });
 });
 

@@ -1,11 +1,12 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
-import * as duplicates from '../../src/domain/effect/duplicate.js';
 import * as table from '../../src/domain/effect/table.js';
+import * as drift from '../../src/domain/rules/drift.js';
+import * as duplicates from '../../src/domain/rules/duplicate-guard.js';
+import * as stopBound from '../../src/domain/rules/stop-bound.js';
 import * as decisions from '../../src/domain/run/decide.js';
 import * as messages from '../../src/domain/run/message.js';
 import * as columns from '../../src/domain/run/missing-columns.js';
 import * as statuses from '../../src/domain/run/status.js';
-import * as steps from '../../src/domain/run/step.js';
 import * as transitions from '../../src/domain/run/transitions.js';
 import * as writes from '../../src/domain/run/write.js';
 import { Ledger } from '../../src/ledger/ledger.js';
@@ -42,17 +43,17 @@ afterEach(() => vi.restoreAllMocks());
 
 describe('the rows scenario fails without', () => {
   it('the gate', async () => {
-    vi.spyOn(transitions, 'gateIsOpen').mockReturnValue(true);
+    vi.spyOn(stopBound, 'gateIsOpen').mockReturnValue(true);
     await expectFailure(/: P1: \w wrote more than 1 after/);
   });
 
   it('the bound on a batch', async () => {
-    vi.spyOn(steps, 'batchSizeOf').mockImplementation(({ batch }) => (batch ? 100 : 1));
+    vi.spyOn(stopBound, 'batchSizeOf').mockImplementation(({ batch }) => (batch ? 100 : 1));
     await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
   });
 
   it('the bound on the lanes', async () => {
-    vi.spyOn(steps, 'lanesOf').mockImplementation(({ concurrency }) => (concurrency ? 100 : 1));
+    vi.spyOn(stopBound, 'concurrencyOf').mockImplementation(({ concurrency }) => (concurrency ? 100 : 1));
     await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
   });
 
@@ -67,8 +68,8 @@ describe('the rows scenario fails without', () => {
   });
 
   it('the comparison before an undo', async () => {
-    const { judge } = writes;
-    vi.spyOn(writes, 'judge').mockImplementation((item, row, driftCheck) =>
+    const { judge } = drift;
+    vi.spyOn(drift, 'judge').mockImplementation((item, row, driftCheck) =>
       judge(item, row && item.stored ? { ...row, ...item.stored } : row, driftCheck),
     );
     await expectFailure(/: P3: .* lost someone else's change/);
@@ -103,9 +104,9 @@ describe('the rows scenario fails without', () => {
   });
 
   it('a way out of a blocked run', async () => {
-    const { goOn, block } = transitions;
-    vi.spyOn(transitions, 'goOn').mockImplementation((run) =>
-      run.state === 'blocked' ? block(run, 'stuck') : goOn(run),
+    const { proceed, block } = transitions;
+    vi.spyOn(transitions, 'proceed').mockImplementation((run) =>
+      run.state === 'blocked' ? block(run, 'stuck') : proceed(run),
     );
     await expectFailure(/: Progress: /);
   });

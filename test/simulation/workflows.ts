@@ -1,5 +1,6 @@
 import { HoldpointError } from '../../src/domain/errors.js';
-import { longestWaitInActivityMs, type Next, type Step } from '../../src/domain/run/step.js';
+import { longestWaitInActivityMs } from '../../src/domain/run/pace.js';
+import type { Next, Step } from '../../src/domain/run/step.js';
 import type { Resources } from '../../src/engine/attempt.js';
 import { reviseItems } from '../../src/engine/correct/revise.js';
 import { NoAnswer } from '../../src/engine/execute/effects.js';

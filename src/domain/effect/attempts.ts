@@ -9,11 +9,6 @@ export function effectOf(item: Item): EffectFacts {
   return item.effect;
 }
 
-/** An item keeps its claim on an identity for as long as its effect may have happened. */
-export function holdsClaim(item: Item): boolean {
-  return item.state === 'done' || effectOf(item).unanswered.length > 0;
-}
-
 /** Opens the item's next attempt. It counts as unanswered from here on. */
 export function intend(item: Item, replay: Replay, now: number): Move {
   let effect = effectOf(item);

@@ -73,7 +73,7 @@ export function nextRound(effect: EffectFacts): EffectFacts {
 }
 
 /** What a run of effects keeps besides its counts. */
-export const trackSchema = z.object({
+export const effectSummarySchema = z.object({
   /** As the connection declared them at the last look. The items' own facts decide; these only inform. */
   replay: z.enum(['safe', 'keyed', 'unsafe']),
   receipts: z.boolean(),
@@ -94,8 +94,8 @@ export const trackSchema = z.object({
   remarks: z.array(z.object({ key: z.string(), text: z.string(), isSecondCopy: z.boolean().optional() })),
 });
 
-export type Track = z.infer<typeof trackSchema>;
+export type EffectSummary = z.infer<typeof effectSummarySchema>;
 
-export function newTrack(): Track {
+export function newEffectSummary(): EffectSummary {
   return { replay: 'unsafe', receipts: false, unknownStreak: 0, lookUps: null, doubts: 0, heard: 0, remarks: [] };
 }

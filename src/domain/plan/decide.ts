@@ -1,13 +1,12 @@
 import { type ErrorCode, HoldpointError } from '../errors.js';
+import { objectionToApprover, objectionToPlanApprover } from '../rules/second-person.js';
 import type { ReadyCommand } from '../run/command.js';
 import type { Run } from '../run/run.js';
-import { isAmong } from '../run/second-person.js';
-import { objectionToApprover } from './authorship.js';
 import type { PlanCommand, PlanCommandOf } from './command.js';
 import { fold } from './fold.js';
 import { flawOf } from './graph.js';
 import type { Entry, Revised } from './log.js';
-import { hasBegun, isCheckpoint, liveSteps, openConflicts, type Plan, type Step, stepNamed } from './plan.js';
+import { activeSteps, hasBegun, isCheckpoint, openConflicts, type Plan, type Step, stepNamed } from './plan.js';
 import { objectionToReplan } from './replan.js';
 import { type Children, childOf, type Situation, situationOf } from './situation.js';
 
@@ -110,10 +109,9 @@ class Judge {
     if (again && !(awaiting?.kind === 'step' && run))
       throw this.refusal("`again` goes with the approval of a step's preview");
     if (awaiting?.kind === 'plan') {
-      if (this.secondPerson && isAmong(actor, [this.plan.proposedBy])) {
-        throw this.refusal(`${actor} proposed its steps, so a second person must approve it`);
-      }
-      return { entries: [{ type: 'approved', actor }], orders: this.pausedRuns().map(goOnUnchanged) };
+      const objection = this.secondPerson && objectionToPlanApprover(this.plan, actor);
+      if (objection) throw this.refusal(objection);
+      return { entries: [{ type: 'approved', actor }], orders: this.pausedRuns().map(resumeUnchanged) };
     }
     if (awaiting?.kind === 'resume') return this.resume({ ...command, type: 'resume', accept: Boolean(run?.proposal) });
     if (awaiting?.kind !== 'step' || !step) throw this.refusal(this.whatItAwaits());
@@ -153,7 +151,7 @@ class Judge {
     const next = fold(this.plan, [entry]);
     const flaw = flawOf(next);
     if (flaw) throw this.refusal(flaw);
-    const order = liveSteps(next);
+    const order = activeSteps(next);
     const passed = order.slice(order.findIndex(({ number }) => number === step.number)).find(hasBegun);
     if (passed) throw this.refusal(`step ${passed.spec.id} has begun, so nothing can go before it; rewind first`);
     return only(entry);
@@ -164,7 +162,7 @@ class Judge {
     const entry: Entry = { type: 'ending', kind: 'rewind', after: this.checkpoint(to), undo, secondPerson, actor };
     const later = fold(this.plan, [entry]).ending?.steps ?? [];
     // The rewind is the answer to a message that an earlier step's run got too.
-    return { entries: [entry], orders: this.pausedRuns(later).map(goOnUnchanged) };
+    return { entries: [entry], orders: this.pausedRuns(later).map(resumeUnchanged) };
   }
 
   private checkpoint(id: string | null): number | null {
@@ -178,7 +176,7 @@ class Judge {
 
   /** The runs of live steps that a message has paused. */
   private pausedRuns(except: readonly number[] = []): Run[] {
-    const runs = liveSteps(this.plan)
+    const runs = activeSteps(this.plan)
       .filter(({ number }) => !except.includes(number))
       .flatMap((step) => childOf(step, this.children) ?? []);
     return runs.filter((run) => run.state === 'paused' && run.pausedFor === 'message' && !run.proposal);
@@ -222,6 +220,6 @@ class Judge {
   }
 }
 
-function goOnUnchanged({ id, digest }: Run): ReadyCommand {
+function resumeUnchanged({ id, digest }: Run): ReadyCommand {
   return { type: 'resume', runId: id, seen: digest ?? '', unchanged: true };
 }

@@ -1,6 +1,6 @@
 import { limits } from '../limits.js';
 import { number } from '../words.js';
-import { liveSteps, type Plan, type Step } from './plan.js';
+import { activeSteps, type Plan, type Step } from './plan.js';
 import { stepsNamedIn } from './spec.js';
 
 /** Struck steps stay in the log, so a plan that is revised without end must stop somewhere. */
@@ -8,7 +8,7 @@ const mostVersions = limits.stepsPerPlan * 5;
 
 /** The first dependency that the plan's order breaks, or another reason why it cannot run; null if there is none. */
 export function flawOf(plan: Plan): string | null {
-  const steps = liveSteps(plan);
+  const steps = activeSteps(plan);
   if (steps.length > limits.stepsPerPlan) return `a plan may have ${number(limits.stepsPerPlan)} steps at most`;
   if (plan.steps.length > mostVersions)
     return `a plan may have ${number(mostVersions)} steps at most, the struck ones included`;
@@ -31,7 +31,7 @@ export function flawOf(plan: Plan): string | null {
 
 /** A check may outlive a step that is dropped, but it cannot be written for one that is not there. */
 export function flawOfChecks(plan: Plan, checks: Plan['checks']): string | null {
-  const ids = new Set(liveSteps(plan).map(({ spec }) => spec.id));
+  const ids = new Set(activeSteps(plan).map(({ spec }) => spec.id));
   for (const { name, equal } of checks) {
     const named = stepsNamedIn(equal);
     const missing = named.find((id) => !ids.has(id));
@@ -45,7 +45,7 @@ export function flawOfChecks(plan: Plan, checks: Plan['checks']): string | null 
 export function dependentsOf(plan: Plan, ids: readonly string[]): number[] {
   const tainted = new Set(ids);
   const dependents: number[] = [];
-  for (const step of liveSteps(plan)) {
+  for (const step of activeSteps(plan)) {
     if (!step.needs.some((need) => tainted.has(need))) continue;
     tainted.add(step.spec.id);
     dependents.push(step.number);

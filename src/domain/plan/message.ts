@@ -1,5 +1,5 @@
 import { isReversible, type Run } from '../run/run.js';
-import { liveSteps, type Plan } from './plan.js';
+import { activeSteps, type Plan } from './plan.js';
 import { type Children, childOf, isOpen, runsToAbort } from './situation.js';
 
 /**
@@ -14,7 +14,7 @@ export function addresseeOf(plan: Plan, children: Children): Run | null {
     .filter((run) => isOpen(run) && (run.approved || !(run.stopAs === 'aborted' || doomed.includes(run))));
   const atWork = open.findLast((run) => run.approved) ?? open.findLast(isReversible);
   if (atWork || plan.ending) return atWork ?? null;
-  const finished = liveSteps(plan)
+  const finished = activeSteps(plan)
     .filter(({ state, reach }) => state === 'done' && reach === 'reversible')
     .flatMap((step) => childOf(step, children) ?? []);
   return finished.findLast((run) => run.approved) ?? open.at(-1) ?? null;

@@ -134,7 +134,7 @@ export function blankPlan(id: string): Plan {
   };
 }
 
-export function liveSteps(plan: Plan): Step[] {
+export function activeSteps(plan: Plan): Step[] {
   return plan.steps.filter((step) => !step.struck);
 }
 
@@ -154,7 +154,7 @@ export function stepNumbered(plan: Plan, number: number): Step {
 
 /** Steps run in the order in which they stand, one at a time. */
 export function currentStep(plan: Plan): Step | undefined {
-  const open = liveSteps(plan).filter(({ state }) => state !== 'done' && state !== 'empty');
+  const open = activeSteps(plan).filter(({ state }) => state !== 'done' && state !== 'empty');
   return open.find(({ state }) => state === 'running' || state === 'asking') ?? open[0];
 }
 
@@ -183,3 +183,5 @@ export function earlierRunsOf(plan: Plan, step: Step): ChildRun[] {
   }
   return plan.runs.filter((run) => versions.has(run.step) && run.runId !== step.runId);
 }
+
+export { activeSteps as liveSteps };

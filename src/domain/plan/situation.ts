@@ -1,7 +1,7 @@
 import { digestOf } from '../digest.js';
 import { activeStates, endStates, type Run, runsThrough } from '../run/run.js';
 import type { PlanMessage } from './log.js';
-import { currentStep, liveSteps, openConflicts, type Plan, type Step, stepNumbered } from './plan.js';
+import { activeSteps, currentStep, openConflicts, type Plan, type Step, stepNumbered } from './plan.js';
 
 export const planStates = [
   'planning',
@@ -60,7 +60,7 @@ export function unanswered(plan: Plan, children: Children): PlanMessage[] {
 
 /** A step whose run has ended, for the first time or after a correction, and whose output does not say so yet. */
 export function stepToCollect(plan: Plan, children: Children): Step | undefined {
-  return liveSteps(plan).find((step) => {
+  return activeSteps(plan).find((step) => {
     const run = childOf(step, children);
     if (!run || isOpen(run)) return false;
     // What a rewind or a stop aborts or undoes is no news about the step.
@@ -73,7 +73,7 @@ export function stepToCollect(plan: Plan, children: Children): Step | undefined 
 /** The open runs that the plan has no more use for, and that can be aborted now. */
 export function runsToAbort(plan: Plan, children: Children): Run[] {
   const wanted = new Set(
-    liveSteps(plan)
+    activeSteps(plan)
       .filter(({ number }) => !plan.ending?.steps.includes(number))
       .map(({ runId }) => runId),
   );
@@ -135,7 +135,7 @@ class Outlook {
     if (active) return this.doing(busy, 'follow', active);
     // To accept or set aside the proposal of a step that was struck halfway would let that step write on.
     const proposing = open.find(
-      (run) => run.proposal && (run.ended || liveSteps(plan).some(({ runId }) => runId === run.id)),
+      (run) => run.proposal && (run.ended || activeSteps(plan).some(({ runId }) => runId === run.id)),
     );
     if (proposing) return this.mirroring(proposing);
 

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { shorten } from '../words.js';
-import { liveSteps, openConflicts, type Plan } from './plan.js';
+import { activeSteps, openConflicts, type Plan } from './plan.js';
 import { type Children, childOf, planStates, questionKinds, type Situation } from './situation.js';
 
 /** Holds no input or output of any step, so it may enter workflow history. */
@@ -22,7 +22,7 @@ export const planStatusSchema = z.object({
 export type PlanStatus = z.infer<typeof planStatusSchema>;
 
 export function planStatusOf(plan: Plan, children: Children, { state, awaiting }: Situation): PlanStatus {
-  const steps = liveSteps(plan);
+  const steps = activeSteps(plan);
   const done = steps.filter((step) => step.state === 'done');
   const isClosed = (): boolean =>
     done.length === steps.length &&

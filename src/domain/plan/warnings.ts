@@ -1,5 +1,5 @@
 import { counted, shorten } from '../words.js';
-import { earlierRunsOf, liveSteps, openConflicts, type Plan, type Step, stepNamed } from './plan.js';
+import { activeSteps, earlierRunsOf, openConflicts, type Plan, type Step, stepNamed } from './plan.js';
 import { type Children, childOf } from './situation.js';
 import { selectedStep } from './spec.js';
 import { tracesOf } from './step-view.js';
@@ -22,7 +22,7 @@ function sourcesOf(plan: Plan, step: Step | undefined): string[] {
 function bypassedCorrections(plan: Plan, children: Children, step: Step): string[] {
   if (step.spec.input?.select === undefined) return [];
   const sources = sourcesOf(plan, step);
-  return liveSteps(plan).flatMap((other) => {
+  return activeSteps(plan).flatMap((other) => {
     const { id } = other.spec;
     const counts = other.state === 'done' && !sources.includes(id) ? childOf(other, children)?.counts : undefined;
     const leftOut = counts ? counts.excluded + counts.undone : 0;

@@ -1,9 +1,17 @@
 import type { ErrorCode } from '../errors.js';
 import { prunedInWords } from '../pruning.js';
 import type { Command, CommandType, Reply } from './command.js';
-import { hasUnanswered, type Proposal, type Run, type RunState, runsThrough, stateInWords, withTrack } from './run.js';
+import {
+  hasUnanswered,
+  type Proposal,
+  type Run,
+  type RunState,
+  runsThrough,
+  stateInWords,
+  withEffectSummary,
+} from './run.js';
 import { totalOwed } from './standing.js';
-import { block, goOn, stopAs } from './transitions.js';
+import { block, proceed, stopAs } from './transitions.js';
 
 interface Rule {
   from: readonly RunState[];
@@ -90,32 +98,32 @@ export function decide(run: Run, command: Command, ofItems: string | null = null
   }
   if (ofItems) return refuse('refused', ofItems);
   // An approval is of the code that was previewed. Whoever moves a run on later does so with the code as it is then.
-  const moved = command.type === 'approve' ? run : withTrack(run, { version: undefined });
+  const moved = command.type === 'approve' ? run : withEffectSummary(run, { version: undefined });
   return { run: carryOut({ ...moved, why: command.why ?? run.why }, command), reply: { accepted: true } };
 }
 
 function carryOut(run: Run, command: Command): Run {
   switch (command.type) {
     case 'approve':
-      return goOn({ ...run, approved: true, revising: againOf(run, command.again) });
+      return proceed({ ...run, approved: true, revising: againOf(run, command.again) });
     case 'accept':
       return run.proposal ? accept(run, run.proposal, command.keepDone ?? false) : run;
     case 'resume': {
       // A blocked run has not shown its messages to anyone yet, so resuming it does not answer them.
       const next = run.state === 'paused' ? { ...run, answered: run.messages } : run;
-      return goOn(run.counts.unknown > 0 ? rechecking(next) : next);
+      return proceed(run.counts.unknown > 0 ? rechecking(next) : next);
     }
     case 'abort':
       return stopAs({ ...run, answered: run.messages }, 'aborted');
     case 'retry': {
       // If the abort gave up only owed work, then nothing is left of it.
       const aborted = run.aborted && (!hasOwedWorkToQueue(run) || run.counts.pending + run.counts.unknown > 0);
-      return goOn({ ...run, aborted, revision: run.revision + 1, revising: { kind: 'retry', after: 0 } });
+      return proceed({ ...run, aborted, revision: run.revision + 1, revising: { kind: 'retry', after: 0 } });
     }
     case 'resolve': {
       const next = { ...run, revision: run.revision + 1 };
       // Deciding an item does not start the rest of a blocked list.
-      return run.state === 'blocked' ? block(next, run.cause ?? '') : goOn(next);
+      return run.state === 'blocked' ? block(next, run.cause ?? '') : proceed(next);
     }
   }
 }
@@ -127,14 +135,14 @@ function againOf(run: Run, again: boolean | string[] | undefined): Run['revising
 /** Looks for receipts anew and, unless the run was aborted, makes the calls that are safe to make again. */
 function rechecking(run: Run): Run {
   const revising = run.revising ?? (run.aborted ? null : { kind: 'recheck' as const, after: 0 });
-  return withTrack({ ...run, revising }, { lookUps: 0 });
+  return withEffectSummary({ ...run, revising }, { lookUps: 0 });
 }
 
 function accept(run: Run, { draft, corrections, owed }: Proposal, keepDone: boolean): Run {
   const revision = run.revision + 1;
   const undoOnly = corrections.every((correction) => correction.undo);
   const lastSweep = corrections.findLast(({ excludeAll, include, where }) => excludeAll ?? include ?? where);
-  return goOn({
+  return proceed({
     ...run,
     answered: run.messages,
     revision,

@@ -172,3 +172,7 @@ export interface Move {
 export function move(from: Item, to: Item, entry: Partial<JournalEntry> = {}): Move {
   return { from, to, entry: { event: to.state, note: to.detail ?? to.reason, ...entry } };
 }
+
+export function valuesToWrite(item: Item): Row {
+  return item.goal ?? originalValues(item, Object.keys(item.stored ?? {}));
+}

@@ -4,7 +4,7 @@ import { limits } from '../limits.js';
 import { refuseIfPruned } from '../pruning.js';
 import { number } from '../words.js';
 import { correctionSchema } from './correction.js';
-import { isReversible, onlyReads, type Run, runsThrough, whySchema, withTrack } from './run.js';
+import { isReversible, onlyReads, type Run, runsThrough, whySchema, withEffectSummary } from './run.js';
 import { enter, stopAs } from './transitions.js';
 
 export const messageSchema = z.object({
@@ -61,7 +61,7 @@ export function receive(run: Run, message: Message): Run {
     // The report answers it. It closes no gate, because a half-sent list is worse than a whole one.
     const messages = run.messages + 1;
     const heard = (run.effects?.heard ?? 0) + 1;
-    return withTrack({ ...run, messages, answered: messages, why: message.why ?? run.why }, { heard });
+    return withEffectSummary({ ...run, messages, answered: messages, why: message.why ?? run.why }, { heard });
   }
   if (message.correction?.undo && !run.approved) {
     throw refuse('has written nothing, so there is nothing to undo');

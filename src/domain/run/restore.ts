@@ -5,7 +5,7 @@ import { withCall } from '../effect/reversal.js';
 import { number } from '../words.js';
 import { retried } from './impact.js';
 import { countsSchema, type Item, type Move, move } from './item.js';
-import { isReversible, onlyReads, type Run, runStateSchema, withTrack } from './run.js';
+import { isReversible, onlyReads, type Run, runStateSchema, withEffectSummary } from './run.js';
 import { block } from './transitions.js';
 
 /** The part of an activity's result that says how far its run had got. Earlier releases gave no `fence`. */
@@ -36,11 +36,13 @@ export function withLostWorkNoted(behind: Run, { status, fence = behind.fence }:
   // Lost work on a preview is simply done again.
   if (!run.approved && status.state !== 'running' && done + started + unknown + undone === 0) return run;
   const cause = `Temporal's history is ahead of the ledger, as after a restore from a backup. It last saw the run ${status.state.replace('_', ' ')} with ${number(done)} done, and the ledger has ${number(run.counts.done)}. Messages and corrections since the backup are lost too.`;
-  return run.effects ? withTrack(run, { lost: `${cause} ${wayOnForEffects}` }) : block(run, `${cause} ${wayOnForRows}`);
+  return run.effects
+    ? withEffectSummary(run, { lost: `${cause} ${wayOnForEffects}` })
+    : block(run, `${cause} ${wayOnForRows}`);
 }
 
 /** An item whose call may have been made since the backup becomes unknown. Null for any other. */
-export function doubted(run: Run, item: Item, now: number): Move | null {
+export function markedUnknown(run: Run, item: Item, now: number): Move | null {
   const owed = item.state === 'failed' && item.effect?.attempts ? retried(item, run.revision) : item;
   if (!owed || owed.due === null || owed.due < run.liveFrom || owed.state === 'started') return null;
   // Nobody knows when the call was made, so no key can be trusted to be alive.
@@ -54,5 +56,5 @@ export function doubted(run: Run, item: Item, now: number): Move | null {
 /** With every call in doubt there is nothing left to approve, and only a person's `repeat` makes one. */
 export function blockForLostWork(run: Run): Run {
   const cause = run.effects?.lost;
-  return cause ? block(withTrack({ ...run, approved: true }, { lost: undefined }), cause) : run;
+  return cause ? block(withEffectSummary({ ...run, approved: true }, { lost: undefined }), cause) : run;
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { newTrack, type Track, trackSchema } from '../effect/facts.js';
+import { type EffectSummary, effectSummarySchema, newEffectSummary } from '../effect/facts.js';
 import { limits } from '../limits.js';
 import type { Reach } from '../plan/spec.js';
 import { correctionSchema } from './correction.js';
@@ -141,7 +141,7 @@ export const runSchema = z.object({
   why: whySchema.nullable(),
   writtenAfterStop: count,
   /** Null for a run that changes rows. */
-  effects: trackSchema.nullable(),
+  effects: effectSummarySchema.nullable(),
 });
 
 export type Run = z.infer<typeof runSchema>;
@@ -186,7 +186,7 @@ export function newRun(id: string, title: string, job: Job): Run {
     stint: null,
     why: null,
     writtenAfterStop: 0,
-    effects: reversible ? null : newTrack(),
+    effects: reversible ? null : newEffectSummary(),
   };
 }
 
@@ -199,7 +199,7 @@ const taskPolicies: Record<Reach, Policy> = {
 /** A new run once its job is defined. Until then a task counts as irreversible, since only its code says otherwise. */
 export function asDefined(run: Run, { outlet, target }: Definition): Run {
   if (target?.table.rest) return { ...run, writesRest: true };
-  return outlet?.task ? withTrack({ ...run, policy: taskPolicies[outlet.task.reach] }, { isTask: true }) : run;
+  return outlet?.task ? withEffectSummary({ ...run, policy: taskPolicies[outlet.task.reach] }, { isTask: true }) : run;
 }
 
 export function onlyReads(run: Run): boolean {
@@ -219,11 +219,6 @@ export function stateInWords(state: RunState): string {
   return state === 'needs_decision' ? 'needs a decision' : `is ${state.replace('_', ' ')}`;
 }
 
-/** How many records may be written once a message is stored. */
-export function stopBoundOf({ batch = 1, concurrency = 1 }: Run): number {
-  return batch * concurrency;
-}
-
 export function hasUnanswered(run: Run): boolean {
   return run.answered < run.messages;
 }
@@ -237,6 +232,8 @@ export function runsThrough(run: Run): boolean {
   return run.approved && !isReversible(run);
 }
 
-export function withTrack(run: Run, change: Partial<Track>): Run {
+export function withEffectSummary(run: Run, change: Partial<EffectSummary>): Run {
   return { ...run, effects: run.effects && { ...run.effects, ...change } };
 }
+
+export { stopBoundOf } from '../rules/stop-bound.js';

@@ -1,6 +1,5 @@
 import { differingFields, type Row, storedIn } from '../value.js';
-import { type Item, originalValues } from './item.js';
-import { valuesToWrite } from './write.js';
+import { type Item, originalValues, valuesToWrite } from './item.js';
 
 /**
  * Halves a batch that was refused, which finds a bad row in a few transactions. Rows that take over each other's values

@@ -1,9 +1,10 @@
 import type { Replay } from '../effect/effect.js';
-import { hasUnknownStreak } from '../effect/track.js';
+import { hasUnknownStreak } from '../effect/transitions.js';
+import { batchSizeOf, concurrencyOf } from '../rules/stop-bound.js';
 import { type Item, totalOf } from './item.js';
+import { mustPause } from './pace.js';
 import { endStates, isReversible, type Policy, type Run } from './run.js';
 import { type Status, statusOf } from './status.js';
-import { trialIsOver } from './transitions.js';
 
 /** What the workflow does next. */
 export type Step =
@@ -67,11 +68,6 @@ function stepOf(run: Run, first: Item | undefined, now: number): Step {
   return { kind: 'item', position: first.position, key: first.key, delayMs };
 }
 
-/** An undo is no part of a trial. */
-export function mustPause(run: Run): boolean {
-  return run.heldBelow === 0 && trialIsOver(run);
-}
-
 /** A rough figure, good enough to choose a policy and to say "about a minute". */
 export function estimateMs(run: Run): number {
   const { concurrency = 1, rateLimitMs = 0 } = run;
@@ -86,21 +82,4 @@ export function policyOf(run: Run): Policy {
   if (run.effects) return run.remaining > 1 ? 'reporting' : 'instant';
   // Other runs may be ahead in a rate limit's queue.
   return estimateMs(run) < 3000 && !run.rateLimitMs ? 'instant' : 'reporting';
-}
-
-/** Temporal's timers are exact to about a second, so the activity itself waits out a shorter gap in the pace. */
-export const longestWaitInActivityMs = 1000;
-
-/** How many more items may begin. An open one counts as done, so that a trial ends at its exact count. */
-export function leftInTrial({ trial, heldBelow, counts }: Run): number {
-  return trial === null || heldBelow > 0 ? Number.POSITIVE_INFINITY : trial - counts.done - counts.started;
-}
-
-/** A trial goes one at a time, since only an item's outcome tells whether it counts. */
-export function concurrencyOf(run: Run): number {
-  return run.oneAtATime || Number.isFinite(leftInTrial(run)) ? 1 : (run.concurrency ?? 1);
-}
-
-export function batchSizeOf(run: Run): number {
-  return Math.max(1, Math.min(run.batch ?? 1, leftInTrial(run)));
 }

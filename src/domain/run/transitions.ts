@@ -1,8 +1,16 @@
 import { digestOf } from '../digest.js';
-import { isDuplicateOfUnknown } from '../effect/duplicate.js';
+import { isDuplicateOfUnknown } from '../rules/duplicate-guard.js';
 import { type Item, type Move, totalOf } from './item.js';
 import { keptFields } from './kept-fields.js';
-import { endStates, hasUnanswered, type Policy, type Proposal, type Run, type RunState, withTrack } from './run.js';
+import {
+  endStates,
+  hasUnanswered,
+  type Policy,
+  type Proposal,
+  type Run,
+  type RunState,
+  withEffectSummary,
+} from './run.js';
 import { standingAfter } from './standing.js';
 
 /** This many failures in a row look like a fault of the job or the target, not of single rows. */
@@ -29,13 +37,13 @@ function ask(run: Run, state: RunState, about: Partial<Run> = {}, content = ''):
 }
 
 /** Goes on with whatever comes first: the selection, unanswered messages, or the items. */
-export function goOn(run: Run): Run {
+export function proceed(run: Run): Run {
   if (run.stopAs === 'aborted') return stopAs(run, 'aborted');
   if (run.selecting) return enter(run, 'selecting');
   if (hasUnanswered(run)) return enter(run, 'pausing');
   // Before approval nothing runs: a corrected selection gets a new preview.
   if (!run.approved && !run.revising) return { ...enter(run, 'selecting'), selecting: { frozen: true, after: null } };
-  return withTrack({ ...enter(run, 'running'), failureStreak: 0 }, { unknownStreak: 0 });
+  return withEffectSummary({ ...enter(run, 'running'), failureStreak: 0 }, { unknownStreak: 0 });
 }
 
 export function previewed(run: Run, content: string, policy: Policy): Run {
@@ -71,12 +79,8 @@ export function opened(run: Run, execution: string): Run {
   return cutOff ? stopAs(held, 'blocked', 'its workflow was terminated in Temporal') : held;
 }
 
-export function trialIsOver(run: Run): boolean {
-  return run.trial !== null && run.counts.done >= run.trial;
-}
-
 /** Where a run comes to rest when no write is open, no message needs reading and it may not take another item. */
-export function cameToRest(run: Run): Run {
+export function pauseOrEnd(run: Run): Run {
   if (run.stopAs === 'blocked') return block(run, run.cause ?? 'unknown cause');
   if (run.stopAs === 'aborted') {
     // A run that had ended, and that only a remark has opened again, ends as it did before.
@@ -90,11 +94,6 @@ export function cameToRest(run: Run): Run {
   if (run.remaining === 0) return { ...enter(run, run.aborted ? 'aborted' : 'completed'), heldBelow: 0, trial: null };
   if (run.heldBelow > 0) return ask(run, 'paused', { pausedFor: 'undo', heldBelow: 0 });
   return ask(run, 'paused', { pausedFor: 'trial', trial: null });
-}
-
-/** The gate that each item passes in the transaction that journals its intent. */
-export function gateIsOpen(run: Run, fence: number): boolean {
-  return run.state === 'running' && run.approved && run.fence === fence && !hasUnanswered(run) && !run.revising;
 }
 
 /** The oldest revision whose work may be done now. */
@@ -142,16 +141,4 @@ export function afterAttempt(before: Run, { from, to }: Move): Run {
 function withKeptColumns(run: Run, item: Move['to']): Run {
   const kept = item.state === 'undone' && item.stored && !item.effect ? keptFields(item, item.stored) : [];
   return kept.length === 0 ? run : { ...run, keptColumns: [...new Set([...(run.keptColumns ?? []), ...kept])] };
-}
-
-/** Timers are coarse, so a run may make up this much lost time. */
-const paceSlackMs = 10;
-
-export function paced(run: Run, now: number, items = 1): Run {
-  const stint = run.stint ?? { at: now, remaining: run.remaining };
-  return {
-    ...run,
-    stint,
-    notBefore: run.intervalMs && Math.max(run.notBefore, now - paceSlackMs) + run.intervalMs * items,
-  };
 }

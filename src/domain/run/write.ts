@@ -1,76 +1,7 @@
-import { differingFields, holds, pick, type Row, sameRow, storedIn } from '../value.js';
-import { showValue } from '../words.js';
-import { originalRow } from './frozen.js';
-import { type Item, type ItemFacts, type Move, move, originalValues, settled } from './item.js';
+import { differences, isGone, otherChanges, type RowIdentity, whyMissing } from '../rules/drift.js';
+import { holds, pick, type Row, sameRow } from '../value.js';
+import { type Item, type ItemFacts, type Move, move, settled, valuesToWrite } from './item.js';
 import { appliedIn, describeKept, keptFields, notUndone } from './kept-fields.js';
-import { isAnotherRow, otherChanges, type RowIdentity, whyMissing } from './row-identity.js';
-
-/** What an item's write rests on, besides the fields that it writes. */
-export interface DriftCheck extends RowIdentity {
-  /** The target's fields that the templates and lookups read. */
-  watched: readonly string[];
-  leftFilter(item: Item, row: Row): boolean;
-}
-
-/** Given the locked row: the values to write, or the move that settles the item without a write. */
-export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { values: Row } | Move {
-  const values = valuesToWrite(item);
-  if (!item.stored) {
-    const drift = driftOf(item, row, driftCheck);
-    return drift ? move(item, settled(item, 'skipped', { reason: 'drifted', detail: drift })) : { values };
-  }
-  const conflict = conflictOf(item, row, driftCheck);
-  if (conflict) {
-    return move(
-      item,
-      settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, driftCheck) }),
-    );
-  }
-  if (!isRestored(item, row)) return { values };
-  const detail = 'it already held its previous values';
-  return move(item, settled(item, 'undone', { applied: null, stored: values, detail }));
-}
-
-/** Whether the row has none of the changes that storing these values made. */
-function isGone(item: Item, stored: Row, row: Row | null, identity: RowIdentity): true | undefined {
-  if (!row) return !identity.hidesRows || undefined;
-  if (isAnotherRow(item, row, identity)) return true;
-  const ours = differingFields(originalValues(item, Object.keys(stored)), stored);
-  const changes = ours.length > 0 ? pick(stored, ours) : stored;
-  return differingFields(row, changes).length === Object.keys(changes).length || undefined;
-}
-
-function isRestored(item: Item, row: Row | null): boolean {
-  return row !== null && !item.goal && holds(row, valuesToWrite(item));
-}
-
-export function valuesToWrite(item: Item): Row {
-  return item.goal ?? originalValues(item, Object.keys(item.stored ?? {}));
-}
-
-function driftOf(item: Item, row: Row | null, driftCheck: DriftCheck): string | null {
-  if (!row) return whyMissing(driftCheck);
-  const expected = pick(originalRow(item.frozen), [...Object.keys(item.goal ?? {}), ...driftCheck.watched]);
-  return (
-    differences(row, expected) ?? (driftCheck.leftFilter(item, row) ? 'the row no longer matches the filter' : null)
-  );
-}
-
-/** How the row differs from what we left in it, or found in it for fields that we have not written yet. */
-export function conflictOf(item: Item, row: Row | null, identity: RowIdentity): string | null {
-  if (!row) return whyMissing(identity);
-  if (isAnotherRow(item, row, identity)) return 'all its other fields differ, so it seems that another row has its key';
-  if (isRestored(item, row)) return null;
-  return differences(row, { ...originalValues(item, Object.keys(item.goal ?? {})), ...item.stored });
-}
-
-function differences(row: Row, expected: Row): string | null {
-  const changed = differingFields(row, expected).map(
-    (field) =>
-      `${field} was changed from ${showValue(storedIn(expected, field))} to ${showValue(storedIn(row, field))}`,
-  );
-  return changed.length > 0 ? changed.join('; ') : null;
-}
 
 /** Given what the uncommitted write stored: the intent to journal, or a move that needs the write rolled back. */
 export function afterWrite(item: Item, row: Row, readBack: Row): Move {

@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { anyOf } from '../../domain/condition/index.js';
 import { HoldpointError } from '../../domain/errors.js';
+import { conflictOf } from '../../domain/rules/drift.js';
 import type { Correction } from '../../domain/run/correction.js';
 import type { Definition, Target } from '../../domain/run/definition.js';
 import { flatten, originalRow } from '../../domain/run/frozen.js';
@@ -9,7 +10,6 @@ import { type Item, newItem, totalOf } from '../../domain/run/item.js';
 import { type Verdict, verdictOf } from '../../domain/run/revision.js';
 import type { Proposal } from '../../domain/run/run.js';
 import { owedSchema, type Standing, standingAfter } from '../../domain/run/standing.js';
-import { conflictOf } from '../../domain/run/write.js';
 import type { ItemChange } from '../../ledger/rows.js';
 import { mapInTurns } from '../../templates/budget.js';
 import type { Attempt } from '../attempt.js';

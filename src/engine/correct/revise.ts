@@ -1,10 +1,10 @@
-import { grantedAgain, isDuplicateOfUnknown } from '../../domain/effect/duplicate.js';
 import { rechecked } from '../../domain/effect/resolution.js';
+import { grantedAgain, isDuplicateOfUnknown } from '../../domain/rules/duplicate-guard.js';
 import { applyChange, retried } from '../../domain/run/impact.js';
 import { type Item, type ItemState, move, queued } from '../../domain/run/item.js';
 import type { Revising } from '../../domain/run/run.js';
 import { totalOwed } from '../../domain/run/standing.js';
-import { goOn } from '../../domain/run/transitions.js';
+import { proceed } from '../../domain/run/transitions.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
 import { Attempt, type EngineContext } from '../attempt.js';
 import { largestOf } from '../select/identify.js';
@@ -23,7 +23,7 @@ export async function reviseItems(context: EngineContext, runId: string): Promis
       const then: Revising | null =
         revising.kind === 'retry' && tx.run.effects?.doubts ? { kind: 'doubts', after: 0 } : null;
       tx.run = { ...tx.run, revising: after === undefined ? then : { ...revising, after } };
-      if (!tx.run.revising && tx.run.state === 'running') tx.run = goOn(tx.run);
+      if (!tx.run.revising && tx.run.state === 'running') tx.run = proceed(tx.run);
     });
   }
 }

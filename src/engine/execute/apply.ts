@@ -1,8 +1,9 @@
+import { batchSizeOf, concurrencyOf, stopBoundOf } from '../../domain/rules/stop-bound.js';
 import type { Definition } from '../../domain/run/definition.js';
 import type { Item } from '../../domain/run/item.js';
-import { type Run, stopBoundOf } from '../../domain/run/run.js';
-import { batchSizeOf, concurrencyOf, longestWaitInActivityMs } from '../../domain/run/step.js';
-import { paced, runnableFrom } from '../../domain/run/transitions.js';
+import { longestWaitInActivityMs, paced } from '../../domain/run/pace.js';
+import type { Run } from '../../domain/run/run.js';
+import { runnableFrom } from '../../domain/run/transitions.js';
 import { batchLength } from '../../domain/run/write-order.js';
 import { Attempt, type EngineContext } from '../attempt.js';
 import { FilterCheck } from '../select/filter-check.js';

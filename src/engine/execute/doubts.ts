@@ -1,5 +1,5 @@
 import { effectOf } from '../../domain/effect/attempts.js';
-import { asDuplicate, isDuplicateOfUnknown, originalAmong } from '../../domain/effect/duplicate.js';
+import { asDuplicate, isDuplicateOfUnknown, originalAmong } from '../../domain/rules/duplicate-guard.js';
 import { type Item, move } from '../../domain/run/item.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { RunTransaction } from '../../ledger/transaction.js';

@@ -1,21 +1,17 @@
 import { effectOf, givenUp, intend } from '../../domain/effect/attempts.js';
-import { asDuplicate, type Claim, originalAmong, rivalsOf } from '../../domain/effect/duplicate.js';
 import type { Effect } from '../../domain/effect/effect.js';
 import { withCall } from '../../domain/effect/reversal.js';
 import { objectionToCall } from '../../domain/effect/table.js';
-import { afterEffect, hasUnknownStreak, withOpenAttemptsNoted } from '../../domain/effect/track.js';
+import { afterEffect, hasUnknownStreak, withOpenAttemptsNoted } from '../../domain/effect/transitions.js';
+import { afterLosingClaim, type Claim, openRivalAmong, rivalsOf } from '../../domain/rules/duplicate-guard.js';
+import { gateIsOpen } from '../../domain/rules/stop-bound.js';
 import { type Item, move } from '../../domain/run/item.js';
-import { isReversible, type Run, withTrack } from '../../domain/run/run.js';
-import { leftInTrial } from '../../domain/run/step.js';
-import { gateIsOpen, paced, stopAs } from '../../domain/run/transitions.js';
+import { leftInTrial, paced } from '../../domain/run/pace.js';
+import { isReversible, type Run, withEffectSummary } from '../../domain/run/run.js';
+import { stopAs } from '../../domain/run/transitions.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
 import type { Attempt } from '../attempt.js';
 import { circumstancesOf } from './open-attempts.js';
-
-/** Another run's attempt is answered within this time, or that of its task, unless its worker is gone. */
-const rivalPatienceMs = 90_000;
-const rivalPollMs = 200;
-const longestRivalPollMs = 10_000;
 
 const codeChanged =
   'The tasks file has changed since this run was previewed or last moved on. Resuming goes on with the new code.';
@@ -47,7 +43,7 @@ export async function admitCalls(
     tx.run = stopAs(tx.run, 'blocked', codeChanged);
     return { started: [], mayGoOn: false };
   }
-  tx.run = withTrack(tx.run, { replay: replay.class, receipts: lookUpReceipt !== undefined, version });
+  tx.run = withEffectSummary(tx.run, { replay: replay.class, receipts: lookUpReceipt !== undefined, version });
 
   const due = (await tx.items.at(allowed)).filter((item) => item.due !== null && item.state !== 'started');
   due.sort((a, b) => allowed.indexOf(a.position) - allowed.indexOf(b.position));
@@ -104,14 +100,11 @@ async function claimAll(
 }
 
 /** Returns how long to wait before asking again, or 0 once the item is settled as a duplicate. */
-async function yieldTo(rivals: Claim[], tx: RunTransaction, item: Item, { timeoutMs = 0 }: Effect): Promise<number> {
-  const original = originalAmong(rivals);
-  // The other attempt may yet be refused, and then this one is no duplicate.
-  const open = original?.inDoubt ? rivals.find(({ state }) => state === 'started') : undefined;
-  const waited = open ? tx.now - (await tx.effects.movedAt(open)) : 0;
-  if (!original || (open && waited < rivalPatienceMs + timeoutMs)) {
-    return Math.min(Math.max(rivalPollMs, Math.round(waited / 20)), longestRivalPollMs);
-  }
-  await tx.move(move(item, asDuplicate(tx.id, item, { ...original, next: effectOf(item).generation })));
+async function yieldTo(rivals: Claim[], tx: RunTransaction, item: Item, { timeoutMs }: Effect): Promise<number> {
+  const open = openRivalAmong(rivals);
+  const openForMs = open && tx.now - (await tx.effects.movedAt(open));
+  const verdict = afterLosingClaim(tx.id, item, rivals, { openForMs, timeoutMs });
+  if ('waitMs' in verdict) return verdict.waitMs;
+  await tx.move(move(item, verdict.duplicate));
   return 0;
 }

@@ -1,11 +1,11 @@
 import type { Answer } from '../../domain/connector.js';
 import { answered, answeredLate, effectOf } from '../../domain/effect/attempts.js';
-import { keyOf } from '../../domain/effect/duplicate.js';
 import type { Effect, Receipt } from '../../domain/effect/effect.js';
 import { callOf } from '../../domain/effect/reversal.js';
 import { backOffMs, type Outcome, objectionToCall, type Sequel } from '../../domain/effect/table.js';
-import { afterEffect, afterLateAnswer } from '../../domain/effect/track.js';
+import { afterEffect, afterLateAnswer } from '../../domain/effect/transitions.js';
 import { messageOf } from '../../domain/errors.js';
+import { keyOf } from '../../domain/rules/duplicate-guard.js';
 import type { Item } from '../../domain/run/item.js';
 import { onlyReads } from '../../domain/run/run.js';
 import { stopAs } from '../../domain/run/transitions.js';

@@ -1,7 +1,8 @@
 import type { Effect } from '../../domain/effect/effect.js';
-import { hasUnknownStreak } from '../../domain/effect/track.js';
+import { hasUnknownStreak } from '../../domain/effect/transitions.js';
 import type { Item } from '../../domain/run/item.js';
-import { longestWaitInActivityMs, usesSlices } from '../../domain/run/step.js';
+import { longestWaitInActivityMs } from '../../domain/run/pace.js';
+import { usesSlices } from '../../domain/run/step.js';
 import { runnableFrom } from '../../domain/run/transitions.js';
 import { Attempt, type EngineContext } from '../attempt.js';
 import { effectTargetOf, openEffect } from '../select/outlet.js';

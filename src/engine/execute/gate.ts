@@ -1,8 +1,9 @@
 import { Mutex } from 'async-mutex';
+import { gateIsOpen } from '../../domain/rules/stop-bound.js';
 import type { Item, Move } from '../../domain/run/item.js';
+import { mustPause, paced } from '../../domain/run/pace.js';
 import type { Run } from '../../domain/run/run.js';
-import { mustPause } from '../../domain/run/step.js';
-import { afterAttempt, gateIsOpen, paced, recount } from '../../domain/run/transitions.js';
+import { afterAttempt, recount } from '../../domain/run/transitions.js';
 import { numbered } from '../../domain/run/write-order.js';
 import type { Attempt } from '../attempt.js';
 import { recordOutcome } from './open-writes.js';

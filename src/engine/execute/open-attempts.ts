@@ -1,9 +1,9 @@
 import { abandoned, answered, type Circumstances, effectOf } from '../../domain/effect/attempts.js';
-import { keyOf } from '../../domain/effect/duplicate.js';
 import type { Effect } from '../../domain/effect/effect.js';
 import { callOf } from '../../domain/effect/reversal.js';
-import { afterAbandoning } from '../../domain/effect/track.js';
+import { afterAbandoning } from '../../domain/effect/transitions.js';
 import { limits } from '../../domain/limits.js';
+import { keyOf } from '../../domain/rules/duplicate-guard.js';
 import type { Item, Move } from '../../domain/run/item.js';
 import { onlyReads } from '../../domain/run/run.js';
 import type { Attempt } from '../attempt.js';

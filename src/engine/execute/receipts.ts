@@ -1,13 +1,13 @@
 import { effectOf, type Proof, receiptFound } from '../../domain/effect/attempts.js';
-import { keyOf } from '../../domain/effect/duplicate.js';
 import type { Effect } from '../../domain/effect/effect.js';
 import { roundIsInDoubt, roundsInDoubt } from '../../domain/effect/facts.js';
 import { callOf } from '../../domain/effect/reversal.js';
-import { afterLookUp } from '../../domain/effect/track.js';
+import { afterLookUp } from '../../domain/effect/transitions.js';
 import { messageOf } from '../../domain/errors.js';
+import { keyOf } from '../../domain/rules/duplicate-guard.js';
 import { type Item, move } from '../../domain/run/item.js';
-import { withTrack } from '../../domain/run/run.js';
-import { longestWaitInActivityMs } from '../../domain/run/step.js';
+import { longestWaitInActivityMs } from '../../domain/run/pace.js';
+import { withEffectSummary } from '../../domain/run/run.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
 import { Attempt, type EngineContext } from '../attempt.js';
 import { effectTargetOf, openEffect } from '../select/outlet.js';
@@ -25,7 +25,7 @@ export async function lookUpReceipts(context: EngineContext, waitsMs: readonly n
   const receipts = effect.lookUpReceipt !== undefined;
   const found = receipts ? await lookOnce(attempt, effect) : 0;
   await attempt.change((tx) => {
-    tx.run = afterLookUp(withTrack(tx.run, { receipts }), found, receipts ? waitsMs : [], tx.now);
+    tx.run = afterLookUp(withEffectSummary(tx.run, { receipts }), found, receipts ? waitsMs : [], tx.now);
   });
 }
 

@@ -1,11 +1,13 @@
 import type { Answer, LockedRows, Refusal, Store, Write } from '../../domain/connector.js';
 import { messageOf } from '../../domain/errors.js';
+import { judge } from '../../domain/rules/drift.js';
 import { addressOf, type Target, tableLabel } from '../../domain/run/definition.js';
 import type { Item, Move } from '../../domain/run/item.js';
+import { valuesToWrite } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { confirmed, landedLate, landingBy, unanswered } from '../../domain/run/sent-write.js';
 import { splitBatch } from '../../domain/run/split-batch.js';
-import { afterWrite, committed, failed, judge, notWritten, valuesToWrite } from '../../domain/run/write.js';
+import { afterWrite, committed, failed, notWritten } from '../../domain/run/write.js';
 import type { Row } from '../../domain/value.js';
 import type { Attempt } from '../attempt.js';
 import type { FilterCheck, LeftFilter } from '../select/filter-check.js';

@@ -1,6 +1,6 @@
+import { mustPause } from '../../domain/run/pace.js';
 import { hasUnanswered } from '../../domain/run/run.js';
-import { mustPause } from '../../domain/run/step.js';
-import { cameToRest, runnableFrom } from '../../domain/run/transitions.js';
+import { pauseOrEnd, runnableFrom } from '../../domain/run/transitions.js';
 import { Attempt, type EngineContext } from '../attempt.js';
 import { propose } from '../correct/propose.js';
 import { confirmDuplicatesElsewhere, confirmOwnDuplicates } from './doubts.js';
@@ -23,7 +23,7 @@ export async function settleRun(context: EngineContext, runId: string): Promise<
     if (run.revising || run.counts.started > 0) return false;
     if (hasUnanswered(run) && !run.stopAs) return true;
     const mayGoOn = !run.stopAs && !mustPause(run) && (await tx.items.due(runnableFrom(run), 1)).length > 0;
-    if (!mayGoOn) tx.run = cameToRest(run);
+    if (!mayGoOn) tx.run = pauseOrEnd(run);
     return false;
   });
   if (hasMessages) await propose(attempt);

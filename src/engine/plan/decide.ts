@@ -1,9 +1,9 @@
 import { HoldpointError } from '../../domain/errors.js';
-import { objectionToApprover } from '../../domain/plan/authorship.js';
 import type { PlanCommand } from '../../domain/plan/command.js';
 import { decidePlan } from '../../domain/plan/decide.js';
-import { liveSteps } from '../../domain/plan/plan.js';
+import { activeSteps } from '../../domain/plan/plan.js';
 import { replanOf } from '../../domain/plan/replan.js';
+import { objectionToApprover } from '../../domain/rules/second-person.js';
 import type { Command, Reply } from '../../domain/run/command.js';
 import { isReversible, type Run } from '../../domain/run/run.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -53,7 +53,8 @@ export async function decidePlanCommand(
 export async function objectionToRetry(ledger: Ledger, run: Run): Promise<string | null> {
   if (run.plan === undefined || isReversible(run)) return null;
   const { plan } = await ledger.plans.load(run.plan);
-  const stands = liveSteps(plan).some(({ runId }) => runId === run.id) && !plan.ending && plan.end?.kind !== 'stopped';
+  const stands =
+    activeSteps(plan).some(({ runId }) => runId === run.id) && !plan.ending && plan.end?.kind !== 'stopped';
   return stands ? null : `its plan ${plan.id} has taken this step back, or was stopped`;
 }
 

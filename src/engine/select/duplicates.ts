@@ -1,6 +1,6 @@
 import { recipientOf } from '../../domain/effect/actions.js';
-import { asDuplicate, type Claim, identityOf, originalAmong } from '../../domain/effect/duplicate.js';
 import { newEffect } from '../../domain/effect/facts.js';
+import { type Claim, identityOf, markedIfDuplicate } from '../../domain/rules/duplicate-guard.js';
 import type { EffectTarget, PlanLink } from '../../domain/run/definition.js';
 import { type Item, queued } from '../../domain/run/item.js';
 import { counted, shorten } from '../../domain/words.js';
@@ -28,14 +28,8 @@ export async function markDuplicates(attempt: Attempt, outlet: EffectTarget, pla
       const { identity } = item.effect;
       const { count, first } = earlier.get(identity) ?? { count: 0, first: item.position };
       earlier.set(identity, { count: count + 1, first });
-      const taken = claims.get(identity) ?? [];
-      const original = originalAmong(taken) ?? (count > 0 && { runId, key: keys.get(first) ?? '', inDoubt: false });
-      const next = (taken[0]?.generation ?? -1) + 1 + count;
-      if (original) return asDuplicate(runId, item, { ...original, next });
-      const reached = reachedBefore(item);
-      if (!reached) return item;
-      const reason = `this plan has already sent to this recipient, as item ${reached.key} of run ${reached.runId}`;
-      return { ...asDuplicate(runId, item, { ...reached, inDoubt: false, next }), reason };
+      const inRun = { count, firstKey: keys.get(first) ?? '' };
+      return markedIfDuplicate(runId, item, { claims: claims.get(identity) ?? [], inRun, inPlan: reachedBefore(item) });
     });
     await attempt.change(async (tx) => {
       for (const [index, item] of page.entries()) await tx.refreeze(item, marked[index] ?? item);

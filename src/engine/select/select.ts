@@ -1,5 +1,5 @@
 import type { EffectTarget } from '../../domain/run/definition.js';
-import { isReversible, withTrack } from '../../domain/run/run.js';
+import { isReversible, withEffectSummary } from '../../domain/run/run.js';
 import { policyOf } from '../../domain/run/step.js';
 import { enter, fail, previewed } from '../../domain/run/transitions.js';
 import { Attempt, type EngineContext } from '../attempt.js';
@@ -42,6 +42,6 @@ async function checkEffectTarget(attempt: Attempt, outlet: EffectTarget): Promis
   await effect.check();
   await attempt.change((tx) => {
     const { replay, lookUpReceipt, version } = effect;
-    tx.run = withTrack(tx.run, { replay: replay.class, receipts: lookUpReceipt !== undefined, version });
+    tx.run = withEffectSummary(tx.run, { replay: replay.class, receipts: lookUpReceipt !== undefined, version });
   });
 }

@@ -1,4 +1,4 @@
-import { keyOf } from '../../../src/domain/effect/duplicate.js';
+import { keyOf } from '../../../src/domain/rules/duplicate-guard.js';
 import type { Command } from '../../../src/domain/run/command.js';
 import type { Item, ItemState } from '../../../src/domain/run/item.js';
 import { activeStates, type Run } from '../../../src/domain/run/run.js';

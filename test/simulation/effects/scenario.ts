@@ -1,6 +1,6 @@
 import type { Replay } from '../../../src/domain/effect/effect.js';
 import { mostTries } from '../../../src/domain/effect/table.js';
-import { unknownStreakLimit } from '../../../src/domain/effect/track.js';
+import { unknownStreakLimit } from '../../../src/domain/effect/transitions.js';
 import type { ReadyCommand } from '../../../src/domain/run/command.js';
 import type { Step } from '../../../src/domain/run/step.js';
 import { performItem } from '../../../src/engine/execute/effects.js';

@@ -1,6 +1,6 @@
 import type { Item, Move } from '../run/item.js';
-import { type Run, withTrack } from '../run/run.js';
-import { afterAttempt, cameToRest, goOn, stopAs } from '../run/transitions.js';
+import { type Run, withEffectSummary } from '../run/run.js';
+import { afterAttempt, pauseOrEnd, proceed, stopAs } from '../run/transitions.js';
 import { effectOf, roundOf } from './attempts.js';
 
 /** This many unknown items in a row look like a fault of the provider. Each may cost a person a decision. */
@@ -14,19 +14,19 @@ export function afterEffect(run: Run, move: Move): Run {
   const happened = move.entry.event === 'done' || move.entry.event === 'undone';
   // An item is `done` too while its undo is put off, and `pending` between the halves of a redo.
   if (happened)
-    return withTrack(afterAttempt(run, { ...move, to: { ...move.to, state: 'done' } }), { unknownStreak: 0 });
+    return withEffectSummary(afterAttempt(run, { ...move, to: { ...move.to, state: 'done' } }), { unknownStreak: 0 });
   const next = state === 'failed' ? afterAttempt(run, move) : run;
   if (state !== 'unknown' || due !== null) return next;
   // An old doubt that a resume could not settle is no new fault. If it counted, five would block each resume anew.
   const isNews = effectOf(move.to).tries > 0;
-  return withTrack(next, { unknownStreak: (run.effects?.unknownStreak ?? 0) + Number(isNews), lookUps: 0 });
+  return withEffectSummary(next, { unknownStreak: (run.effects?.unknownStreak ?? 0) + Number(isNews), lookUps: 0 });
 }
 
 /** The calls that one worker left open are one fault, however many it had in hand, and no sign against the provider. */
 export function afterAbandoning(run: Run, moves: readonly Move[]): Run {
   const next = moves.reduce(afterEffect, run);
   const unknownStreak = Math.min(next.effects?.unknownStreak ?? 0, (run.effects?.unknownStreak ?? 0) + 1);
-  return withTrack(next, { unknownStreak });
+  return withEffectSummary(next, { unknownStreak });
 }
 
 export function hasUnknownStreak(run: Run): boolean {
@@ -37,7 +37,7 @@ export function hasUnknownStreak(run: Run): boolean {
 export function afterLookUp(run: Run, found: number, waitsMs: readonly number[], now: number): Run {
   const looks = run.effects?.lookUps ?? 0;
   const wait = run.counts.unknown > 0 ? waitsMs[looks] : undefined;
-  const next = withTrack(run, {
+  const next = withEffectSummary(run, {
     lookUps: wait === undefined ? null : looks + 1,
     ...(found > 0 && { unknownStreak: 0 }),
   });
@@ -66,7 +66,7 @@ export function afterLateAnswer(run: Run, { from, to, entry }: Move): Run {
   // A question about the item, or an account of it, is out of date now.
   const isAtRest = run.state === 'needs_decision' && from.state !== to.state;
   if (!isAtRest) return noted;
-  return noted.remaining > 0 ? goOn(noted) : cameToRest(noted);
+  return noted.remaining > 0 ? proceed(noted) : pauseOrEnd(noted);
 }
 
 /** What a late receipt adds to one that is on record already, if it is of another copy. */
@@ -85,5 +85,5 @@ function remarked(run: Run, { key }: Item, text: string, isSecondCopy = false): 
   const kept = (run.effects?.remarks ?? []).filter((remark) => remark.key !== key || remark.isSecondCopy);
   const remarks = [...kept, { key, text, ...(isSecondCopy && { isSecondCopy }) }];
   remarks.sort((a, b) => Number(a.isSecondCopy ?? false) - Number(b.isSecondCopy ?? false));
-  return withTrack(run, { remarks: remarks.slice(-mostRemarks) });
+  return withEffectSummary(run, { remarks: remarks.slice(-mostRemarks) });
 }

@@ -1,0 +1,103 @@
+// Drift: a row that someone else has changed is left alone. Before our first write it is compared with the frozen row,
+// and skipped as `drifted`. Before an undo or a redo it is compared with what we wrote, and becomes a `conflict`.
+
+import type { Target } from '../run/definition.js';
+import { originalRow } from '../run/frozen.js';
+import type { Item, Move } from '../run/item.js';
+import { move, originalValues, settled, valuesToWrite } from '../run/item.js';
+import { differingFields, holds, pick, type Row, storedIn } from '../value.js';
+import { showValue } from '../words.js';
+
+/** What tells whether the row that a key finds is still the row that an item was made for. */
+export interface RowIdentity extends Pick<Target, 'key' | 'rowKey'> {
+  /** Row security applies, so a row that cannot be read may still be there. */
+  hidesRows?: boolean;
+}
+
+export function whyMissing({ hidesRows }: RowIdentity): string {
+  return hidesRows ? 'the row is hidden by row security, or gone' : 'the row was deleted';
+}
+
+/** The fields besides `written` that hold something else than when the row was frozen, such as those that a trigger sets. */
+export function otherChanges(item: Item, row: Row, written: Row): Row | undefined {
+  const original = originalRow(item.frozen);
+  const changed = differingFields(row, pick(original, otherFields(original, row, written)));
+  return changed.length > 0 ? pick(row, changed) : undefined;
+}
+
+/** A row that has nothing but its key in common with the one that we wrote is taken for a new row. */
+export function isAnotherRow(item: Item, row: Row, { key, rowKey }: RowIdentity): boolean {
+  const original = originalRow(item.frozen);
+  const others = otherFields(original, row, item.stored ?? {}).filter(
+    (field) => !key.includes(field) && !rowKey.includes(field),
+  );
+  const allDifferFrom = (known: Row): boolean => differingFields(row, pick(known, others)).length === others.length;
+  return others.length >= 2 && allDifferFrom(original) && allDifferFrom({ ...original, ...item.otherChanges });
+}
+
+function otherFields(original: Row, row: Row, written: Row): string[] {
+  return Object.keys(original).filter((field) => Object.hasOwn(row, field) && !Object.hasOwn(written, field));
+}
+
+/** What an item's write rests on, besides the fields that it writes. */
+export interface DriftCheck extends RowIdentity {
+  /** The target's fields that the templates and lookups read. */
+  watched: readonly string[];
+  leftFilter(item: Item, row: Row): boolean;
+}
+
+/** Given the locked row: the values to write, or the move that settles the item without a write. */
+export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { values: Row } | Move {
+  const values = valuesToWrite(item);
+  if (!item.stored) {
+    const drift = driftOf(item, row, driftCheck);
+    return drift ? move(item, settled(item, 'skipped', { reason: 'drifted', detail: drift })) : { values };
+  }
+  const conflict = conflictOf(item, row, driftCheck);
+  if (conflict) {
+    return move(
+      item,
+      settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, driftCheck) }),
+    );
+  }
+  if (!isRestored(item, row)) return { values };
+  const detail = 'it already held its previous values';
+  return move(item, settled(item, 'undone', { applied: null, stored: values, detail }));
+}
+
+/** Whether the row has none of the changes that storing these values made. */
+export function isGone(item: Item, stored: Row, row: Row | null, identity: RowIdentity): true | undefined {
+  if (!row) return !identity.hidesRows || undefined;
+  if (isAnotherRow(item, row, identity)) return true;
+  const ours = differingFields(originalValues(item, Object.keys(stored)), stored);
+  const changes = ours.length > 0 ? pick(stored, ours) : stored;
+  return differingFields(row, changes).length === Object.keys(changes).length || undefined;
+}
+
+function isRestored(item: Item, row: Row | null): boolean {
+  return row !== null && !item.goal && holds(row, valuesToWrite(item));
+}
+
+function driftOf(item: Item, row: Row | null, driftCheck: DriftCheck): string | null {
+  if (!row) return whyMissing(driftCheck);
+  const expected = pick(originalRow(item.frozen), [...Object.keys(item.goal ?? {}), ...driftCheck.watched]);
+  return (
+    differences(row, expected) ?? (driftCheck.leftFilter(item, row) ? 'the row no longer matches the filter' : null)
+  );
+}
+
+/** How the row differs from what we left in it, or found in it for fields that we have not written yet. */
+export function conflictOf(item: Item, row: Row | null, identity: RowIdentity): string | null {
+  if (!row) return whyMissing(identity);
+  if (isAnotherRow(item, row, identity)) return 'all its other fields differ, so it seems that another row has its key';
+  if (isRestored(item, row)) return null;
+  return differences(row, { ...originalValues(item, Object.keys(item.goal ?? {})), ...item.stored });
+}
+
+export function differences(row: Row, expected: Row): string | null {
+  const changed = differingFields(row, expected).map(
+    (field) =>
+      `${field} was changed from ${showValue(storedIn(expected, field))} to ${showValue(storedIn(row, field))}`,
+  );
+  return changed.length > 0 ? changed.join('; ') : null;
+}

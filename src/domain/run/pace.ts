@@ -1,0 +1,26 @@
+import type { Run } from './run.js';
+
+/** Timers are coarse, so a run may make up this much lost time. */
+const paceSlackMs = 10;
+
+export function paced(run: Run, now: number, items = 1): Run {
+  const stint = run.stint ?? { at: now, remaining: run.remaining };
+  return {
+    ...run,
+    stint,
+    notBefore: run.intervalMs && Math.max(run.notBefore, now - paceSlackMs) + run.intervalMs * items,
+  };
+}
+
+/** Whether the trial has reached its count. An undo is no part of a trial. */
+export function mustPause(run: Run): boolean {
+  return run.heldBelow === 0 && run.trial !== null && run.counts.done >= run.trial;
+}
+
+/** Temporal's timers are exact to about a second, so the activity itself waits out a shorter gap in the pace. */
+export const longestWaitInActivityMs = 1000;
+
+/** How many more items may begin. An open one counts as done, so that a trial ends at its exact count. */
+export function leftInTrial({ trial, heldBelow, counts }: Run): number {
+  return trial === null || heldBelow > 0 ? Number.POSITIVE_INFINITY : trial - counts.done - counts.started;
+}
