@@ -2,7 +2,7 @@
 
 import { cpus, loadavg } from 'node:os';
 import { parseArgs } from 'node:util';
-import { tableLines } from '../src/surfaces/cli/render.js';
+import { tableLines } from '../src/surfaces/present/text.js';
 import { type Figures, median, type Sizes, shown } from './measure.js';
 
 const parts: Record<string, (sizes: Sizes) => Promise<Figures>> = {

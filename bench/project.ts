@@ -3,10 +3,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { stringify } from 'yaml';
+import { ownCommand } from '../src/config/installation.js';
 import { type Client, connect, type Job } from '../src/index.js';
 import { engineStatus } from '../src/runtime/embedded/index.js';
 import { createScratchProject } from '../src/surfaces/cli/demo/scratch-project.js';
-import { ownCommand } from '../src/surfaces/cli/own-command.js';
 import type { Contestant } from './measure.js';
 
 export interface Project {

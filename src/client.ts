@@ -15,23 +15,9 @@ import { type Health, readHealth } from './commands/health.js';
 import { type History, readHistory } from './commands/history.js';
 import { interrupt, type MessageOptions } from './commands/interrupt.js';
 import { type JournalPage, type JournalQuery, searchJournal } from './commands/journal.js';
-import { readNoWorker } from './commands/liveness.js';
 import { type PlanClient, planClientFor } from './commands/plan/client.js';
 import type { PruneOptions, PruneReport } from './commands/prune.js';
-import {
-  type ItemPage,
-  type JournalLine,
-  type ListedStatus,
-  listRuns,
-  type Progress,
-  progressOf,
-  type RunView,
-  readEvents,
-  readItems,
-  readJournal,
-  type ViewOptions,
-  viewRun,
-} from './commands/read.js';
+import { type JournalLine, type ListedStatus, listRuns, readEvents, readItems, readJournal } from './commands/read.js';
 import { type ResolveOptions, resolveRun } from './commands/resolve.js';
 import { type ResumeOptions, resumeRun } from './commands/resume.js';
 import type { Kept } from './commands/retention.js';
@@ -45,17 +31,21 @@ import { currentRun, type WaitOptions, waitForRest } from './commands/wait.js';
 import { watchConfig } from './config/index.js';
 import type { ItemView } from './domain/report/item-view.js';
 import type { ItemFilter } from './domain/report/report.js';
+import type { ItemPage, Progress, RunView, ViewOptions } from './domain/report/views.js';
+import { progressOf } from './domain/report/views.js';
 import type { ReadyCommand } from './domain/run/command.js';
 import type { Correction } from './domain/run/correction.js';
 import type { JobInput } from './domain/run/job.js';
 import type { Run, RunState } from './domain/run/run.js';
 import type { Destination, Subject, Subscription } from './domain/subscription.js';
 import type { Resources } from './engine/attempt.js';
+import { readNoWorker, viewRun } from './engine/views.js';
 import { Ledger } from './ledger/ledger.js';
 import type { Notes } from './ledger/notes.js';
 import type { RunEvent } from './ledger/run-reader.js';
 
 export type * from './commands/plan/client.js';
+export { steeringBy } from './commands/plan/client.js';
 export type {
   ConnectionView,
   DecisionOptions,

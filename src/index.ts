@@ -13,6 +13,7 @@ export {
   type Task,
   type Tool,
 } from './connectors/tasks/define.js';
+export { type Deliverer, type Delivery, RetryAfter, Undeliverable } from './domain/delivery.js';
 export { type ErrorCode, HoldpointError } from './domain/errors.js';
 export type { ReadyPlanCommand } from './domain/plan/command.js';
 export type { PlanState } from './domain/plan/situation.js';
@@ -29,7 +30,7 @@ export type { Policy, RunState, Why } from './domain/run/run.js';
 export type { Status } from './domain/run/status.js';
 export type { Scalar } from './domain/value.js';
 export { connect, type ServerOptions } from './runtime/connect.js';
-export { type Deliverer, type Delivery, type LoadDeliverer, RetryAfter, Undeliverable } from './surfaces/delivery.js';
+export type { LoadDeliverer } from './surfaces/service.js';
 export type { RunningWorker, WorkerOptions };
 
 /** Starts a worker in this process. Temporal's worker is large, so only this call loads it. */

@@ -19,7 +19,7 @@ import { endStates, runStates } from './domain/run/run.js';
 import { Ledger } from './ledger/ledger.js';
 import { Deliverers } from './runtime/deliverers.js';
 import { adoptWorker } from './runtime/embedded/index.js';
-import type { LoadDeliverer } from './surfaces/delivery.js';
+import type { LoadDeliverer } from './surfaces/service.js';
 
 export { tolerantCodec };
 
@@ -41,13 +41,6 @@ export interface RunningWorker {
   /** Finishes the items in hand, then stops. */
   stop(): Promise<void>;
 }
-
-/** By the kind of destination. Import each inside its loader, so that a worker loads only those in use. */
-const builtInDeliverers: Record<string, LoadDeliverer> = {
-  webhook: async ({ config }) => (await import('./surfaces/api/webhooks.js')).webhookDeliverer(config),
-  slack: async (setup) => (await import('./surfaces/chat/service.js')).loadChatDeliverer('slack', setup),
-  telegram: async (setup) => (await import('./surfaces/chat/service.js')).loadChatDeliverer('telegram', setup),
-};
 
 // The same path leads there from src/ and from dist/.
 const workflowBundle = { codePath: fileURLToPath(new URL('../dist/workflow-bundle.js', import.meta.url)) };
@@ -130,7 +123,7 @@ async function open(
   const ledger = await Ledger.open(config.ledger());
   const connections = new Connections((name) => watched().connection(name), { limits: ledger.rateLimits });
   const engine = new Engine(() => config, ledger, notify);
-  const deliverers = new Deliverers({ ...builtInDeliverers, ...options.deliverers }, watched, notify);
+  const deliverers = new Deliverers(options.deliverers ?? {}, watched, notify);
   const closers: (() => unknown)[] = [
     () => deliverers.close(),
     () => engine.close(),

@@ -1,9 +1,10 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Deliverer, Delivery } from '../domain/delivery.js';
+import { RetryAfter, Undeliverable } from '../domain/delivery.js';
 import { messageOf } from '../domain/errors.js';
 import type { DeliveryStep, Subject, Subscription } from '../domain/subscription.js';
 import { shorten } from '../domain/words.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { type Deliverer, type Delivery, RetryAfter, Undeliverable } from '../surfaces/delivery.js';
 import { type NextEvent, pendingEventsFor } from './pending-events.js';
 
 export interface DeliveryActivities {

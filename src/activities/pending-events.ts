@@ -1,11 +1,10 @@
-import { viewPlan } from '../commands/plan/read.js';
-import { progressOfPlan } from '../commands/plan/wait.js';
-import { progressOf, viewRun } from '../commands/read.js';
+import type { Deliverer, Delivery } from '../domain/delivery.js';
 import { busyPlanStates } from '../domain/plan/situation.js';
 import { hasEnded, stillHolds } from '../domain/plan/status.js';
+import { progressOf } from '../domain/report/views.js';
 import { endStates } from '../domain/run/run.js';
+import { progressOfPlan, viewPlan, viewRun } from '../engine/views.js';
 import type { Ledger } from '../ledger/ledger.js';
-import type { Deliverer, Delivery } from '../surfaces/delivery.js';
 
 export interface NextEvent {
   number: number;

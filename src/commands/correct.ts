@@ -4,6 +4,7 @@ import { refuseIfPruned } from '../domain/pruning.js';
 import { type Correction, correctionSchema } from '../domain/run/correction.js';
 import { describeCorrection } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
+import { objectionToYesOnUndo } from '../domain/run/yes-flag.js';
 import { shorten } from '../domain/words.js';
 import { checkCorrection } from '../engine/correct/check-correction.js';
 import type { Context } from './context.js';
@@ -41,13 +42,9 @@ export async function undoRun(context: Context, runId: string, options: UndoOpti
   if (!yes || !run.proposal || run.digest === null) return run;
 
   const [latest] = await context.ledger.read(runId).messages(run.messages - 1);
-  // A whole undo overrides every correction before it. Any other must stand alone to be accepted unseen.
-  const isOwn =
-    latest?.id === messageId &&
-    latest.unclear === null &&
-    (where === undefined || run.proposal.corrections.length === 1);
-  if (!isOwn) {
-    context.notify('The proposal holds other messages too, so it was not accepted unseen.');
+  const objection = objectionToYesOnUndo(run.proposal, latest, { messageId, where });
+  if (objection) {
+    context.notify(objection);
     return run;
   }
   await sendCommand(context, { type: 'accept', runId, seen: run.digest }).catch((error: unknown) => {

@@ -1,7 +1,7 @@
 import { messageOf } from '../domain/errors.js';
+import { readNoWorker } from '../engine/views.js';
 import { engineStatus, findTemporal } from '../runtime/embedded/index.js';
 import type { Context } from './context.js';
-import { readNoWorker } from './liveness.js';
 import { modelOf } from './model.js';
 import { listTasks } from './tasks.js';
 

@@ -1,7 +1,7 @@
 import { HoldpointError } from '../domain/errors.js';
+import { readNoWorker } from '../engine/views.js';
 import { isRunning } from '../runtime/embedded/index.js';
 import type { Context } from './context.js';
-import { readNoWorker } from './liveness.js';
 
 export interface Health {
   temporal: boolean;

@@ -1,9 +1,8 @@
-import { type NoWorker, noWorkerSince } from '../domain/no-worker.js';
+import { silentAfterMs } from '../engine/views.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Engine } from './temporal/client.js';
 
 const beatEveryMs = 2000;
-const silentAfterMs = 10_000;
 
 /** Beats while this worker can reach Temporal, whatever its runs wait for. Returns the function that ends it. */
 export async function startHeartbeat({ heartbeat }: Ledger, engine: Engine): Promise<() => void> {
@@ -25,10 +24,4 @@ export async function startHeartbeat({ heartbeat }: Ledger, engine: Engine): Pro
     hasEnded = true;
     clearInterval(timer);
   };
-}
-
-/** Null while a worker answers. It reads only the ledger, so it is quick also when Temporal is down. */
-export async function readNoWorker({ heartbeat }: Ledger): Promise<NoWorker | null> {
-  const last = await heartbeat.last();
-  return last && last.ageMs < silentAfterMs ? null : noWorkerSince(last?.at ?? null);
 }

@@ -1,9 +1,11 @@
 import { HoldpointError } from '../domain/errors.js';
+import type { RunView } from '../domain/report/views.js';
 import type { JobInput } from '../domain/run/job.js';
-import { isReversible, type Run } from '../domain/run/run.js';
+import type { Run } from '../domain/run/run.js';
+import { objectionToYes } from '../domain/run/yes-flag.js';
+import { viewRun } from '../engine/views.js';
 import type { Context } from './context.js';
 import { sendCommand } from './decide.js';
-import { type RunView, viewRun } from './read.js';
 import { dryRun, type StartOptions, startRun } from './start.js';
 import { type WaitOptions, waitForRest } from './wait.js';
 
@@ -27,8 +29,9 @@ export async function runJob(context: Context, job: JobInput | string, options: 
 }
 
 async function approveUnseen(context: Context, run: Run, { onPreview }: RunOptions): Promise<Run> {
-  if (!isReversible(run)) {
-    context.notify('This run cannot be undone, so --yes does not approve it.');
+  const objection = objectionToYes(run);
+  if (objection) {
+    context.notify(objection);
     return run;
   }
   onPreview?.(await viewRun(context.ledger, run));

@@ -1,8 +1,8 @@
 import { HoldpointError } from '../domain/errors.js';
+import type { RunView } from '../domain/report/views.js';
 import { parameterNames } from '../domain/run/parameters.js';
 import type { Scalar } from '../domain/value.js';
 import type { Context } from './context.js';
-import type { RunView } from './read.js';
 import type { RunOptions } from './run.js';
 
 export interface SavedJob {

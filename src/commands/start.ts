@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { parseJob, readJobFile } from '../config/job-file.js';
 import { badInput, HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
+import type { RunView } from '../domain/report/views.js';
 import type { Job, JobInput } from '../domain/run/job.js';
 import { parametersFor } from '../domain/run/parameters.js';
 import { activeStates, asDefined, newRun, type Run } from '../domain/run/run.js';
@@ -12,12 +13,12 @@ import { type Destination, destinationSchema } from '../domain/subscription.js';
 import type { Scalar } from '../domain/value.js';
 import { define } from '../engine/select/define.js';
 import { select } from '../engine/select/select.js';
+import { viewRun } from '../engine/views.js';
 import { Ledger } from '../ledger/ledger.js';
 import type { Context } from './context.js';
 import { pinFile } from './files.js';
 import { claimWorkflowId, idFor } from './ids.js';
 import { checked } from './input.js';
-import { type RunView, viewRun } from './read.js';
 import { configuredDestinations, subscribe } from './subscribe.js';
 
 export interface StartOptions {

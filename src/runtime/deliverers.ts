@@ -1,6 +1,15 @@
 import { type Client, connect } from '../client.js';
 import type { Config } from '../config/index.js';
-import { type Deliverer, type LoadDeliverer, Undeliverable } from '../surfaces/delivery.js';
+import type { Deliverer } from '../domain/delivery.js';
+import { Undeliverable } from '../domain/delivery.js';
+import type { LoadDeliverer } from '../surfaces/service.js';
+
+/** By the kind of destination. Import each inside its loader, so that a worker loads only those in use. */
+const builtInDeliverers: Record<string, LoadDeliverer> = {
+  webhook: async ({ config }) => (await import('../surfaces/webhooks/deliverer.js')).webhookDeliverer(config),
+  slack: async (setup) => (await import('../surfaces/chat/service.js')).loadChatDeliverer('slack', setup),
+  telegram: async (setup) => (await import('../surfaces/chat/service.js')).loadChatDeliverer('telegram', setup),
+};
 
 /** A worker's deliverers. Each is loaded for the first delivery of its kind. */
 export class Deliverers {
@@ -10,7 +19,7 @@ export class Deliverers {
   private readonly loaded = new Map<string, Promise<{ deliverer: Deliverer; client: Client }>>();
 
   constructor(loaders: Record<string, LoadDeliverer>, config: () => Config, notify: (notice: string) => void) {
-    this.loaders = new Map(Object.entries(loaders));
+    this.loaders = new Map(Object.entries({ ...builtInDeliverers, ...loaders }));
     this.config = config;
     this.notify = notify;
   }

@@ -1,5 +1,7 @@
 import type { Client } from '../client.js';
 import type { Config } from '../config/index.js';
+import type { Role } from '../domain/access.js';
+import type { Deliverer } from '../domain/delivery.js';
 import type { Log } from '../runtime/monitoring/log.js';
 
 export interface ServiceSetup {
@@ -22,3 +24,14 @@ export interface RunningService {
 
 /** Gives null if the config does not ask for it. */
 export type StartService = (setup: ServiceSetup) => Promise<RunningService | null>;
+
+/** Called once in each worker, for the first delivery of its kind. */
+export type LoadDeliverer = (setup: { config(): Config; client: Client }) => Promise<Deliverer>;
+
+/** An agent that has connected over MCP. */
+export interface Agent {
+  /** Acts in the name of whoever connected the agent. */
+  client: Client;
+  role: Role;
+  notify(notice: string): void;
+}

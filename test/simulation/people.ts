@@ -1,8 +1,8 @@
-import { viewRun } from '../../src/commands/read.js';
 import { HoldpointError } from '../../src/domain/errors.js';
 import { type Command, type ReadyCommand, type Reply, replySchema } from '../../src/domain/run/command.js';
 import { activeStates, endStates, type Run } from '../../src/domain/run/run.js';
 import { decideCommand } from '../../src/engine/run-state.js';
+import { viewRun } from '../../src/engine/views.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
 import type { Referee } from './referee.js';
 import type { Stage, Words } from './scenario.js';

@@ -3,12 +3,12 @@ import type { ReadyPlanCommand } from '../../domain/plan/command.js';
 import type { Entry } from '../../domain/plan/log.js';
 import type { PlanState } from '../../domain/plan/situation.js';
 import type { Author, Replan } from '../../domain/plan/spec.js';
+import type { PlanProgress, PlanView, ViewOptions } from '../../domain/report/views.js';
+import { progressOfPlan, readNoWorker, viewPlan } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { PlanEvent } from '../../ledger/plans.js';
 import type { Context } from '../context.js';
-import { readNoWorker } from '../liveness.js';
-import type { ViewOptions } from '../read.js';
-import { type ListedPlan, listPlans, type PlanView, viewPlan } from './read.js';
+import { type ListedPlan, listPlans } from './read.js';
 import type { PlanSource, PlanStartOptions } from './start.js';
 import {
   currentDigest,
@@ -17,7 +17,7 @@ import {
   type PlanMessageOptions,
   sendPlanCommand,
 } from './steer.js';
-import { type PlanProgress, type PlanWaitOptions, progressOfPlan, waitForPlan } from './wait.js';
+import { type PlanWaitOptions, waitForPlan } from './wait.js';
 
 export type {
   ListedPlan,

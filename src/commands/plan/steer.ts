@@ -3,13 +3,14 @@ import { HoldpointError } from '../../domain/errors.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
 import { situationOf, unanswered } from '../../domain/plan/situation.js';
 import { checkText, messageSchema } from '../../domain/run/message.js';
+import { statusOfSnapshot } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { Context } from '../context.js';
 import { askEngine } from '../decide.js';
 import { checked } from '../input.js';
 import { type MessageOptions, notStored, tellEngine } from '../interrupt.js';
 import { refuseIfUnseen } from '../unseen.js';
-import { statusOfSnapshot, waitForPlan } from './wait.js';
+import { waitForPlan } from './wait.js';
 
 export interface PlanDecisionOptions {
   /** A command with the id of an earlier one gets that one's answer, and does nothing. */

@@ -1,34 +1,12 @@
-import type { NoWorker } from '../../domain/no-worker.js';
 import { situationOf } from '../../domain/plan/situation.js';
-import { type PlanStatus, planStatusOf } from '../../domain/plan/status.js';
+import type { PlanProgress } from '../../domain/report/views.js';
+import { progressOfPlan, statusOfSnapshot } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { Context } from '../context.js';
-import { type Progress, progressOf } from '../read.js';
 import { reviveIfCutOff, type WaitOptions, watch } from '../wait.js';
-
-export interface PlanProgress extends PlanStatus {
-  step: string | null;
-  /** That of the step's run, if it has one. */
-  run: Progress | null;
-  noWorker: NoWorker | null;
-}
 
 export interface PlanWaitOptions extends Omit<WaitOptions, 'onProgress'> {
   onProgress?(progress: PlanProgress): void;
-}
-
-export function statusOfSnapshot({ plan, children }: PlanSnapshot): PlanStatus {
-  return planStatusOf(plan, children, situationOf(plan, children));
-}
-
-export function progressOfPlan(snapshot: PlanSnapshot, now: number, noWorker: NoWorker | null = null): PlanProgress {
-  const { step, run, work } = situationOf(snapshot.plan, snapshot.children);
-  return {
-    ...statusOfSnapshot(snapshot),
-    step: step?.spec.id ?? null,
-    run: run && progressOf(run, now, noWorker),
-    noWorker: work === null ? null : noWorker,
-  };
 }
 
 export function wakePlan({ engine }: Context, snapshot: PlanSnapshot): Promise<unknown> {

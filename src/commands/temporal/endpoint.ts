@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { readFileSync } from 'node:fs';
 import type { TLSConfig } from '@temporalio/client';
 import type { Config } from '../../config/index.js';
+import { version } from '../../config/installation.js';
 import { currentFormat } from '../../ledger/migrations.js';
 import { engineStatus, ensureServer, ensureWorker } from '../../runtime/embedded/index.js';
 
@@ -65,7 +65,6 @@ function fingerprintOf(config: Config, ledgerId: string): Record<string, string>
   const variables = config.variables.flatMap((name) =>
     process.env[name] ? [[`$${name}`, hashed(process.env[name])]] : [],
   );
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
   return {
     version,
     format: String(currentFormat),

@@ -8,7 +8,7 @@ import { counted, number } from '../words.js';
 import { isStraightforward, isUndo, progressInWords } from './progress.js';
 import { type Choice, type Outline, present } from './report.js';
 
-export function progressOf(run: Run): string {
+export function progressText(run: Run): string {
   const status = statusOf(run);
   const { live, owed } = status;
   const { failed } = run.owed;
@@ -25,7 +25,7 @@ export function isUndoing(run: Run): boolean {
 
 /** "Paused: 38 of 41 done", or for an undo "Undo paused: 9 undone, 21 still to undo". */
 export function headlineOf(run: Run, state: string): string {
-  return `${isUndoing(run) ? `Undo ${state.toLowerCase()}` : state}: ${progressOf(run)}`;
+  return `${isUndoing(run) ? `Undo ${state.toLowerCase()}` : state}: ${progressText(run)}`;
 }
 
 /** Every item that the headline does not count, so that the figures add up to the total. */

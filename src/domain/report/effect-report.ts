@@ -2,7 +2,7 @@ import type { Definition, EffectTarget } from '../run/definition.js';
 import type { StoredMessage } from '../run/message.js';
 import { onlyReads, type Run } from '../run/run.js';
 import { counted, number, shorten } from '../words.js';
-import { listsOf, offer, progressOf, restOf, troubles } from './account.js';
+import { listsOf, offer, progressText, restOf, troubles } from './account.js';
 import { type Choice, type Outline, present } from './report.js';
 
 export const irreversibleNotice =
@@ -111,7 +111,7 @@ export function decisionReport(run: Run, messages: readonly StoredMessage[], ret
   }[aborted ? 'unsafe' : (effects?.replay ?? 'unsafe')];
   const resume = again ?? (effects?.receipts && 'Look for receipts again');
   return {
-    headline: `Needs a decision: ${progressOf(run)}, and ${number(counts.unknown)} may or may not have happened.`,
+    headline: `Needs a decision: ${progressText(run)}, and ${number(counts.unknown)} may or may not have happened.`,
     facts: present(
       restOf(run),
       'Nothing is sent again on a guess. Check each as its line says. To decide only some, give their keys in place of --all.',

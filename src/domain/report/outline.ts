@@ -8,7 +8,7 @@ import { activeStates, type Run, runsThrough } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { counted, duration, number } from '../words.js';
-import { headlineOf, listsOf, offer, offerAbort, progressOf, restOf, standingLines, troubles } from './account.js';
+import { headlineOf, listsOf, offer, offerAbort, progressText, restOf, standingLines, troubles } from './account.js';
 import { decisionReport, effectLines, remarkLines, resolutionChoices } from './effect-report.js';
 import { messageLines, pauseReport } from './pause-report.js';
 import { previewReport } from './preview-report.js';
@@ -150,6 +150,6 @@ function isAllUndone({ state, live, counts }: Run): boolean {
 function completedHeadline(run: Run): string {
   const { counts } = run;
   if (totalOf(counts) === 0) return 'Completed: the selection is empty, so nothing was done.';
-  const outcome = isAllUndone(run) ? `${number(counts.undone)} undone, none left done` : progressOf(run);
+  const outcome = isAllUndone(run) ? `${number(counts.undone)} undone, none left done` : progressText(run);
   return statusOf(run).clean ? `Completed, clean: ${outcome}.` : `Ended, but NOT clean: ${outcome}.`;
 }

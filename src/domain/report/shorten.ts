@@ -1,4 +1,5 @@
 // Cuts what a status shows to a size in bytes of JSON. Keys, ids, counts, digests and commands are never cut.
+
 import { type Bounds, clip } from '../clip.js';
 import type { Json } from '../json.js';
 import type { StepView } from '../plan/step-view.js';
@@ -6,6 +7,7 @@ import type { Preview } from '../run/preview.js';
 import { counted } from '../words.js';
 import type { ItemView } from './item-view.js';
 import type { Report } from './report.js';
+import type { PlanView, RunView } from './views.js';
 
 export const kB = 1000;
 
@@ -23,7 +25,7 @@ function cutToFit<T>(bytes: number, least: number, cut: (room: number) => T): T 
 
 const boundsFor = (room: number): Bounds => ({ characters: room, members: Math.ceil(room / 8) });
 
-export function shortText<Text extends string | null>(text: Text, bytes: number): Text {
+function shortText<Text extends string | null>(text: Text, bytes: number): Text {
   return cutToFit(bytes, 16, (room) => clip(text, boundsFor(room)) as Text);
 }
 
@@ -34,7 +36,7 @@ function shortJson(value: Json, bytes: number): Json {
   return bytesOf(shorter) <= bytes ? shorter : `(${counted(whole, 'byte')} are cut)`;
 }
 
-export function firstThatFit<T>(list: readonly T[], bytes: number): T[] {
+function firstThatFit<T>(list: readonly T[], bytes: number): T[] {
   let left = bytes;
   const end = list.findIndex((member) => {
     left -= bytesOf(member) + 1;
@@ -44,7 +46,7 @@ export function firstThatFit<T>(list: readonly T[], bytes: number): T[] {
 }
 
 /** Lines go from the middle, since a report ends with its latest messages and with what they would change. */
-export function shortLines(lines: string[], bytes: number): string[] {
+function shortLines(lines: string[], bytes: number): string[] {
   const shorter = cutToFit(bytes, 200, (room) => lines.map((line) => shortText(line, room)));
   if (bytesOf(shorter) <= bytes) return shorter;
   const first = firstThatFit(shorter, bytes / 4);
@@ -53,7 +55,7 @@ export function shortLines(lines: string[], bytes: number): string[] {
 }
 
 /** To 40 kB. */
-export function shortReport<Command>(report: Report<Command>, note: string): Report<Command> {
+function shortReport<Command>(report: Report<Command>, note: string): Report<Command> {
   const listBytes = 24 * kB;
   const lists = cutToFit(listBytes, 40, (room) =>
     report.lists.map((list) => ({ ...list, first: list.first.map((item) => shortItem(item, room)) })),
@@ -74,7 +76,7 @@ function shortItem(item: ItemView, room: number): ItemView {
 }
 
 /** To 12 kB. */
-export function shortPreview(preview: Preview): Preview {
+function shortPreview(preview: Preview): Preview {
   return {
     ...preview,
     breakdown: firstThatFit(preview.breakdown, 6 * kB),
@@ -84,7 +86,7 @@ export function shortPreview(preview: Preview): Preview {
 }
 
 /** Every step stays, since a person approves them all. Their texts, inputs and outputs share the bytes. */
-export function shortSteps(steps: StepView[], bytes: number): StepView[] {
+function shortSteps(steps: StepView[], bytes: number): StepView[] {
   const least = 64;
   const bare = bytesOf(steps.map((step) => shortStep(step, least)));
   return cutToFit(bare + bytes, least, (room) => steps.map((step) => shortStep(step, room)));
@@ -105,5 +107,36 @@ function shortStep(step: StepView, room: number): StepView {
     doubt: shortText(step.doubt, room),
     question: shortText(step.question, room),
     problem: shortText(step.problem, room),
+  };
+}
+
+export function shortRunView(view: RunView): RunView {
+  const note = `Long values and lists are cut here. \`holdpoint status ${view.id} --full\` shows them whole.`;
+  return {
+    ...view,
+    cause: shortText(view.cause, 8 * kB),
+    preview: view.preview && shortPreview(view.preview),
+    report: shortReport(view.report, note),
+    shortened: true,
+  };
+}
+
+export function shortPlanView(view: PlanView): PlanView {
+  const note = `Long values and lists are cut here. \`holdpoint plan show ${view.id} --full\` shows them whole.`;
+  // The open ones must stay, to be settled.
+  const disagreements = view.disagreements
+    .toSorted((a, b) => Number(a.settled !== null) - Number(b.settled !== null))
+    .map((one) => ({ ...one, text: shortText(one.text, kB), steps: shortLines(one.steps, kB) }));
+  return {
+    ...view,
+    goal: shortText(view.goal, 6 * kB),
+    restatement: shortText(view.restatement, 6 * kB),
+    checks: firstThatFit(view.checks, 6 * kB),
+    marks: shortLines(view.marks, 4 * kB),
+    disagreements: firstThatFit(disagreements, 8 * kB),
+    steps: shortSteps(view.steps, 64 * kB),
+    run: view.run && shortRunView(view.run),
+    report: shortReport(view.report, note),
+    shortened: true,
   };
 }

@@ -1,8 +1,8 @@
+import { dataIsNoInstruction, jobGuide, languageGuide, planGuide } from '../../domain/agent-guide.js';
 import { canonicalJson } from '../../domain/digest.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Consultation, Planner } from '../../domain/plan/planner.js';
 import { type Replan, replanSchema } from '../../domain/plan/spec.js';
-import { dataIsNoInstruction, jobGuide, languageGuide, planGuide } from './guide.js';
 import type { Model } from './model.js';
 import { originsOfObjection, unknownOrigin } from './origins.js';
 import { planFacts, rowsRefused, type Sampler } from './plan-facts.js';

@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
+import { builtCli } from '../../config/installation.js';
 import { isFinishing } from './finishing.js';
 import { logFileOf, readLog, startFailure, startLog } from './logs.js';
 import { identify, isAlive, launch, type ProcessId, terminate } from './processes.js';
@@ -28,8 +28,6 @@ export interface RunningWorker {
   started: boolean;
 }
 
-// The same path leads there from src/ and from dist/.
-const builtCli = fileURLToPath(new URL('../../../dist/cli/main.js', import.meta.url));
 const readyLine = 'Worker ready';
 const readyWithinSeconds = 60;
 

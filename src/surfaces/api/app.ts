@@ -3,7 +3,8 @@ import { cors } from 'hono/cors';
 import { secureHeaders } from 'hono/secure-headers';
 import { HoldpointError } from '../../domain/errors.js';
 import { type Metrics, metricsType } from '../../runtime/monitoring/metrics.js';
-import type { ServiceSetup } from '../service.js';
+import { apiPrefix } from '../schemas/runs.js';
+import type { Agent, ServiceSetup } from '../service.js';
 import { Access } from './access.js';
 import { readJson } from './input.js';
 import { addPage } from './page.js';
@@ -23,7 +24,6 @@ import { addPlanRoutes } from './routes/plans.js';
 import { addRunRoutes } from './routes/runs.js';
 import { addSystemRoutes } from './routes/system.js';
 import { addUploadRoutes } from './routes/uploads.js';
-import { apiPrefix } from './schemas.js';
 
 const resources = [
   addRunRoutes,
@@ -41,7 +41,12 @@ const resources = [
   addSystemRoutes,
 ];
 
-export function createApp({ config, client, notify, log }: ServiceSetup, metrics: Metrics): OpenAPIHono<ApiEnv> {
+export interface ApiSetup extends ServiceSetup {
+  /** Serves `/mcp`, for the caller whose token the API has checked. */
+  answerMcp(agent: Agent, request: Request, parsedBody: unknown): Promise<Response>;
+}
+
+export function createApp({ config, client, notify, log, answerMcp }: ApiSetup, metrics: Metrics): OpenAPIHono<ApiEnv> {
   const access = new Access(config, notify);
   const app = new OpenAPIHono<ApiEnv>();
 
@@ -71,7 +76,6 @@ export function createApp({ config, client, notify, log }: ServiceSetup, metrics
   for (const addRoutes of resources) addRoutes(router);
   app.all(`${apiPrefix}/mcp`, async ({ req, var: { caller } }) => {
     const body = req.method === 'POST' ? await readJson(req.raw) : undefined;
-    const { answerMcp } = await import('../mcp/server.js');
     return answerMcp({ client: client.as(caller.name), role: caller.role, notify }, req.raw, body);
   });
   app.openAPIRegistry.registerComponent('securitySchemes', 'token', { type: 'http', scheme: 'bearer' });

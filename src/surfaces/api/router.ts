@@ -4,9 +4,9 @@ import { z } from 'zod';
 import type { Client } from '../../client.js';
 import type { Role } from '../../domain/access.js';
 import { badInput } from '../../domain/errors.js';
+import { apiPrefix, problemSchema } from '../schemas/runs.js';
 import { type Caller, demandRole } from './access.js';
 import { checkInput, readJson } from './input.js';
-import { apiPrefix, problemSchema } from './schemas.js';
 
 export interface ApiEnv {
   Variables: {

@@ -5,15 +5,16 @@ import { getRequestListener } from '@hono/node-server';
 import { type ApiSettings, inUrl } from '../../config/api.js';
 import { badInput, HoldpointError, messageOf } from '../../domain/errors.js';
 import { Metrics } from '../../runtime/monitoring/metrics.js';
-import type { RunningService, ServiceSetup } from '../service.js';
+import type { RunningService } from '../service.js';
 import { tokenFileOf } from './access.js';
+import type { ApiSetup } from './app.js';
 import { createApp } from './app.js';
 import { problemResponse } from './problem.js';
 
 const usualPort = 7420;
 const graceMs = 1000;
 
-export async function startApi(setup: ServiceSetup): Promise<RunningService | null> {
+export async function startApi(setup: ApiSetup): Promise<RunningService | null> {
   const config = setup.config();
   const settings = config.api();
   if (!settings) return null;

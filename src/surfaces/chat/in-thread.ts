@@ -1,6 +1,7 @@
 import type { Subject } from '../../client.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import { present } from '../../domain/report/report.js';
+import { goesOn } from '../../domain/report/views.js';
 import { demandRole, type Exchange, type FollowUp } from './exchange.js';
 import { type Interruption, interrupt, pauseText } from './interruption.js';
 import { fitted, plain } from './layout.js';
@@ -9,7 +10,6 @@ import { type PlanOrder, planUsage, readPlanOrder } from './plan-commands.js';
 import type { Text } from './platform.js';
 import { planCard } from './render-plan.js';
 import { runCard } from './render-run.js';
-import { goesOn } from './subjects.js';
 import { asksForStatus, wordsOf } from './words.js';
 
 /** A message about one run or plan. An interruption is stored by the time this returns. */

@@ -1,5 +1,5 @@
 import { shorten } from '../../domain/words.js';
-import { printable } from '../cli/output.js';
+import { printable } from '../present/text.js';
 import type { Post } from './platform.js';
 
 /** Leaves room under Telegram's 4,096 characters for the choices and for who decided. */

@@ -1,7 +1,7 @@
 import type { Client, ItemPage } from '../../client.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { ItemList } from '../../domain/report/report.js';
-import { formatPage } from '../cli/item-formats.js';
+import { formatPage } from '../present/items.js';
 import type { TextFile } from './platform.js';
 
 /** The file is held in memory, and a Telegram bot may send 50 MB. */

@@ -1,13 +1,14 @@
 import { mayActAs } from '../../domain/access.js';
 import { HoldpointError } from '../../domain/errors.js';
 import { present } from '../../domain/report/report.js';
+import { goesOn } from '../../domain/report/views.js';
 import { demandRole, type Exchange, type FollowUp } from './exchange.js';
 import { showStatus, takeInThread } from './in-thread.js';
 import { type Interruption, interrupt, pauseText } from './interruption.js';
 import { plain, withButtons } from './layout.js';
 import type { Text } from './platform.js';
 import { help, jobList, startJob, startPlan } from './starting.js';
-import { type Candidate, candidatesIn, goesOn, ownAmong } from './subjects.js';
+import { type Candidate, candidatesIn, ownAmong } from './subjects.js';
 import { asksForStatus, wordsOf } from './words.js';
 
 const mostChoices = 8;

@@ -3,7 +3,7 @@ import { isStraightforward, progressInWords } from '../../domain/report/progress
 import { type ItemList, present } from '../../domain/report/report.js';
 import type { Status } from '../../domain/run/status.js';
 import { duration, number, shorten } from '../../domain/words.js';
-import { describeItem } from '../cli/render.js';
+import { describeItem } from '../present/items.js';
 import type { Draft } from './layout.js';
 
 export const itemsOnCard = 5;

@@ -1,9 +1,11 @@
 import type { Client, PlanView, RunView } from '../../client.js';
+import type { Deliverer, Delivery } from '../../domain/delivery.js';
+import { RetryAfter } from '../../domain/delivery.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import type { ItemList } from '../../domain/report/report.js';
 import { endStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
-import { type Deliverer, type Delivery, RetryAfter } from '../delivery.js';
+import { filterFlag } from '../present/items.js';
 import { type Draft, fitted, plain } from './layout.js';
 import { fileName, listFile } from './list-file.js';
 import { Memory } from './memory.js';
@@ -90,9 +92,7 @@ async function report(
 async function attachList(client: Client, thread: Thread, runId: string, list: ItemList): Promise<void> {
   const file = await listFile(client, runId, list);
   if (!file) return;
-  const { change, state } = list.filter;
-  const flag = change ? `--change ${change}` : `--state ${state}`;
-  const instead = `For all of the list: holdpoint items ${runId} ${flag} --format csv`;
+  const instead = `For all of the list: holdpoint items ${runId} ${filterFlag(list.filter)} --format csv`;
   await thread.attach(file, instead);
   if (file.isCut) {
     await thread.post(plain(`${file.name} has room for ${number(file.rows)} of ${number(list.total)} items.`, instead));

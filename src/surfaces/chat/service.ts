@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { ChatPlatform, ChatSettings, ChatUser } from '../../config/chat.js';
+import type { Deliverer } from '../../domain/delivery.js';
+import { chatDestination, RetryAfter, Undeliverable } from '../../domain/delivery.js';
 import { messageOf } from '../../domain/errors.js';
-import { type Deliverer, type LoadDeliverer, RetryAfter, Undeliverable } from '../delivery.js';
-import type { RunningService, ServiceSetup } from '../service.js';
+import type { LoadDeliverer, RunningService, ServiceSetup } from '../service.js';
 import { Bot } from './bot.js';
-import { chatDestination } from './destination.js';
 import type { Adapter } from './platform.js';
 import { chatDeliverer } from './reporter.js';
 

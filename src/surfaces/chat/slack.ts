@@ -9,7 +9,7 @@ import {
   type WebClientOptions,
 } from '@slack/web-api';
 import type { ChatSettings } from '../../config/chat.js';
-import { RetryAfter, Undeliverable } from '../delivery.js';
+import { RetryAfter, Undeliverable } from '../../domain/delivery.js';
 import { plain } from './layout.js';
 import type { Adapter, Listener } from './platform.js';
 import { fromSlack, slackMessage } from './slack-format.js';

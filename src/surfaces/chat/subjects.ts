@@ -1,4 +1,4 @@
-import type { Client, PlanView, RunView, Subject } from '../../client.js';
+import type { Client, Subject } from '../../client.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import { endStates } from '../../domain/run/run.js';
 import type { Exchange } from './exchange.js';
@@ -16,17 +16,6 @@ export interface Candidate {
   summary: string;
   isOpen: boolean;
   isPaused: boolean;
-}
-
-export function isPlan(view: RunView | PlanView): view is PlanView {
-  return 'steps' in view;
-}
-
-/** Approved and irreversible, so that a message does not stop it. */
-export function goesOn(view: RunView | PlanView): boolean {
-  return (
-    !isPlan(view) && view.policy === 'confirm_then_run' && !['selecting', 'pausing', 'paused'].includes(view.state)
-  );
 }
 
 /** Those that report to the chat and are open, or have just ended. The open ones come first. */

@@ -2,8 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { Api, GrammyError, InputFile } from 'grammy';
 import type { ReplyParameters } from 'grammy/types';
 import type { ChatSettings } from '../../config/chat.js';
+import { RetryAfter, Undeliverable } from '../../domain/delivery.js';
 import { shorten } from '../../domain/words.js';
-import { RetryAfter, Undeliverable } from '../delivery.js';
 import type { Adapter, Place } from './platform.js';
 import { fromTelegram, telegramMessage } from './telegram-format.js';
 

@@ -4,11 +4,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, PlanEvent, RunEvent, Subject, Subscription } from '../../client.js';
+import type { Delivery } from '../../domain/delivery.js';
+import { chatDestination } from '../../domain/delivery.js';
 import { HoldpointError } from '../../domain/errors.js';
 import { stillHolds } from '../../domain/plan/status.js';
-import type { Delivery } from '../delivery.js';
 import { Bot } from './bot.js';
-import { chatDestination } from './destination.js';
 import { chatDeliverer } from './reporter.js';
 import { TerminalPlatform } from './terminal-platform.js';
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Subscription } from '../../client.js';
-import { type Delivery, Undeliverable } from '../delivery.js';
+import type { Delivery } from '../../domain/delivery.js';
+import { Undeliverable } from '../../domain/delivery.js';
 import { type Draft, fitted, plain, withButtons } from './layout.js';
 import { asJson, type Card, closed, closedLine, type Memory } from './memory.js';
 import type { Place, Platform, Post, TextFile } from './platform.js';

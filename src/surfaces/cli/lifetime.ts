@@ -3,7 +3,8 @@ import { type Command, Option } from 'commander';
 import type { Config } from '../../config/index.js';
 import { type LogSettings, logFormats, logLevels } from '../../config/monitoring.js';
 import { type Log, openLog } from '../../runtime/monitoring/log.js';
-import { print, printable, sendComplaintsTo, writeAside } from './output.js';
+import { printable } from '../present/text.js';
+import { print, sendComplaintsTo, writeAside } from './output.js';
 
 export interface LogFlags {
   logLevel?: LogSettings['level'];

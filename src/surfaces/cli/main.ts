@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { readFileSync } from 'node:fs';
 import { Command, CommanderError } from 'commander';
+import { version } from '../../config/installation.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
 import { addChatCommand } from './commands/chat.js';
 import { addDecisionCommands } from './commands/decide.js';
@@ -14,8 +14,6 @@ import { addRunCommand } from './commands/run.js';
 import { addSetUpCommands } from './commands/set-up.js';
 import { reportError } from './output.js';
 import type { GlobalOptions } from './session.js';
-
-const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
 
 const program = new Command('holdpoint')
   .description('Bulk changes that a person can interrupt, correct and undo.')

@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { type ErrorCode, HoldpointError, meansNoSpace, messageOf } from '../../domain/errors.js';
 import { endStates } from '../../domain/run/run.js';
 import type { Status } from '../../domain/run/status.js';
-import { jsonText } from './json-text.js';
+import { printableJson } from '../present/json.js';
+import { printable } from '../present/text.js';
 
 const exitCodes: Record<ErrorCode, number> = {
   bad_input: 2,
@@ -13,20 +14,8 @@ const exitCodes: Record<ErrorCode, number> = {
   timeout: 5,
 };
 
-/** Data must not move the cursor, recolour the screen, turn text around or begin a line of its own. */
-export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu, (character) =>
-    character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  );
-}
-
 export function print(...lines: string[]): void {
   process.stdout.write(lines.map((line) => `${printable(line)}\n`).join(''));
-}
-
-/** JSON allows some control characters as they are. `printable` gives them JSON's own escapes, so no value changes. */
-export function printableJson(value: unknown): string {
-  return printable(jsonText(value));
 }
 
 export function printJson(value: unknown): void {

@@ -1,11 +1,12 @@
 import type { JournalLine, RunView } from '../../client.js';
-import { exactValues } from '../../domain/report/digits.js';
-import type { ItemView } from '../../domain/report/item-view.js';
 import { type ItemList, present } from '../../domain/report/report.js';
+import { isUndoable } from '../../domain/report/views.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
-import { activeStates, endStates } from '../../domain/run/run.js';
-import { number, showValue } from '../../domain/words.js';
-import { sideText } from './json-text.js';
+import { activeStates } from '../../domain/run/run.js';
+import { number } from '../../domain/words.js';
+import { describeItem, filterFlag } from '../present/items.js';
+import { sideText } from '../present/json.js';
+import { tableLines } from '../present/text.js';
 import { itemsThatFit, wrapped } from './screen.js';
 
 /** The report with a command line under each choice. */
@@ -30,10 +31,6 @@ export function reportLines(view: RunView, holdpoint: string): string[] {
   ];
 }
 
-function isUndoable({ state, policy, live, owed, prunedAt }: RunView): boolean {
-  return endStates.includes(state) && policy !== 'confirm_then_run' && live > owed.undo && prunedAt === undefined;
-}
-
 export function menuLines({ report }: { report: { choices: { label: string }[] } }): string[] {
   return report.choices.map(({ label }, index) => `  ${index + 1}) ${label}`);
 }
@@ -51,30 +48,14 @@ export function bodyLines({ id, title, report }: RunView, holdpoint?: string): s
 }
 
 export function listLines({ title, total, filter, first }: ItemList, itemsCommand?: string): string[] {
-  const flag = filter.change ? `--change ${filter.change}` : `--state ${filter.state}`;
   const more = total - first.length;
   const width = Math.max(...first.map(({ key }) => key.length));
   return [
     '',
     `${title} (${number(total)})`,
     ...first.map((item) => `  ${item.key.padEnd(width)}  ${describeItem(item)}`),
-    ...(more > 0 ? [`  and ${number(more)} more${itemsCommand ? `: ${itemsCommand} ${flag}` : ''}`] : []),
+    ...(more > 0 ? [`  and ${number(more)} more${itemsCommand ? `: ${itemsCommand} ${filterFlag(filter)}` : ''}`] : []),
   ];
-}
-
-export function describeItem(item: ItemView): string {
-  const { reason, detail, state, change } = item;
-  const [before, after] = [exactValues(item, 'before'), exactValues(item, 'after')];
-  const values = Object.entries(after ?? before ?? {}).map(([field, value]) => {
-    if (!before) return `${field}: ${showValue(value)}`;
-    if (!after || (state === 'undone' && !change)) return `${field}: ${showValue(value)}`;
-    return `${field}: ${showValue(before[field] ?? null)} -> ${showValue(value)}`;
-  });
-  const kept = Object.entries(exactValues(item, 'result') ?? {}).map(
-    ([field, value]) => `${field} = ${showValue(value)}`,
-  );
-  const remarks = [reason, detail, ...kept].filter(Boolean).join(state === 'unknown' ? '. ' : ': ');
-  return [values.join(', '), remarks && `[${remarks}]`].filter(Boolean).join('  ');
 }
 
 export function journalLines(lines: readonly JournalLine[]): string[] {
@@ -122,14 +103,4 @@ export function commandPrefix(configFile: string, server?: string): string {
 
 export function quoted(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-export function tableLines(rows: readonly (readonly string[])[]): string[] {
-  const widths = rows[0]?.map((_, column) => Math.max(...rows.map((row) => row[column]?.length ?? 0))) ?? [];
-  return rows.map((row) =>
-    row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-      .join('  ')
-      .trimEnd(),
-  );
 }

@@ -2,8 +2,8 @@ import { spawn } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { Option } from 'commander';
 import type { MessageOptions } from '../../client.js';
+import { ownCommand } from '../../config/installation.js';
 import type { Why } from '../../domain/run/run.js';
-import { ownCommand } from './own-command.js';
 import type { Session } from './session.js';
 
 export interface SayFlags {

@@ -2,6 +2,7 @@ import type { Client, RunView } from '../../client.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Choice } from '../../domain/report/report.js';
 import { activeStates, endStates, stateInWords, type Why } from '../../domain/run/run.js';
+import { objectionToYes } from '../../domain/run/yes-flag.js';
 import { print, warn } from './output.js';
 import { progressLine } from './progress.js';
 import { bodyLines, menuLines } from './render.js';
@@ -83,8 +84,8 @@ class Steering {
   private async approveUnseen(): Promise<void> {
     const approval = this.choiceOfType('approve');
     if (!approval) return;
-    if (this.view.policy === 'confirm_then_run')
-      return warn('This run cannot be undone, so --yes does not approve it.');
+    const objection = objectionToYes(this.view);
+    if (objection) return warn(objection);
     this.report();
     await this.choose(approval);
   }

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { jobGuide, languageGuide, planGuide } from '../../domain/agent-guide.js';
 import { builtInTools } from '../../domain/plan/spec.js';
-import { jobGuide, languageGuide, planGuide } from '../../engine/model/guide.js';
 import { idSchema, offsetPaging, pageOf, type Toolbox } from './toolbox.js';
 
 export function addCatalogueTools(tools: Toolbox): void {

@@ -1,8 +1,7 @@
 import { z } from 'zod';
 import { correctionSchema } from '../../domain/run/correction.js';
 import { runStateSchema } from '../../domain/run/run.js';
-import { confinedJobSchema } from '../api/routes/runs.js';
-import { itemFilterSchema } from '../api/schemas.js';
+import { confinedJobSchema, itemFilterSchema } from '../schemas/runs.js';
 import { fittingPage, idSchema, limitSchema, listingOf, type Toolbox } from './toolbox.js';
 import { orAsItStands, runResult, waitSchema } from './views.js';
 

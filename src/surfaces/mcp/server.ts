@@ -1,15 +1,14 @@
 import { Console } from 'node:console';
-import { readFileSync } from 'node:fs';
 import { finished } from 'node:stream/promises';
 import { createMcpHandler, McpServer } from '@modelcontextprotocol/server';
 import { serveStdio } from '@modelcontextprotocol/server/stdio';
-import { dataIsNoInstruction } from '../../engine/model/guide.js';
+import { version } from '../../config/installation.js';
+import { dataIsNoInstruction } from '../../domain/agent-guide.js';
+import type { Agent } from '../service.js';
 import { addCatalogueTools } from './catalogue-tools.js';
 import { addPlanTools } from './plan-tools.js';
 import { addRunTools } from './run-tools.js';
-import { type Agent, Toolbox } from './toolbox.js';
-
-const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8'));
+import { Toolbox } from './toolbox.js';
 
 const instructions = `Holdpoint runs bulk changes and plans that a person can interrupt, correct and undo. You propose, and \
 a person decides: no tool approves, resumes, resolves or answers. When a result has "awaiting", tell the user what waits \

@@ -5,16 +5,10 @@ import { mayActAs, type Role } from '../../domain/access.js';
 import { clipTo } from '../../domain/clip.js';
 import { HoldpointError } from '../../domain/errors.js';
 import { checkExactNumbers } from '../../domain/exact-numbers.js';
+import type { Agent } from '../service.js';
 
 /** In characters of JSON. */
 export const largestResult = 40_000;
-
-export interface Agent {
-  /** Acts in the name of whoever connected the agent. */
-  client: Client;
-  role: Role;
-  notify(notice: string): void;
-}
 
 const hints = {
   reads: { readOnlyHint: true, destructiveHint: false, idempotentHint: true, openWorldHint: false },

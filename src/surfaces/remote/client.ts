@@ -7,7 +7,7 @@ import { badInput } from '../../domain/errors.js';
 import { tooLarge } from '../../domain/file-copy.js';
 import { limits } from '../../domain/limits.js';
 import type { Job, JobInput } from '../../domain/run/job.js';
-import * as schemas from '../api/schemas.js';
+import * as schemas from '../schemas/runs.js';
 import { remotePlans } from './plans.js';
 import { RemoteRuns } from './runs.js';
 import { type Ask, Transport } from './transport.js';

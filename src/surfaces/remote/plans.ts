@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
-import { type PlanClient, type PlanView, steeringBy } from '../../commands/plan/client.js';
+import { type PlanClient, type PlanView, steeringBy } from '../../client.js';
 import { readPlanFile } from '../../config/plan-file.js';
 import { hashOf } from '../../domain/digest.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
 import { busyPlanStates } from '../../domain/plan/situation.js';
-import * as schemas from '../api/plan-schemas.js';
+import * as schemas from '../schemas/plans.js';
 import { untilAtRest } from './runs.js';
 import type { Ask, Transport } from './transport.js';
 

@@ -3,7 +3,8 @@ import type { RunOptions, RunView, WaitOptions } from '../../client.js';
 import { hashOf } from '../../domain/digest.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
 import { activeStates } from '../../domain/run/run.js';
-import { runViewSchema } from '../api/schemas.js';
+import { objectionToYes } from '../../domain/run/yes-flag.js';
+import { runViewSchema } from '../schemas/runs.js';
 import type { Answer, Transport } from './transport.js';
 
 const sampleSeconds = 0.5;
@@ -50,8 +51,9 @@ export class RemoteRuns {
   }
 
   private async approveUnseen(view: RunView, { onPreview }: RunOptions): Promise<RunView> {
-    if (view.policy === 'confirm_then_run') {
-      this.notify('This run cannot be undone, so --yes does not approve it.');
+    const objection = objectionToYes(view);
+    if (objection) {
+      this.notify(objection);
       return view;
     }
     onPreview?.(view);

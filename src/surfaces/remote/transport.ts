@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { z } from 'zod';
 import { badInput, errorCodes, HoldpointError, messageOf } from '../../domain/errors.js';
-import { apiPrefix, problemSchema } from '../api/schemas.js';
+import { apiPrefix, problemSchema } from '../schemas/runs.js';
 
 export interface Ask {
   query?: Record<string, string | number | undefined>;

@@ -1,6 +1,7 @@
 import { beforeAll, beforeEach, describe, expect, it } from 'vitest';
+import type { Deliverer } from '../../../src/domain/delivery.js';
+import { RetryAfter, Undeliverable } from '../../../src/domain/delivery.js';
 import type { Subscription } from '../../../src/domain/subscription.js';
-import { type Deliverer, RetryAfter, Undeliverable } from '../../../src/surfaces/delivery.js';
 import { type RunningWorker, startWorker } from '../../../src/worker.js';
 import { moveOrders, until, useProject } from '../../support/project.js';
 

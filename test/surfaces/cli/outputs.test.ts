@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createWriteStream, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { jsonText } from '../../../src/surfaces/cli/json-text.js';
+import { jsonText } from '../../../src/surfaces/present/json.js';
 import { dialects, useProject } from '../../support/project.js';
 import { builtCli, environmentOf, holdpoint } from './cli.js';
 

@@ -1,5 +1,5 @@
+import { connectionsSchema, tableSchema, tablesSchema, tasksSchema } from '../../schemas/runs.js';
 import type { Router } from '../router.js';
-import { connectionsSchema, tableSchema, tablesSchema, tasksSchema } from '../schemas.js';
 
 const look = { method: 'get', role: 'view' } as const;
 

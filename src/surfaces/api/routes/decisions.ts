@@ -2,9 +2,9 @@ import { z } from 'zod';
 import type { Client, RunView } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { whySchema } from '../../../domain/run/run.js';
+import { readyCommandSchema, runViewSchema } from '../../schemas/runs.js';
 import { repeatHeaders, repeatIdOf } from '../repeats.js';
 import type { Router } from '../router.js';
-import { readyCommandSchema, runViewSchema } from '../schemas.js';
 
 const digest = z.string().meta({ description: 'The `awaiting.digest` of the report that this answers.' });
 const flag = z.boolean().optional();

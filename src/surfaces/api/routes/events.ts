@@ -3,10 +3,10 @@ import { z } from 'zod';
 import type { Client } from '../../../client.js';
 import { hasEnded } from '../../../domain/plan/status.js';
 import { endStates } from '../../../domain/run/run.js';
+import { planEventPageSchema } from '../../schemas/plans.js';
+import { eventPageSchema } from '../../schemas/runs.js';
 import { checkInput } from '../input.js';
-import { planEventPageSchema } from '../plan-schemas.js';
 import type { Call, Router } from '../router.js';
-import { eventPageSchema } from '../schemas.js';
 
 const sampleEveryMs = 250;
 const keepAliveMs = 15_000;

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import type { ItemPage } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import type { ItemFilter } from '../../../domain/report/report.js';
-import { formatPage } from '../../cli/item-formats.js';
+import { formatPage } from '../../present/items.js';
+import { itemFilterSchema, itemPageSchema, journalSchema } from '../../schemas/runs.js';
 import { download, formatSchema, mediaTypes } from '../download.js';
 import type { Router } from '../router.js';
-import { itemFilterSchema, itemPageSchema, journalSchema } from '../schemas.js';
 
 const look = { method: 'get', role: 'view' } as const;
 

@@ -1,5 +1,5 @@
+import { savedJobsSchema } from '../../schemas/runs.js';
 import type { Router } from '../router.js';
-import { savedJobsSchema } from '../schemas.js';
 import { start, startRoute, startSchema } from './runs.js';
 
 export function addJobRoutes(router: Router): void {

@@ -1,11 +1,10 @@
 import { z } from 'zod';
 import type { JournalPage } from '../../../client.js';
-import { csvCell } from '../../cli/item-formats.js';
-import { sideText } from '../../cli/json-text.js';
-import { printableJson } from '../../cli/output.js';
+import { csvCell } from '../../present/items.js';
+import { printableJson, sideText } from '../../present/json.js';
+import { journalPageSchema } from '../../schemas/runs.js';
 import { download, formatSchema, mediaTypes } from '../download.js';
 import type { Router } from '../router.js';
-import { journalPageSchema } from '../schemas.js';
 
 const look = { method: 'get', role: 'view' } as const;
 const search = z.string().optional().meta({ description: "Text in a line's key, event, values or notes." });

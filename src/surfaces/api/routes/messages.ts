@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { correctionSchema } from '../../../domain/run/correction.js';
 import { whySchema } from '../../../domain/run/run.js';
+import { runViewSchema } from '../../schemas/runs.js';
 import { demandRole } from '../access.js';
 import { repeatHeaders, repeatIdOf } from '../repeats.js';
 import type { Router } from '../router.js';
-import { runViewSchema } from '../schemas.js';
 import { stillAtWork, waitQuery, withinTimeout } from '../waiting.js';
 
 const why = whySchema.optional();

@@ -3,9 +3,9 @@ import { HoldpointError } from '../../../domain/errors.js';
 import { busyPlanStates, planStates } from '../../../domain/plan/situation.js';
 import { hasEnded } from '../../../domain/plan/status.js';
 import { activeStates, endStates, runStates } from '../../../domain/run/run.js';
-import { planOutlineSchema, planPageSchema, stepViewSchema } from '../plan-schemas.js';
+import { planOutlineSchema, planPageSchema, stepViewSchema } from '../../schemas/plans.js';
+import { runPageSchema } from '../../schemas/runs.js';
 import type { Router } from '../router.js';
-import { runPageSchema } from '../schemas.js';
 
 const look = { method: 'get', role: 'view' } as const;
 const limit = 1000;

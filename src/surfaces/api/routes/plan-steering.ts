@@ -4,7 +4,7 @@ import { badInput } from '../../../domain/errors.js';
 import { type PlanCommand, planCommandSchema, type ReadyPlanCommand } from '../../../domain/plan/command.js';
 import { authorSchema } from '../../../domain/plan/spec.js';
 import { whySchema } from '../../../domain/run/run.js';
-import { planViewSchema, readyPlanCommandSchema } from '../plan-schemas.js';
+import { planViewSchema, readyPlanCommandSchema } from '../../schemas/plans.js';
 import { repeatHeaders, requestIdOf } from '../repeats.js';
 import type { Router } from '../router.js';
 

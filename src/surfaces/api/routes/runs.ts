@@ -1,22 +1,19 @@
 import { z } from 'zod';
 import type { RunOptions, RunView } from '../../../client.js';
 import { scalarSchema } from '../../../domain/run/correction.js';
-import { jobSchema } from '../../../domain/run/job.js';
 import { runStateSchema } from '../../../domain/run/run.js';
+import {
+  confinedJobSchema,
+  historySchema,
+  progressSchema,
+  runPageSchema,
+  runViewSchema,
+  viewQuery,
+} from '../../schemas/runs.js';
 import { demandRole } from '../access.js';
 import { repeatHeaders, repeatKeyOf } from '../repeats.js';
 import type { Call, Router } from '../router.js';
-import { historySchema, progressSchema, runPageSchema, runViewSchema, viewQuery } from '../schemas.js';
 import { stillAtWork, waitQuery, withinTimeout } from '../waiting.js';
-
-/** A job from outside reaches only what the config names. The client would read a path, in either place. */
-export const confinedJobSchema = jobSchema
-  .refine(({ select }) => select.file === undefined, {
-    path: ['select', 'file'],
-    error:
-      'a job that is sent to the server cannot name a path there; upload the file, and give its id as `select.upload`',
-  })
-  .meta({ id: 'Job' });
 
 export const startSchema = z.strictObject({
   id: z.string().optional().meta({ description: 'The same id with the same job and parameters joins that run.' }),

@@ -1,5 +1,5 @@
+import { callerSchema, findingsSchema, healthSchema, statsSchema } from '../../schemas/runs.js';
 import type { Router } from '../router.js';
-import { callerSchema, findingsSchema, healthSchema, statsSchema } from '../schemas.js';
 
 const look = { method: 'get', role: 'view' } as const;
 

@@ -2,10 +2,10 @@ import { z } from 'zod';
 import { badInput } from '../../../domain/errors.js';
 import { tooLarge } from '../../../domain/file-copy.js';
 import { limits } from '../../../domain/limits.js';
+import { uploadSchema } from '../../schemas/runs.js';
 import { contentOf } from '../input.js';
 import { ApiError } from '../problem.js';
 import type { Router } from '../router.js';
-import { uploadSchema } from '../schemas.js';
 
 export function addUploadRoutes(router: Router): void {
   router.add(

@@ -2,6 +2,7 @@ import { createInterface } from 'node:readline';
 import type { Command } from 'commander';
 import { type Client, defaultActor, type Subject } from '../../../client.js';
 import { badInput, HoldpointError, messageOf } from '../../../domain/errors.js';
+import { loadTerminalChat } from '../../../runtime/services.js';
 import { print, warn } from '../output.js';
 import { inSession, type Session } from '../session.js';
 
@@ -16,7 +17,7 @@ export function addChatCommand(program: Command): void {
 
 async function chat({ client, json, interactive }: Session, ids: string[]): Promise<void> {
   if (json) throw badInput('`chat` is a conversation, so it takes no --json.');
-  const { TerminalChat, latestEvent } = await import('../../chat/terminal.js');
+  const { TerminalChat, latestEvent } = await loadTerminalChat();
   const subjects: Subject[] = [];
   for (const id of new Set(ids)) subjects.push({ kind: await kindOf(client, id), id });
   await client.up();

@@ -4,11 +4,10 @@ import { type Config, loadConfig } from '../../../config/index.js';
 import { isPort, portAdvice } from '../../../config/monitoring.js';
 import { badInput } from '../../../domain/errors.js';
 import { ensureServer, type ListedServices, stopEngine } from '../../../runtime/embedded/index.js';
+import { pageLink, serveHere, serveInBackground } from '../../../runtime/services.js';
 import type { RunningService } from '../../service.js';
 import { type Lifetime, type LogFlags, live, passOnLogFlags, withLogOptions } from '../lifetime.js';
 import { print, printJson, warn } from '../output.js';
-import { pageLink } from '../page-link.js';
-import { serveHere, serveInBackground } from '../serve.js';
 import { type GlobalOptions, inSession, type Session } from '../session.js';
 
 export function addEngineCommands(program: Command): void {
@@ -49,7 +48,7 @@ export function addEngineCommands(program: Command): void {
     .action((flags: LogFlags, command: Command) => {
       const config = configOf(command);
       return live(config, flags, async ({ log, announce, signalled }) => {
-        const services = await serveHere(config.file, log);
+        const services = await serveHere(config.file, log, warn);
         announce(...serviceLines(services.listed));
         await signalled;
         await services.stop();
@@ -137,7 +136,7 @@ async function upInForeground(command: Command, config: Config, life: Lifetime):
   const started: (Pick<RunningService, 'stop'> | null)[] = [];
   const onReady = async (): Promise<void> => {
     started.push(await startMetrics(config, life));
-    const services = await serveHere(config.file, life.log);
+    const services = await serveHere(config.file, life.log, warn);
     started.push(services);
     await inSession(command, async (session) => announce(session, services.listed, 'Ctrl-C stops it.'));
   };

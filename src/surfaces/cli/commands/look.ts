@@ -8,10 +8,13 @@ import { changeKinds } from '../../../domain/run/impact.js';
 import { itemStates } from '../../../domain/run/item.js';
 import { type RunState, runStates } from '../../../domain/run/run.js';
 import { number } from '../../../domain/words.js';
-import { formatPage, type ItemFormat, itemFormats, printableCsv } from '../item-formats.js';
-import { outcomeCode, print, printableJson, printJson, stream, warn } from '../output.js';
+import type { ItemFormat } from '../../present/items.js';
+import { formatPage, itemFormats, printableCsv } from '../../present/items.js';
+import { printableJson } from '../../present/json.js';
+import { tableLines } from '../../present/text.js';
+import { outcomeCode, print, printJson, stream, warn } from '../output.js';
 import { logProgress } from '../progress.js';
-import { journalLines, tableLines } from '../render.js';
+import { journalLines } from '../render.js';
 import { inSession, nonNegative, type Session } from '../session.js';
 import { steer } from '../steer.js';
 

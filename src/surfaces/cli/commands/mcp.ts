@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { loadMcp } from '../../../runtime/services.js';
 import { warn } from '../output.js';
 import { inSession } from '../session.js';
 
@@ -8,7 +9,7 @@ export function addMcpCommand(program: Command): void {
     .description('serve MCP on standard input and output, for an agent to read and propose')
     .action((_: unknown, command: Command) =>
       inSession(command, async ({ client }) => {
-        const { serveOnStdio } = await import('../../mcp/server.js');
+        const { serveOnStdio } = await loadMcp();
         await serveOnStdio({ client, role: 'propose', notify: warn });
       }),
     );

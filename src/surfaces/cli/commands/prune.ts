@@ -3,8 +3,8 @@ import type { Kept, PruneOptions, PruneReport } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { present } from '../../../domain/report/report.js';
 import { counted, number } from '../../../domain/words.js';
+import { tableLines } from '../../present/text.js';
 import { print, printJson } from '../output.js';
-import { tableLines } from '../render.js';
 import { inSession, type Session } from '../session.js';
 import { readLine } from '../terminal.js';
 

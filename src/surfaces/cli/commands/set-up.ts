@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { tableLines } from '../../present/text.js';
 import { playScene, scenes } from '../demo/index.js';
 import { writeStarter } from '../init.js';
 import { outcomeCode, print, printJson } from '../output.js';
-import { commandPrefix, quoted, tableLines } from '../render.js';
+import { commandPrefix, quoted } from '../render.js';
 import { type GlobalOptions, inSession, isInteractive } from '../session.js';
 
 export function addSetUpCommands(program: Command): void {

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { ownCommand } from '../../../config/installation.js';
 import { stopEngine } from '../../../runtime/embedded/index.js';
-import { ownCommand } from '../own-command.js';
 
 export interface ScratchProject {
   directory: string;

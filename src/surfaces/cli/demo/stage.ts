@@ -2,8 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { type Client, connect, type PlanView, type RunView } from '../../../client.js';
 import { loadConfig } from '../../../config/index.js';
 import { ensureServer, type ListedServices } from '../../../runtime/embedded/index.js';
+import { pageLink, startServices } from '../../../runtime/services.js';
 import { print, warn } from '../output.js';
-import { pageLink } from '../page-link.js';
 import { isInteractive } from '../session.js';
 import { readLine } from '../terminal.js';
 import { createScratchProject } from './scratch-project.js';
@@ -45,10 +45,7 @@ export async function withStage(json: boolean, play: Scene['play']): Promise<Run
     writeFileSync(configFile, `${text.trimEnd()}\napi: { port: 0 }\n`);
     const { stateDirectory, temporal } = loadConfig(configFile);
     const { uiUrl } = await ensureServer({ stateDirectory, binary: temporal().binary, say: warn });
-    const api = await (await import('../../../runtime/services.js')).startServices({
-      config: configFile,
-      onNotice: warn,
-    });
+    const api = await startServices({ config: configFile, onNotice: warn });
     closers.unshift(api.stop);
     served = api.listed;
     narrate(

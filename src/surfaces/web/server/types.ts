@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import type * as plans from '../../api/plan-schemas.js';
-import type * as runs from '../../api/schemas.js';
+import type * as plans from '../../schemas/plans.js';
+import type * as runs from '../../schemas/runs.js';
 
 export type RunView = z.infer<typeof runs.runViewSchema>;
 export type RunPage = z.infer<typeof runs.runPageSchema>;

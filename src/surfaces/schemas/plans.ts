@@ -1,4 +1,4 @@
-// What travels over HTTP for plans. The remote client reads this file too.
+// What travels over HTTP for plans.
 import { z } from 'zod';
 import { jsonSchema } from '../../domain/json.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
@@ -7,7 +7,7 @@ import { authorSchema, checkSchema, reachSchema } from '../../domain/plan/spec.j
 import { planStatusSchema } from '../../domain/plan/status.js';
 import { shownStates } from '../../domain/plan/step-view.js';
 import { statusSchema } from '../../domain/run/status.js';
-import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './schemas.js';
+import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './runs.js';
 
 const text = z.string().nullable();
 const texts = z.array(z.string());

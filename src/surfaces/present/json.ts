@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isRecord } from '../../domain/json.js';
 import { type Side, sides, type WithValues } from '../../domain/report/digits.js';
+import { printable } from './text.js';
 
 /** `JSON.stringify` cannot write 12.50, so the number passes through it as text with a mark that no data has. */
 const mark = randomUUID();
@@ -27,4 +28,9 @@ export function sideText(view: WithValues, side: Side): string | null {
     return `${JSON.stringify(field)}:${Object.hasOwn(digits, field) ? digits[field] : JSON.stringify(value)}`;
   });
   return view[side] ? `{${values.join(',')}}` : null;
+}
+
+/** JSON allows some control characters as they are. `printable` gives them JSON's own escapes, so no value changes. */
+export function printableJson(value: unknown): string {
+  return printable(jsonText(value));
 }

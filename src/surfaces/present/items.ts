@@ -2,10 +2,11 @@ import { stringify } from 'csv-stringify/sync';
 import type { ItemPage } from '../../client.js';
 import { exactValues } from '../../domain/report/digits.js';
 import type { ItemView } from '../../domain/report/item-view.js';
+import type { ItemFilter } from '../../domain/report/report.js';
 import { fieldOf, toText, type Value } from '../../domain/value.js';
-import { sideText } from './json-text.js';
-import { printable, printableJson } from './output.js';
-import { describeItem, tableLines } from './render.js';
+import { showValue } from '../../domain/words.js';
+import { printableJson, sideText } from './json.js';
+import { printable, tableLines } from './text.js';
 
 export const itemFormats = ['table', 'csv', 'jsonl'] as const;
 export type ItemFormat = (typeof itemFormats)[number];
@@ -69,4 +70,24 @@ export function printableCsv(csv: string): string {
 
 function stateOf({ state, live }: ItemView): string {
   return live && state !== 'done' ? `${state}, still changed` : state;
+}
+
+export function describeItem(item: ItemView): string {
+  const { reason, detail, state, change } = item;
+  const [before, after] = [exactValues(item, 'before'), exactValues(item, 'after')];
+  const values = Object.entries(after ?? before ?? {}).map(([field, value]) => {
+    if (!before) return `${field}: ${showValue(value)}`;
+    if (!after || (state === 'undone' && !change)) return `${field}: ${showValue(value)}`;
+    return `${field}: ${showValue(before[field] ?? null)} -> ${showValue(value)}`;
+  });
+  const kept = Object.entries(exactValues(item, 'result') ?? {}).map(
+    ([field, value]) => `${field} = ${showValue(value)}`,
+  );
+  const remarks = [reason, detail, ...kept].filter(Boolean).join(state === 'unknown' ? '. ' : ': ');
+  return [values.join(', '), remarks && `[${remarks}]`].filter(Boolean).join('  ');
+}
+
+/** The flag of `holdpoint items` that gives the whole list. */
+export function filterFlag({ change, state }: ItemFilter): string {
+  return change ? `--change ${change}` : `--state ${state}`;
 }

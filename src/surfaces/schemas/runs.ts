@@ -1,4 +1,5 @@
-// What travels over HTTP. The remote client reads this file too, so it imports nothing of the server.
+// What travels over HTTP, for the API, the remote client, MCP and the page.
+
 import { z } from 'zod';
 import { roleSchema } from '../../domain/access.js';
 import { noWorkerSchema } from '../../domain/no-worker.js';
@@ -9,6 +10,7 @@ import { scalarSchema } from '../../domain/run/correction.js';
 import { columnSchema } from '../../domain/run/definition.js';
 import { changeKindSchema } from '../../domain/run/impact.js';
 import { itemStateSchema, journalEntrySchema } from '../../domain/run/item.js';
+import { jobSchema } from '../../domain/run/job.js';
 import { previewSchema } from '../../domain/run/preview.js';
 import { statusSchema } from '../../domain/run/status.js';
 
@@ -162,3 +164,12 @@ export const findingsSchema = z.object({
 export const problemSchema = z
   .object({ type: z.string(), title: z.string(), status: z.int(), detail: z.string(), code: z.string() })
   .meta({ id: 'Problem' });
+
+/** A job from outside reaches only what the config names. The client would read a path, in either place. */
+export const confinedJobSchema = jobSchema
+  .refine(({ select }) => select.file === undefined, {
+    path: ['select', 'file'],
+    error:
+      'a job that is sent to the server cannot name a path there; upload the file, and give its id as `select.upload`',
+  })
+  .meta({ id: 'Job' });

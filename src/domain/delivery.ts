@@ -1,7 +1,15 @@
-import type { Client, PlanEvent, PlanProgress, PlanView, Progress, RunEvent, RunView } from '../client.js';
-import type { Config } from '../config/index.js';
-import type { Json } from '../domain/json.js';
-import type { Subscription } from '../domain/subscription.js';
+import type { Json } from './json.js';
+import type { PlanStatus } from './plan/status.js';
+import type { PlanProgress, PlanView, Progress, RunView } from './report/views.js';
+import type { Status } from './run/status.js';
+import type { Destination, Subscription } from './subscription.js';
+
+/** A change of state of a run or a plan. */
+interface StateEvent<Of> {
+  number: number;
+  at: string;
+  status: Of;
+}
 
 /** One subscription, as it stands in the ledger now. */
 export interface Delivery extends Subscription {
@@ -17,19 +25,16 @@ export interface Delivery extends Subscription {
  */
 export interface Deliverer {
   /** `view` is the whole report of that event, or null if the run has moved on since. */
-  event(delivery: Delivery, event: RunEvent, view: RunView | null): Promise<void>;
+  event(delivery: Delivery, event: StateEvent<Status>, view: RunView | null): Promise<void>;
   /** Gets a sample while the run is running, if it differs from the last. One that fails is dropped. */
   progress?(delivery: Delivery, progress: Progress): Promise<void>;
   /** The same two for a plan. Without them, a plan's events are skipped. */
-  planEvent?(delivery: Delivery, event: PlanEvent, view: PlanView | null): Promise<void>;
+  planEvent?(delivery: Delivery, event: StateEvent<PlanStatus>, view: PlanView | null): Promise<void>;
   planProgress?(delivery: Delivery, progress: PlanProgress): Promise<void>;
   /** Default: 3 s. */
   progressEveryMs?: number;
   close?(): Promise<void>;
 }
-
-/** Called once in each worker, for the first delivery of its kind. */
-export type LoadDeliverer = (setup: { config(): Config; client: Client }) => Promise<Deliverer>;
 
 /** The destination has said when to try again. */
 export class RetryAfter extends Error {
@@ -43,3 +48,7 @@ export class RetryAfter extends Error {
 
 /** Trying again cannot help. The event is skipped with a warning in the worker's log. */
 export class Undeliverable extends Error {}
+
+export function chatDestination(platform: string, chat: string): Destination {
+  return { kind: platform, address: { chat } };
+}

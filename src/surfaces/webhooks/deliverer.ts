@@ -3,10 +3,11 @@ import { z } from 'zod';
 import type { PlanEvent, RunEvent } from '../../client.js';
 import type { Config } from '../../config/index.js';
 import type { WebhookEvent, WebhookSettings } from '../../config/webhooks.js';
+import type { Deliverer, Delivery } from '../../domain/delivery.js';
+import { RetryAfter, Undeliverable } from '../../domain/delivery.js';
 import { hashOf } from '../../domain/digest.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import { endStates } from '../../domain/run/run.js';
-import { type Deliverer, type Delivery, RetryAfter, Undeliverable } from '../delivery.js';
 
 const timeoutMs = 15_000;
 const addressSchema = z.object({ name: z.string() });

@@ -1,0 +1,85 @@
+import type { NoWorker } from '../no-worker.js';
+import type { Conflict, Plan } from '../plan/plan.js';
+import type { PlanStatus } from '../plan/status.js';
+import type { StepView } from '../plan/step-view.js';
+import type { Preview } from '../run/preview.js';
+import type { Run } from '../run/run.js';
+import { activeStates, endStates } from '../run/run.js';
+import { type Status, statusOf } from '../run/status.js';
+import type { ItemView } from './item-view.js';
+import { timeLeftMs } from './outline.js';
+import type { PlanReport } from './plan-report.js';
+import type { Report } from './report.js';
+
+export interface Progress extends Status {
+  timeLeftMs: number | null;
+  noWorker: NoWorker | null;
+}
+
+/** A run as its users see it. */
+export interface RunView extends Progress {
+  /** Why it is blocked or failed. */
+  cause: string | null;
+  /** Whether and how it can be stopped. */
+  notice: string | null;
+  preview: Preview | null;
+  report: Report;
+  /** Set if long values or lists are cut, to keep it to its size. */
+  shortened?: true;
+}
+
+export interface ViewOptions {
+  /** Cut nothing, whatever the size. */
+  full?: boolean;
+}
+
+export interface ItemPage {
+  items: ItemView[];
+  /** The fields that `before` and `after` may have. */
+  fields: string[];
+  /** False for effects, which have no `before`. */
+  reversible: boolean;
+  /** Pass it as `after` for the next page. Null on the last. */
+  next: number | null;
+}
+
+/** A plan as its users see it. */
+export interface PlanView extends PlanStatus, Pick<Plan, 'goal' | 'restatement' | 'source' | 'approvedBy' | 'checks'> {
+  /** Why the plan as a whole may not reach its goal. They belong on its heading. */
+  marks: string[];
+  /** In order, struck ones included. */
+  steps: StepView[];
+  /** The ids of the steps that cannot be undone. */
+  irreversible: string[];
+  disagreements: (Omit<Conflict, 'steps'> & { steps: string[] })[];
+  /** The run that the plan waits on or for, with its preview or pause report. */
+  run: RunView | null;
+  report: PlanReport;
+  noWorker: NoWorker | null;
+  /** Set if long values or lists are cut, to keep it to its size. */
+  shortened?: true;
+}
+
+export interface PlanProgress extends PlanStatus {
+  step: string | null;
+  /** That of the step's run, if it has one. */
+  run: Progress | null;
+  noWorker: NoWorker | null;
+}
+
+/** A run at rest needs no worker. */
+export function progressOf(run: Run, now: number, noWorker: NoWorker | null = null): Progress {
+  if (noWorker && activeStates.includes(run.state)) return { ...statusOf(run), timeLeftMs: null, noWorker };
+  return { ...statusOf(run), timeLeftMs: timeLeftMs(run, now), noWorker: null };
+}
+
+/** Approved and irreversible, so that a message does not stop it. */
+export function goesOn(view: RunView | PlanView): boolean {
+  return (
+    !('steps' in view) && view.policy === 'confirm_then_run' && !['selecting', 'pausing', 'paused'].includes(view.state)
+  );
+}
+
+export function isUndoable({ state, policy, live, owed, prunedAt }: RunView): boolean {
+  return endStates.includes(state) && policy !== 'confirm_then_run' && live > owed.undo && prunedAt === undefined;
+}

@@ -1,0 +1,145 @@
+// Reads runs and plans as their users see them, for commands and deliveries. It needs no Temporal and no worker.
+
+import { actionOf, contentFields } from '../domain/effect/actions.js';
+import { HoldpointError } from '../domain/errors.js';
+import type { NoWorker } from '../domain/no-worker.js';
+import { noWorkerSince, withNoWorker } from '../domain/no-worker.js';
+import { situationOf } from '../domain/plan/situation.js';
+import type { PlanStatus } from '../domain/plan/status.js';
+import { planStatusOf } from '../domain/plan/status.js';
+import { stepViewOf } from '../domain/plan/step-view.js';
+import type { ItemView } from '../domain/report/item-view.js';
+import { viewOf, viewOfChange, viewOfEffect } from '../domain/report/item-view.js';
+import { outlineOf } from '../domain/report/outline.js';
+import { marksOf, planReport } from '../domain/report/plan-report.js';
+import { noticeOf } from '../domain/report/preview-report.js';
+import type { ItemFilter, Report } from '../domain/report/report.js';
+import { bytesOf, kB, shortPlanView, shortRunView } from '../domain/report/shorten.js';
+import { taskFields, viewOfTask, viewOfTaskChange } from '../domain/report/task-view.js';
+import type { ItemPage, PlanProgress, PlanView, RunView, ViewOptions } from '../domain/report/views.js';
+import { progressOf } from '../domain/report/views.js';
+import type { Run } from '../domain/run/run.js';
+import { onlyReads } from '../domain/run/run.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { PlanSnapshot } from '../ledger/plan-transaction.js';
+import type { RunReader } from '../ledger/run-reader.js';
+
+const itemsInReport = 10;
+const messagesInReport = 3;
+const largestRunView = 64 * kB;
+const largestPlanView = 200 * kB;
+/** A worker whose last heartbeat is older counts as gone. */
+export const silentAfterMs = 10_000;
+
+/** Null while a worker answers. It reads only the ledger, so it is quick also when Temporal is down. */
+export async function readNoWorker({ heartbeat }: Ledger): Promise<NoWorker | null> {
+  const last = await heartbeat.last();
+  return last && last.ageMs < silentAfterMs ? null : noWorkerSince(last?.at ?? null);
+}
+
+export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = {}): Promise<RunView> {
+  const reader = ledger.read(run.id);
+  const now = ledger.clock();
+  const [definition, revision, preview] = [await reader.definition(), await reader.revision(), await reader.preview()];
+  const heard = Math.min(run.effects?.heard ?? 0, messagesInReport);
+  const messages = (await reader.messages(run.answered - heard)).filter(({ number }) => number <= run.messages);
+  // A worker cannot store its heartbeat either while a full disk holds the run up.
+  const isHeldUp = run.cause !== null && run.stopAs === null;
+  const progress = progressOf(run, now, isHeldUp ? null : await readNoWorker(ledger));
+  // Work that stands still has no speed to estimate by.
+  const outline = outlineOf({
+    run: progress.noWorker ? { ...run, stint: null } : run,
+    definition,
+    revision,
+    preview,
+    messages,
+    now,
+  });
+  const lists: Report['lists'] = [];
+  for (const list of outline.lists) {
+    lists.push({ ...list, first: (await readItemPage(reader, run, list.filter, 0, itemsInReport)).items });
+  }
+  const report = withNoWorker({ ...outline, lists }, progress.noWorker);
+  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, report };
+  return full || bytesOf(view) <= largestRunView ? view : shortRunView(view);
+}
+
+export async function readItemPage(
+  reader: RunReader,
+  run: Run,
+  { state, change, skip }: ItemFilter & { skip?: number },
+  after: number,
+  limit: number,
+): Promise<ItemPage> {
+  const { job, outlet } = await reader.definition();
+  const action = actionOf(job);
+  const task = outlet?.task;
+  const content = task ? taskFields(task) : action && contentFields(action);
+  const fields = content
+    ? [...content, ...(job.once === undefined ? [] : ['once'])]
+    : Object.keys((await reader.revision()).set);
+  const page = (views: ItemView[], last: number | undefined): ItemPage => ({
+    items: onlyReads(run) ? views.map((view) => ({ ...view, live: false })) : views,
+    fields,
+    reversible: !content,
+    next: views.length === limit ? (last ?? null) : null,
+  });
+  if (change === undefined) {
+    const items = await reader.items.page({ state, after, skip, limit });
+    const views = items.map((item) =>
+      task ? viewOfTask(item, fields) : (action ? viewOfEffect : viewOf)(item, fields),
+    );
+    return page(views, items.at(-1)?.position);
+  }
+  if (!run.proposal)
+    throw new HoldpointError('refused', `Run ${run.id} has no open proposal, so it has no changes to list.`);
+  const which = change === 'conflict' ? { conflicts: true } : { kind: change };
+  const changes = await reader.items.changes(run.proposal.draft, { ...which, after, skip, limit });
+  const views = changes.map(({ item, change }) =>
+    task ? viewOfTaskChange(item, change, fields) : viewOfChange(item, change, action ? [] : fields),
+  );
+  return page(views, changes.at(-1)?.item.position);
+}
+
+export async function viewPlan(
+  ledger: Ledger,
+  { plan, children }: PlanSnapshot,
+  { full }: ViewOptions = {},
+): Promise<PlanView> {
+  const situation = situationOf(plan, children);
+  const run = situation.run && (await viewRun(ledger, situation.run, { full: true }));
+  const noWorker = situation.work === null ? null : await readNoWorker(ledger);
+  const steps = plan.steps.map((step) => stepViewOf(plan, children, situation, step));
+  const idOf = (number: number): string => steps.find((step) => step.number === number)?.id ?? '';
+  const { goal, restatement, source, approvedBy, checks } = plan;
+  const view = {
+    ...planStatusOf(plan, children, situation),
+    goal,
+    restatement,
+    source,
+    approvedBy,
+    checks,
+    marks: marksOf(plan),
+    steps,
+    irreversible: steps.filter(({ reach, struck }) => reach === 'irreversible' && !struck).map(({ id }) => id),
+    disagreements: plan.conflicts.map((conflict) => ({ ...conflict, steps: conflict.steps.map(idOf) })),
+    run,
+    report: withNoWorker(planReport({ plan, children, situation, inner: run?.report ?? null }), noWorker),
+    noWorker,
+  };
+  return full || bytesOf(view) <= largestPlanView ? view : shortPlanView(view);
+}
+
+export function statusOfSnapshot({ plan, children }: PlanSnapshot): PlanStatus {
+  return planStatusOf(plan, children, situationOf(plan, children));
+}
+
+export function progressOfPlan(snapshot: PlanSnapshot, now: number, noWorker: NoWorker | null = null): PlanProgress {
+  const { step, run, work } = situationOf(snapshot.plan, snapshot.children);
+  return {
+    ...statusOfSnapshot(snapshot),
+    step: step?.spec.id ?? null,
+    run: run && progressOf(run, now, noWorker),
+    noWorker: work === null ? null : noWorker,
+  };
+}
