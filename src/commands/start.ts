@@ -5,6 +5,7 @@ import { setImmediate as nextTurn } from 'node:timers/promises';
 import { parseJob, readJobFile } from '../config/job-file.js';
 import { badInput, HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
+import { dryRunNotice } from '../domain/report/progress.js';
 import type { RunView } from '../domain/report/views.js';
 import type { Job, JobInput } from '../domain/run/job.js';
 import { parametersFor } from '../domain/run/parameters.js';
@@ -99,7 +100,7 @@ export async function dryRun(context: Context, jobOrFile: JobInput | string, opt
     await ledger.create(asDefined(run, definition), definition, revision);
     await select({ ...resources, ledger, history: resources.ledger, heartbeat: () => nextTurn() }, run.id);
     const view = await viewRun(ledger, await ledger.read(run.id).load());
-    const facts = [...view.report.facts, 'This was a dry run: there is no run to approve.'];
+    const facts = [...view.report.facts, dryRunNotice];
     return { ...view, awaiting: null, report: { ...view.report, facts, choices: [] } };
   } finally {
     await ledger.close();

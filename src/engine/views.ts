@@ -60,7 +60,8 @@ export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = 
     lists.push({ ...list, first: (await readItemPage(reader, run, list.filter, 0, itemsInReport)).items });
   }
   const report = withNoWorker({ ...outline, lists }, progress.noWorker);
-  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, report };
+  const effects = definition.outlet && { effectKind: definition.outlet.kind };
+  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, ...effects, report };
   return full || bytesOf(view) <= largestRunView ? view : shortRunView(view);
 }
 

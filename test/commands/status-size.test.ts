@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { connect } from '../../src/runtime/connect.js';
+import { withHints } from '../../src/surfaces/cli/hints.js';
 import { ordersWhere, Planned, step } from '../support/planning.js';
 import { range, useProject } from '../support/project.js';
 import { api, tokens, useServer } from '../surfaces/api/server.js';
@@ -21,7 +22,8 @@ describe('the size of a status', () => {
     expect(bytesOf(full)).toBeGreaterThan(900_000);
     expect(bytesOf(view)).toBeLessThanOrEqual(64_000);
     expect(view).toMatchObject({ shortened: true, awaiting: full.awaiting, report: { choices: full.report.choices } });
-    expect(view.report.facts.at(-1)).toContain(`holdpoint status ${view.id} --full`);
+    expect(view.report.facts.at(-1)).toBe('Long values and lists are cut here.');
+    expect(withHints(view).report.facts.at(-1)).toContain(`holdpoint status ${view.id} --full`);
     const [list] = view.report.lists;
     expect(list?.first.map(({ key }) => key)).toEqual(range(1, 10).map(String));
     expect(list?.first[0]?.after?.note).toMatch(/^語+… \(cut from 15,001\)$/);

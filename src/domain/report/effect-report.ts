@@ -8,6 +8,8 @@ import { type Choice, type Outline, present } from './report.js';
 export const irreversibleNotice =
   'This cannot be undone, and once approved it cannot be stopped: it runs through the whole list, whatever is written to it.';
 
+export const noGuessNotice = 'Nothing is sent again on a guess. Check each as its line says.';
+
 export function effectsCounted({ kind }: EffectTarget, count: number): string {
   return counted(count, { send: 'mail', request: 'request', task: 'item' }[kind]);
 }
@@ -112,11 +114,7 @@ export function decisionReport(run: Run, messages: readonly StoredMessage[], ret
   const resume = again ?? (effects?.receipts && 'Look for receipts again');
   return {
     headline: `Needs a decision: ${progressText(run)}, and ${number(counts.unknown)} may or may not have happened.`,
-    facts: present(
-      restOf(run),
-      'Nothing is sent again on a guess. Check each as its line says. To decide only some, give their keys in place of --all.',
-      ...effectLines(run, messages),
-    ),
+    facts: present(restOf(run), noGuessNotice, ...effectLines(run, messages)),
     lists: listsOf(run, ...troubles),
     choices: [...resolutionChoices(run), ...(resume ? offer(run, resume, { type: 'resume' }) : []), ...retry],
   };

@@ -55,8 +55,6 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
       ...preview.warnings.map((warning) => `Warning: ${warning}`),
       run.trial !== null && run.trial < counts.pending && `Trial: it pauses after ${number(run.trial)} and shows them.`,
       run.policy !== 'instant' && !outlet?.task && `It will take about ${duration(estimateMs(run))}.`,
-      outlet &&
-        `For every ${outlet.task ? 'item' : 'recipient and text'} in full: \`holdpoint items ${run.id} --format csv\`.`,
       noticeOf(run),
     ),
     lists: listsOf(run, 'pending', 'duplicate', 'failed', 'skipped'),

@@ -22,3 +22,5 @@ export function progressInWords(figures: Figures): string {
   const left = Object.entries(owed).flatMap(([work, count]) => (count > 0 ? `${number(count)} still to ${work}` : []));
   return [`${number(live)} of ${number(total)} changed`, ...left].join(', ');
 }
+
+export const dryRunNotice = 'This was a dry run: there is no run to approve.';

@@ -10,6 +10,7 @@ import type { Report } from './report.js';
 import type { PlanView, RunView } from './views.js';
 
 export const kB = 1000;
+export const cutNotice = 'Long values and lists are cut here.';
 
 export function bytesOf(value: unknown): number {
   return new TextEncoder().encode(JSON.stringify(value)).length;
@@ -55,7 +56,7 @@ function shortLines(lines: string[], bytes: number): string[] {
 }
 
 /** To 40 kB. */
-function shortReport<Command>(report: Report<Command>, note: string): Report<Command> {
+function shortReport<Command>(report: Report<Command>): Report<Command> {
   const listBytes = 24 * kB;
   const lists = cutToFit(listBytes, 40, (room) =>
     report.lists.map((list) => ({ ...list, first: list.first.map((item) => shortItem(item, room)) })),
@@ -64,7 +65,7 @@ function shortReport<Command>(report: Report<Command>, note: string): Report<Com
   return {
     ...report,
     headline: shortText(report.headline, 2 * kB),
-    facts: [...shortLines(report.facts, 12 * kB), note],
+    facts: [...shortLines(report.facts, 12 * kB), cutNotice],
     lists: lists.map((list) => ({ ...list, first: firstThatFit(list.first, share) })),
   };
 }
@@ -111,18 +112,16 @@ function shortStep(step: StepView, room: number): StepView {
 }
 
 export function shortRunView(view: RunView): RunView {
-  const note = `Long values and lists are cut here. \`holdpoint status ${view.id} --full\` shows them whole.`;
   return {
     ...view,
     cause: shortText(view.cause, 8 * kB),
     preview: view.preview && shortPreview(view.preview),
-    report: shortReport(view.report, note),
+    report: shortReport(view.report),
     shortened: true,
   };
 }
 
 export function shortPlanView(view: PlanView): PlanView {
-  const note = `Long values and lists are cut here. \`holdpoint plan show ${view.id} --full\` shows them whole.`;
   // The open ones must stay, to be settled.
   const disagreements = view.disagreements
     .toSorted((a, b) => Number(a.settled !== null) - Number(b.settled !== null))
@@ -136,7 +135,7 @@ export function shortPlanView(view: PlanView): PlanView {
     disagreements: firstThatFit(disagreements, 8 * kB),
     steps: shortSteps(view.steps, 64 * kB),
     run: view.run && shortRunView(view.run),
-    report: shortReport(view.report, note),
+    report: shortReport(view.report),
     shortened: true,
   };
 }

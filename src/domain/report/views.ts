@@ -23,6 +23,8 @@ export interface RunView extends Progress {
   /** Whether and how it can be stopped. */
   notice: string | null;
   preview: Preview | null;
+  /** What its effects are. A run that changes rows has none. */
+  effectKind?: 'send' | 'request' | 'task';
   report: Report;
   /** Set if long values or lists are cut, to keep it to its size. */
   shortened?: true;

@@ -7,6 +7,7 @@ import { number } from '../../domain/words.js';
 import { describeItem, filterFlag } from '../present/items.js';
 import { sideText } from '../present/json.js';
 import { tableLines } from '../present/text.js';
+import { withHints } from './hints.js';
 import { itemsThatFit, wrapped } from './screen.js';
 
 /** The report with a command line under each choice. */
@@ -36,7 +37,8 @@ export function menuLines({ report }: { report: { choices: { label: string }[] }
 }
 
 /** With `holdpoint`, a list that is cut short names the command that shows all of it. */
-export function bodyLines({ id, title, report }: RunView, holdpoint?: string): string[] {
+export function bodyLines(view: RunView, holdpoint?: string): string[] {
+  const { id, title, report } = withHints(view);
   return [
     title === id ? `Run ${id}` : `${title} (run ${id})`,
     report.headline,

@@ -3,6 +3,7 @@ import type { Client, RunView } from '../../client.js';
 import { badInput } from '../../domain/errors.js';
 import type { Why } from '../../domain/run/run.js';
 import { connect } from '../../runtime/connect.js';
+import { withHints } from './hints.js';
 import { print, printJson, warn } from './output.js';
 import { commandPrefix, reportLines } from './render.js';
 
@@ -34,7 +35,7 @@ export async function inSession(command: Command, work: (session: Session) => Pr
   const { config, server, token, json = false } = command.optsWithGlobals<GlobalOptions>();
   const client = await connect({ config, server, token, onNotice: warn });
   const holdpoint = commandPrefix(config, server);
-  const show = (view: RunView): void => (json ? printJson(view) : print(...reportLines(view, holdpoint)));
+  const show = (view: RunView): void => (json ? printJson(withHints(view)) : print(...reportLines(view, holdpoint)));
   try {
     await work({
       client,

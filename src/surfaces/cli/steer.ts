@@ -3,6 +3,7 @@ import { HoldpointError } from '../../domain/errors.js';
 import type { Choice } from '../../domain/report/report.js';
 import { activeStates, endStates, stateInWords, type Why } from '../../domain/run/run.js';
 import { objectionToYes } from '../../domain/run/yes-flag.js';
+import { withHints } from './hints.js';
 import { print, warn } from './output.js';
 import { progressLine } from './progress.js';
 import { bodyLines, menuLines } from './render.js';
@@ -132,7 +133,7 @@ class Steering {
     if (text.trim() === '') return;
     this.interrupted = true;
     await this.attempt(() => this.client.say(this.view.id, text));
-    if (this.view.state === 'running') this.print(this.view.report.headline, ...this.view.report.facts);
+    if (this.view.state === 'running') this.print(this.view.report.headline, ...withHints(this.view).report.facts);
   }
 
   private async ask(): Promise<void> {

@@ -71,8 +71,10 @@ export const viewQuery = z.object({
 
 export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nullable(), noWorker });
 
+const effectKind = z.enum(['send', 'request', 'task']).optional();
+
 export const runViewSchema = progressSchema
-  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), report: reportSchema, shortened })
+  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), effectKind, report: reportSchema, shortened })
   .meta({ id: 'Run' });
 
 export const runPageSchema = z.object({

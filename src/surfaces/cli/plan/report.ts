@@ -2,12 +2,14 @@ import type { PlanView } from '../../../client.js';
 import type { ReadyPlanCommand } from '../../../domain/plan/command.js';
 import { busyPlanStates } from '../../../domain/plan/situation.js';
 import { present } from '../../../domain/report/report.js';
+import { withPlanHints } from '../hints.js';
 import { commandLine, listLines } from '../render.js';
 import { itemsThatFit, wrapped } from '../screen.js';
 import { headingLines, stepLines } from './steps.js';
 
 /** Where the plan stands. With `holdpoint`, a list that is cut short names the command that shows all of it. */
-export function standingLines({ report, run }: PlanView, holdpoint?: string): string[] {
+export function standingLines(view: PlanView, holdpoint?: string): string[] {
+  const { report, run } = withPlanHints(view);
   const items = holdpoint && run ? `${holdpoint} items ${run.id}` : undefined;
   const fitting = run ? itemsThatFit({ ...run.report, facts: report.facts }) : 0;
   return [

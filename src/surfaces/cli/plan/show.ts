@@ -1,10 +1,11 @@
 import type { PlanView } from '../../../client.js';
+import { withPlanHints } from '../hints.js';
 import { print, printJson } from '../output.js';
 import type { Session } from '../session.js';
 import { choiceLines, standingLines, wholePlanLines } from './report.js';
 
 export function showPlan({ json, holdpoint }: Session, view: PlanView, full = false): void {
-  if (json) printJson(view);
+  if (json) printJson(withPlanHints(view));
   else print(...wholePlanLines(view, holdpoint, full), ...choiceLines(view, holdpoint));
 }
 

@@ -79,16 +79,12 @@ export function ReportCard({ report, run, digest, children }: Props): ReactNode 
   );
 }
 
-const forTerminals = /^For every .* in full: `holdpoint .*|^This was a dry run.*| To decide only some, .* --all\.$/;
-
-/** Leaves out the lines that the card shows in another form, and advice that only a terminal needs. */
+/** Leaves out the lines that the card shows in another form. */
 export function Facts({ facts, run }: { facts: string[]; run: RunView | null }): ReactNode {
   const charted = run?.state === 'awaiting_approval' ? (run.preview?.breakdown ?? []) : [];
   const starts = charted.map(({ field, values }) => `${field}: ${values[0]?.value} `);
   if (run && run.state !== 'awaiting_approval') starts.push('The rest: ');
-  const shown = facts
-    .map((fact) => fact.replace(forTerminals, ''))
-    .filter((fact) => fact && fact !== run?.notice && !starts.some((start) => fact.startsWith(start)));
+  const shown = facts.filter((fact) => fact !== run?.notice && !starts.some((start) => fact.startsWith(start)));
   if (shown.length === 0) return null;
   return (
     <ul className="facts">

@@ -1,5 +1,6 @@
 import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactNode } from 'react';
+import { dryRunNotice } from '../../../domain/report/progress.js';
 import { counted } from '../../../domain/words.js';
 import { Breakdown } from '../parts/bars.js';
 import { Failure } from '../parts/states.js';
@@ -46,7 +47,7 @@ export function LivePreview({ job, isWhole }: { job: object | null; isWhole: boo
 function Sample({ run }: { run: RunView }): ReactNode {
   return (
     <>
-      <Facts facts={run.report.facts} run={run} />
+      <Facts facts={run.report.facts.filter((fact) => fact !== dryRunNotice)} run={run} />
       {run.report.lists.map(({ title, total, first: items }) => {
         const fields = [...new Set(items.flatMap(({ after }) => Object.keys(after ?? {})))];
         const columns = columnsOf({ items, fields, reversible: items.some(({ before }) => before) });
