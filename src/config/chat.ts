@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { type Role, roleSchema } from '../domain/access.js';
-import { parseUrl } from './connections/endpoint.js';
+import { parseUrl } from './endpoint.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 

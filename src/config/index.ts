@@ -1,8 +1,9 @@
 import { dirname, join, resolve } from 'node:path';
+import type { ConnectionSettings } from '../connectors/connector.js';
+import { connectorOf } from '../connectors/index.js';
 import { badInput } from '../domain/errors.js';
 import { type ApiSettings, apiSettings, publicUrlOf } from './api.js';
 import { type ChatSettings, chatSettings } from './chat.js';
-import { type ConnectionSettings, connectionSettings } from './connections/index.js';
 import { parseText } from './document/parse.js';
 import { readTextFile } from './document/text-file.js';
 import { type ModelSettings, modelSettings } from './model.js';
@@ -87,7 +88,7 @@ function parseConfig(file: string, text: string, env: Environment): Config {
     connectionTypes: new Map([...connections].map(([name, { type }]) => [name, type])),
     connection(name: string): ConnectionSettings {
       const entry = connections.get(name);
-      if (entry) return connectionSettings(name, entry, section('connections', name));
+      if (entry) return connectorOf(entry.type).settings(name, entry, section('connections', name));
       throw badInput(`There is no connection "${name}". ${file} names ${connectionNames.join(', ') || 'none'}.`);
     },
     jobs: new Map(Object.entries(data.jobs).map(([name, path]) => [name, resolve(directory, path)])),

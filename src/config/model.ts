@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type Endpoint, endpointOf, headerValue } from './connections/endpoint.js';
 import { durationSchema } from './duration.js';
+import { type Endpoint, endpointOf, headerValue } from './endpoint.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 

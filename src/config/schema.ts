@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { connectionSchema } from '../connectors/index.js';
 import { apiSchema } from './api.js';
 import { chatSchema } from './chat.js';
-import { connectionSchema } from './connections/index.js';
 import { durationSchema, timeoutSchema } from './duration.js';
 import { modelSchema } from './model.js';
 import { logSchema, metricsSchema } from './monitoring.js';
@@ -20,7 +20,7 @@ const timingSchema = z.strictObject({
 });
 
 export const configSchema = z.strictObject({
-  connections: z.record(connectionName, connectionSchema).default({}),
+  connections: z.record(connectionName, z.lazy(connectionSchema)).default({}),
   jobs: z.record(jobName, z.string().min(1)).default({}),
   tasks: z.string().min(1).optional(),
   model: modelSchema.optional(),

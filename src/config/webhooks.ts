@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { parseUrl } from './connections/endpoint.js';
+import { parseUrl } from './endpoint.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 

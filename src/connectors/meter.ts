@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { ConnectionSettings } from '../config/connections/index.js';
 import type { Effect } from '../domain/effect/effect.js';
 import { longestRateLimitMs } from '../domain/effect/table.js';
 import { HoldpointError } from '../domain/errors.js';
@@ -18,14 +17,15 @@ const mostPaid = 2 * limits.itemsAtOnce;
 export class Meter {
   readonly limit: RateLimit;
   private readonly name: string;
-  private readonly shared: RateLimits | undefined;
   /** Requests that have had their turn and are not made yet. */
   private paid = 0;
 
-  constructor({ name, identity, perSecond }: ConnectionSettings, shared?: RateLimits) {
+  constructor(
+    { name, identity, perSecond }: { name: string; identity: string; perSecond?: number },
+    private readonly shared?: RateLimits,
+  ) {
     this.name = name;
     this.limit = { key: `${name} ${identity}`, intervalMs: perSecond ? 1000 / perSecond : 0 };
-    this.shared = shared;
   }
 
   /** Waits in place for the turn of one read. */
@@ -60,16 +60,13 @@ export class Meter {
 }
 
 /** Makes the effect's own reads wait for a turn. The engine takes the turns of its calls, before their intents. */
-export function withMeteredReads(effect: Effect, settings: ConnectionSettings, meter: Meter): Effect {
-  // A mail server's receipts are on another server, and its check sends no mail.
-  if (settings.perSecond === undefined || settings.type === 'smtp') return effect;
+export function withMeteredReads(effect: Effect, meter: Meter, unmetered: readonly string[] = []): Effect {
+  if (meter.limit.intervalMs === 0) return effect;
   const { check, lookUpReceipt } = effect;
-  const checksByRequest = settings.type !== 'http' || settings.check !== null;
-  return {
-    ...effect,
-    ...(checksByRequest && { check: () => meter.awaitTurn().then(check) }),
-    ...(lookUpReceipt && {
-      lookUpReceipt: (content, key) => meter.awaitTurn().then(() => lookUpReceipt(content, key)),
-    }),
-  };
+  const metered = { ...effect };
+  if (!unmetered.includes('check')) metered.check = () => meter.awaitTurn().then(check);
+  if (lookUpReceipt && !unmetered.includes('lookUpReceipt')) {
+    metered.lookUpReceipt = (content, key) => meter.awaitTurn().then(() => lookUpReceipt(content, key));
+  }
+  return metered;
 }

@@ -1,9 +1,9 @@
-import type { ProviderSettings } from '../config/connections/provider.js';
 import type { Answer } from '../domain/connector.js';
 import type { Effect, Receipt } from '../domain/effect/effect.js';
 import { HoldpointError, messageOf } from '../domain/errors.js';
 import { type Row, toText } from '../domain/value.js';
 import { shorten } from '../domain/words.js';
+import type { ConnectionSettings } from './connector.js';
 
 type Redact = (text: string) => string;
 
@@ -12,7 +12,7 @@ const maxLength = 500;
 const distinctLength = 8;
 
 /** The one way out for a provider's words, so that no connector can forget to clean them. */
-export function withoutSecrets(effect: Effect, { name, secrets }: ProviderSettings): Effect {
+export function withoutSecrets(effect: Effect, { name, secrets = [] }: ConnectionSettings): Effect {
   const redact = redactor(secrets);
   const sentence = sentenceWithout(secrets);
   // A new error, as the old one's stack, cause and properties may hold the secret too.

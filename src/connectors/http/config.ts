@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { type Endpoint, endpointOf, headerValue, namesCredential } from '../../config/connections/endpoint.js';
-import { type ProviderSettings, providerSchema, providerSettings } from '../../config/connections/provider.js';
 import { durationSchema } from '../../config/duration.js';
+import { type Endpoint, endpointOf, headerValue, namesCredential } from '../../config/endpoint.js';
 import type { Section } from '../../config/section.js';
-import { expandableSchema } from '../../config/variables.js';
-import { pathSchema as path, type RestSettings, restSchema, restSettings } from './rest/config.js';
+import { expandableSchema, variablesIn } from '../../config/variables.js';
+import { guardsOf } from '../connector.js';
+import { type ProviderSettings, providerSchema, providerSettings } from '../provider.js';
+import { pathSchema as path, type Resource, restSchema } from './rest/config.js';
 
 const headerName = z
   .string()
@@ -50,8 +51,10 @@ export const httpSchema = z
 
 export type HttpReceipts = z.infer<typeof receiptsSchema>;
 
-export interface HttpSettings extends ProviderSettings, RestSettings {
-  type: 'http';
+export interface HttpSettings extends ProviderSettings {
+  resources: Record<string, Resource>;
+  /** How long after a record was read a write to it may still land. */
+  settleMs: number;
   endpoint: Endpoint;
   idempotency: { header: string; keptForMs: number } | null;
   receipts: HttpReceipts | null;
@@ -60,32 +63,28 @@ export interface HttpSettings extends ProviderSettings, RestSettings {
   check: string | null;
 }
 
-/** `headerVariables` are the environment variables that the headers read. Their values count as secrets. */
-export function httpSettings(
-  name: string,
-  entry: z.infer<typeof httpSchema>,
-  section: Section,
-  headerVariables: string[],
-): HttpSettings {
+export function httpSettings(name: string, written: z.infer<typeof httpSchema>, section: Section): HttpSettings {
+  const entry = section.expand(written);
   const endpoint = endpointOf(entry.url, section, ['url']);
   for (const [header, text] of Object.entries(entry.headers ?? {})) {
     const value = headerValue(text, section, ['headers', header]);
     endpoint.headers[header.toLowerCase()] = value;
     if (namesCredential(header)) endpoint.secrets.push(...credentialsIn(value));
   }
-  const fromEnvironment = headerVariables.map((variable) => section.env[variable]?.trim() ?? '');
+  const fromEnvironment = variablesIn(written.headers).map((variable) => section.env[variable]?.trim() ?? '');
   // A short value in a header with a harmless name is a version or a region, which answers may well hold.
   endpoint.secrets.push(...fromEnvironment.filter((value) => value.length >= 8));
   const { idempotency } = entry;
   return {
-    type: 'http',
     endpoint,
     idempotency: idempotency ? { header: idempotency.header, keptForMs: idempotency.keptFor } : null,
     receipts: entry.receipts ?? null,
     safe: entry.replay === 'safe',
     check: entry.check ?? null,
     ...providerSettings(name, entry, endpoint),
-    ...restSettings(entry),
+    resources: entry.resources ?? {},
+    settleMs: entry.settleTime ?? 60_000,
+    ...guardsOf(entry),
   };
 }
 

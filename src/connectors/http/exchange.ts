@@ -1,7 +1,7 @@
 import { type IncomingHttpHeaders, type IncomingMessage, request as plainRequest } from 'node:http';
 import { request as tlsRequest } from 'node:https';
 import type { Socket } from 'node:net';
-import type { Endpoint } from '../../config/connections/endpoint.js';
+import type { Endpoint } from '../../config/endpoint.js';
 import type { Answer } from '../../domain/connector.js';
 import { type ExactJson, parseExactJson } from '../../domain/effect/exact-json.js';
 import { messageOf } from '../../domain/errors.js';

@@ -7,14 +7,16 @@ import {
   type OrderTest,
   type Test,
 } from '../../domain/condition/tree.js';
-import { columnSql, int64, joined, type Parameters } from '../sql/condition-parts.js';
+import { columnSql, type Dialect, int64, joined, type Parameters } from '../sql/condition.js';
 
 const integerTypes = /^(smallint|integer|bigint)$/;
 const floatTypes = /^(real|double precision)$/;
 /** The types of kind `text` that accept any text. The rest are enums. */
 const stringTypes = /^(text|name|character varying|character|bpchar|(.+\.)?citext)(\(\d+\))?$/;
 
-export function postgresTest(test: Test, parameters: Parameters): string {
+export const postgresDialect: Dialect = { placeholder: (position) => `$${position}`, testSql };
+
+function testSql(test: Test, parameters: Parameters): string {
   switch (test.op) {
     case 'null':
       return nullSql(test.field, test.negated);

@@ -1,6 +1,7 @@
 import type { Column } from '../../domain/column.js';
 import { type Description, quoteName } from '../sql/driver.js';
 import { chooseTable, type NamedTable } from '../sql/table-name.js';
+import { batchStatements } from './batch.js';
 import { inTransaction, type Session } from './session.js';
 import { builtInKind, canHold, toParameter } from './values.js';
 
@@ -90,7 +91,7 @@ export async function describeTable(session: Session, name: string): Promise<Des
   const attributes = await session.catalogue<Attribute>(attributesSql, [table.id]);
   const keys = await session.catalogue<{ isPrimary: boolean; fields: string[] }>(uniqueKeysSql, [table.id]);
   const casts = new Map(attributes.map((attribute) => [attribute.name, attribute.cast]));
-  return {
+  const description: Description = {
     shape: {
       name: table.spellings[0],
       columns: attributes.map(toColumn),
@@ -104,14 +105,10 @@ export async function describeTable(session: Session, name: string): Promise<Des
     updateVerb: 'update',
     lockClause: 'for no key update',
     bind: (value, column, parameters) => `$${parameters.push(toParameter(value, column))}::${casts.get(column.name)}`,
-    bindAll: (values, column, parameters) => ({
-      // The subquery hides how many there are, so the plan looks each up by its key.
-      array: `(select $${parameters.push(values.map((value) => toParameter(value, column)))}::text[])`,
-      cast: `::${casts.get(column.name)}`,
-    }),
     inTransaction,
     canHold,
   };
+  return { ...description, batch: batchStatements(description, casts) };
 }
 
 function toColumn({ name, type, typeId, isText, nullable, generated }: Attribute): Column {

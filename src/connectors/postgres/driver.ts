@@ -1,6 +1,6 @@
 import type { Pool, PoolClient } from 'pg';
 import type { Column } from '../../domain/column.js';
-import type { Answer } from '../../domain/connector.js';
+import type { Answer, Database } from '../../domain/connector.js';
 import type { Row, Value } from '../../domain/value.js';
 import {
   type Description,
@@ -11,14 +11,15 @@ import {
   type Transaction,
 } from '../sql/driver.js';
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
+import { sqlDatabase } from '../sql/table.js';
+import { postgresDialect } from './condition.js';
 import { databaseIdOf, describeTable, listTables } from './describe.js';
 import { isPooled, nameSession } from './pooler.js';
 import { convertValues, foreignKeysOf } from './predict.js';
 import { toRefused } from './refusals.js';
 import { Session } from './session.js';
 
-export interface PostgresSettings {
-  type: 'postgres';
+interface PostgresSettings {
   url: string;
   lockTimeoutMs?: number;
   statementTimeoutMs?: number;
@@ -33,8 +34,12 @@ const silenceMarginMs = 5000;
 /** An unescaped "/" or "#" in a password would move part of it into names that error messages show. */
 const wellFormedUrl = /^(postgres(ql)?:\/\/[^/?#]*|socket:(\/\/[^/?#]*)?)(\/[^@?#]*)?(\?[^#=@]*(=[^#]*)?)?$/i;
 
-export class PostgresDriver implements Driver {
-  readonly dialect = 'postgres';
+export function openPostgres(settings: PostgresSettings): Database {
+  return sqlDatabase(new PostgresDriver(settings));
+}
+
+class PostgresDriver implements Driver {
+  readonly dialect = postgresDialect;
   readonly mostAtOnce = mostConnections;
   private readonly settings: Required<PostgresSettings>;
   /** Whether each connection that has been set up leads to a pooler. */

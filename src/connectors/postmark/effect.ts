@@ -1,4 +1,3 @@
-import type { PostmarkSettings } from '../../config/connections/mail-api.js';
 import type { Answer } from '../../domain/connector.js';
 import { recipientOf } from '../../domain/effect/actions.js';
 import type { Effect, Receipt } from '../../domain/effect/effect.js';
@@ -7,7 +6,10 @@ import { mailboxText } from '../../domain/effect/mailbox.js';
 import type { Row } from '../../domain/value.js';
 import { exchange, type Reply } from '../http/exchange.js';
 import { isRateLimit, isSuccess, read, refusalOf } from '../http/status.js';
+import type { MailApiSettings } from '../mail/config.js';
 import { mailOf } from '../mail/mail.js';
+
+export type PostmarkSettings = MailApiSettings & { stream: string };
 
 const metadataName = 'holdpoint';
 const invalidRequest = '300';

@@ -1,4 +1,3 @@
-import type { ResendSettings } from '../../config/connections/mail-api.js';
 import type { Answer } from '../../domain/connector.js';
 import { recipientOf } from '../../domain/effect/actions.js';
 import type { Effect, Receipt } from '../../domain/effect/effect.js';
@@ -7,13 +6,14 @@ import { mailboxText } from '../../domain/effect/mailbox.js';
 import type { Row } from '../../domain/value.js';
 import { exchange, type Reply } from '../http/exchange.js';
 import { isRateLimit, isSuccess, read, refusalOf, replyText } from '../http/status.js';
+import type { MailApiSettings } from '../mail/config.js';
 import { mailOf } from '../mail/mail.js';
 
 const keysKeptForMs = 24 * 3_600_000;
 /** A used-up quota comes as a 429, but it lasts too long for a run to wait it out unnoticed. */
 const accountFaults = new Set(['daily_quota_exceeded', 'monthly_quota_exceeded', 'invalid_from_address']);
 
-export function resendEffect(settings: ResendSettings): Effect {
+export function resendEffect(settings: MailApiSettings): Effect {
   return {
     replay: { class: 'keyed', keptForMs: keysKeptForMs },
     async check(): Promise<void> {
@@ -26,7 +26,7 @@ export function resendEffect(settings: ResendSettings): Effect {
   };
 }
 
-async function send(settings: ResendSettings, content: Row, key: string): Promise<Answer<Receipt>> {
+async function send(settings: MailApiSettings, content: Row, key: string): Promise<Answer<Receipt>> {
   const { to, subject, text, html, replyTo } = mailOf(content);
   const answer = await exchange(settings, {
     method: 'POST',

@@ -1,14 +1,10 @@
 import { z } from 'zod';
-import { type Endpoint, endpointOf } from '../../config/connections/endpoint.js';
-import {
-  type ProviderSettings,
-  providerSchema,
-  providerSettings,
-  senderOf,
-} from '../../config/connections/provider.js';
+import { type Endpoint, endpointOf } from '../../config/endpoint.js';
 import type { Section } from '../../config/section.js';
 import { expandableSchema } from '../../config/variables.js';
 import type { Mailbox } from '../../domain/effect/mailbox.js';
+import { senderOf } from '../mail/config.js';
+import { type ProviderSettings, providerSchema, providerSettings } from '../provider.js';
 import { type MailServer, mailServerOf, mailServerSchema } from './mail-server.js';
 
 const receiptsSchema = z.discriminatedUnion(
@@ -28,7 +24,7 @@ export const smtpSchema = z.strictObject({
   ...providerSchema.shape,
 });
 
-export type MailpitReceipts = Endpoint & { type: 'mailpit' };
+type MailpitReceipts = Endpoint & { type: 'mailpit' };
 
 export interface ImapReceipts extends MailServer {
   type: 'imap';
@@ -37,18 +33,17 @@ export interface ImapReceipts extends MailServer {
 }
 
 export interface SmtpSettings extends ProviderSettings {
-  type: 'smtp';
   server: MailServer;
   from: Mailbox;
   receipts: MailpitReceipts | ImapReceipts | null;
 }
 
-export function smtpSettings(name: string, entry: z.infer<typeof smtpSchema>, section: Section): SmtpSettings {
+export function smtpSettings(name: string, written: z.infer<typeof smtpSchema>, section: Section): SmtpSettings {
+  const entry = section.expand(written);
   const server = mailServerOf('smtp', entry, section, []);
   const receipts = entry.receipts ? receiptsOf(entry.receipts, section) : null;
   const secrets = [...server.secrets, ...(receipts?.secrets ?? [])];
   return {
-    type: 'smtp',
     server,
     from: senderOf(entry.from, section),
     receipts,

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { type Login, parseUrl } from '../../config/connections/endpoint.js';
 import type { KeyPath } from '../../config/document/problem.js';
+import { type Login, parseUrl } from '../../config/endpoint.js';
 import type { Section } from '../../config/section.js';
 import { readPem } from '../../config/temporal-tls.js';
 import { expandableSchema } from '../../config/variables.js';

@@ -1,11 +1,15 @@
-import type { Condition, Test } from '../../domain/condition/tree.js';
+import type { Condition, Field, Test } from '../../domain/condition/tree.js';
 import { badInput } from '../../domain/errors.js';
-import { postgresTest } from '../postgres/condition.js';
-import { sqliteTest } from '../sqlite/condition.js';
-import { joined, Parameters } from './condition-parts.js';
 
 /** SQLite binds 32,766 at most, and the caller's query needs some too. */
 const mostParameters = 32_000;
+
+/** How one database spells a condition. */
+export interface Dialect {
+  /** Stands for a statement's parameter, counted from 1. */
+  placeholder(position: number): string;
+  testSql(test: Test, parameters: Parameters): string;
+}
 
 /**
  * SQL for a WHERE clause, true for exactly the rows that `matches` accepts.
@@ -13,16 +17,50 @@ const mostParameters = 32_000;
  */
 export function compileCondition(
   condition: Condition,
-  dialect: 'sqlite' | 'postgres',
+  dialect: Dialect,
   firstParameter = 1,
 ): { sql: string; parameters: unknown[] } {
-  const parameters = new Parameters(dialect === 'sqlite' ? () => '?' : (index) => `$${firstParameter + index}`);
-  const compileTest: (test: Test, parameters: Parameters) => string = dialect === 'sqlite' ? sqliteTest : postgresTest;
+  const parameters = new Parameters((index) => dialect.placeholder(firstParameter + index));
   const compile = (part: Condition): string =>
-    'parts' in part ? joined(part.op, part.parts.map(compile)) : compileTest(part, parameters);
+    'parts' in part ? joined(part.op, part.parts.map(compile)) : dialect.testSql(part, parameters);
   const sql = `(${compile(condition)})`;
   if (parameters.values.length > mostParameters) {
     throw badInput(`the condition needs more than ${mostParameters} separate values; gather them in \`in\` lists`);
   }
   return { sql, parameters: parameters.values };
+}
+
+/** Collects bound values. Bind them in the order in which they stand in the SQL. */
+export class Parameters {
+  readonly values: unknown[] = [];
+
+  constructor(private readonly placeholder: (index: number) => string) {}
+
+  bind(value: unknown): string {
+    return this.placeholder(this.values.push(value) - 1);
+  }
+
+  /** Whether there is room to bind values a second time, for a looser test that an index can answer. */
+  get plentiful(): boolean {
+    return this.values.length < 1000;
+  }
+}
+
+export function columnSql(field: Field): string {
+  return `"${field.name.replaceAll('"', '""')}"`;
+}
+
+/** Halves a long chain, because SQLite counts each link as a level and stops at 1,000. */
+export function joined(op: 'and' | 'or', parts: string[]): string {
+  if (parts.length <= 1) return parts[0] ?? (op === 'and' ? '1 = 1' : '1 = 0');
+  const half = parts.length >> 1;
+  const links = parts.length <= 4 ? parts : [joined(op, parts.slice(0, half)), joined(op, parts.slice(half))];
+  return `(${links.join(` ${op} `)})`;
+}
+
+/** The 64-bit integer that a literal's digits spell, or null. */
+export function int64(digits: string): bigint | null {
+  if (!/^-?\d{1,19}$/.test(digits)) return null;
+  const integer = BigInt(digits);
+  return BigInt.asIntN(64, integer) === integer ? integer : null;
 }

@@ -1,6 +1,7 @@
 import type { Column } from '../../domain/column.js';
-import type { Answer, Store, TableShape } from '../../domain/connector.js';
+import type { Answer, Store, TableShape, Write } from '../../domain/connector.js';
 import { type Row, setField, type Value } from '../../domain/value.js';
+import type { Dialect } from './condition.js';
 
 export const defaultLockTimeoutMs = 2000;
 
@@ -46,10 +47,18 @@ export interface Description extends Pick<Store, 'hidesRows'> {
   lockClause: string;
   /** Appends the value to `parameters` and returns the SQL that stands for it. */
   bind(value: Value, column: Column, parameters: unknown[]): string;
-  /** Offered where statements cost round trips: appends a column's values as one array of texts, and gives both casts. */
-  bindAll?(values: Value[], column: Column, parameters: unknown[]): { array: string; cast: string };
+  /** Offered where statements cost round trips. */
+  batch?: BatchStatements;
   /** False if the value is plainly not of the column's type, so that no row can hold it. */
   canHold(value: Value, column: Column): boolean;
+}
+
+/** Statements for many rows at once. `column` looks a field up, and refuses one that the table lacks. */
+export interface BatchStatements {
+  /** Gives a row for each key in their order, all null where there is none, and a further one where there are several. */
+  select(fields: string[], keys: Row[], locks: boolean, column: (field: string) => Column): Selection;
+  /** All of the writes set the same fields. */
+  update(writes: readonly Write[], column: (field: string) => Column): Statement;
 }
 
 export interface Transaction {
@@ -65,7 +74,7 @@ export interface Transaction {
 
 /** What differs between databases. Methods throw `Refused` when they certainly had no effect. */
 export interface Driver {
-  readonly dialect: 'sqlite' | 'postgres';
+  readonly dialect: Dialect;
   /** How many transactions it can have open. */
   readonly mostAtOnce: number;
   describe(name: string): Promise<Description>;

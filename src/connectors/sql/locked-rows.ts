@@ -2,7 +2,7 @@ import type { Answer, LockedRows, Write } from '../../domain/connector.js';
 import { type Row, sameRow } from '../../domain/value.js';
 import type { Selection, Transaction } from './driver.js';
 import { answer } from './refused.js';
-import { heeded, RowSteps } from './row-steps.js';
+import { pipelined, RowSteps } from './row-steps.js';
 import type { Statements } from './statements.js';
 
 /** A write that was sent before anyone had seen its row. */
@@ -81,8 +81,8 @@ export class OpenRows implements LockedRows {
     const [committed, transaction] = this.steps.transaction.chain();
     const steps = new RowSteps(transaction, this.steps.statements);
     const rows = steps.lock(next.key).then((row) => [row]);
-    const tried = { key: next.key, values: next.values, stored: heeded(steps.write(next)) };
-    return [answer(() => committed.then(() => null)), heeded(answer(() => opened(steps, rows, tried)))];
+    const tried = { key: next.key, values: next.values, stored: pipelined(steps.write(next)) };
+    return [answer(() => committed.then(() => null)), pipelined(answer(() => opened(steps, rows, tried)))];
   }
 
   private change<T>(work: () => Promise<T>): Promise<Answer<T>> {

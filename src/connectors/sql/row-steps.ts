@@ -1,6 +1,6 @@
 import type { Write } from '../../domain/connector.js';
 import { fieldOf, keyText, pick, type Row } from '../../domain/value.js';
-import type { Statement, Transaction } from './driver.js';
+import type { BatchStatements, Statement, Transaction } from './driver.js';
 import { itemRefused } from './refused.js';
 import type { Statements } from './statements.js';
 
@@ -23,10 +23,10 @@ export class RowSteps {
   async lockAll(keys: Row[]): Promise<(Row | null)[]> {
     const rows: (Row | null)[] = keys.map(() => null);
     const ordered = inLockOrder(keys);
+    const { batch, fields, column } = this.statements;
+    const orderedKeys = ordered.map(({ key }) => key);
     const found =
-      keys.length > 1 && this.statements.takesArrays
-        ? await this.transaction.select(this.statements.lockAll(ordered.map(({ key }) => key)))
-        : [];
+      batch && keys.length > 1 ? await this.transaction.select(batch.select(fields, orderedKeys, true, column)) : [];
     // If a key has several rows, only asking for each tells which.
     for (const [place, { key, index }] of ordered.entries()) {
       rows[index] = found.length === keys.length ? ifFound(found[place], key) : await this.lock(key);
@@ -50,19 +50,22 @@ export class RowSteps {
 
   async writeAll(writes: readonly Write[]): Promise<Row[]> {
     const stored: Row[] = [];
-    for (const alike of this.statements.takesArrays ? inStretches(writes) : writes.map((write) => [write])) {
+    const { batch } = this.statements;
+    for (const alike of withSameFields(writes)) {
       const [first, second] = alike;
-      if (first && second && Object.keys(first.values).length > 0)
-        stored.push(...(await this.writeAlike(alike, first)));
+      if (batch && first && second && Object.keys(first.values).length > 0)
+        stored.push(...(await this.writeAlike(batch, alike, first)));
       else for (const write of alike) stored.push(await this.write(write));
     }
     return stored;
   }
 
-  private async writeAlike(writes: Write[], first: Write): Promise<Row[]> {
+  private async writeAlike(batch: BatchStatements, writes: Write[], first: Write): Promise<Row[]> {
     const fields = first.readsWhole ? this.statements.fields : Object.keys(first.values);
-    const [changed, stored] = await this.updateThen(this.statements.updateAll(writes), () =>
-      this.transaction.select(this.statements.readBackAll(writes.map(keyAfter), fields)),
+    const { column } = this.statements;
+    const withKey = [...new Set([...fields, ...Object.keys(first.key)])];
+    const [changed, stored] = await this.updateThen(batch.update(writes, column), () =>
+      this.transaction.select(batch.select(withKey, writes.map(keyAfter), false, column)),
     );
     const isWhole =
       changed === writes.length && stored.length === changed && stored.every((row) => ifFound(row, first.key));
@@ -74,13 +77,13 @@ export class RowSteps {
   private async updateThen(update: Statement, readBack: () => Promise<Row[]>): Promise<[number, Row[]]> {
     const updating = this.transaction.update(update);
     if (!this.transaction.chain) return [await updating, await readBack()];
-    const reading = heeded(readBack());
+    const reading = pipelined(readBack());
     return [await updating, await reading];
   }
 }
 
 /** For a statement sent behind another: if that fails, so does this one, and the first error is the one that counts. */
-export function heeded<T>(answer: Promise<T>): Promise<T> {
+export function pipelined<T>(answer: Promise<T>): Promise<T> {
   answer.catch(() => {});
   return answer;
 }
@@ -102,16 +105,16 @@ function inLockOrder(keys: Row[]): { key: Row; index: number }[] {
 }
 
 /** Neighbours that set the same fields. */
-function inStretches(writes: readonly Write[]): Write[][] {
-  const stretches: Write[][] = [];
+function withSameFields(writes: readonly Write[]): Write[][] {
+  const groups: Write[][] = [];
   let fieldsBefore: string | undefined;
   for (const write of writes) {
     const fields = Object.keys(write.values).join('\0');
-    if (fields === fieldsBefore) stretches.at(-1)?.push(write);
-    else stretches.push([write]);
+    if (fields === fieldsBefore) groups.at(-1)?.push(write);
+    else groups.push([write]);
     fieldsBefore = fields;
   }
-  return stretches;
+  return groups;
 }
 
 function severalRows(key: Row): Error {

@@ -1,6 +1,6 @@
 import type { Column } from '../../domain/column.js';
-import type { Scan, Write } from '../../domain/connector.js';
-import { fieldOf, type Row, storedIn, type Value } from '../../domain/value.js';
+import type { Scan } from '../../domain/connector.js';
+import { fieldOf, type Row } from '../../domain/value.js';
 import { type Description, quoteName, type Selection, type Statement, type UniqueKey } from './driver.js';
 import { connectionRefused } from './refused.js';
 
@@ -32,11 +32,11 @@ export class Statements {
     return [...this.columnsByName.keys()];
   }
 
-  column(field: string): Column {
+  readonly column = (field: string): Column => {
     const column = this.columnsByName.get(field);
     if (!column) throw connectionRefused(`The table ${this.table.shape.name} has no column "${field}".`);
     return column;
-  }
+  };
 
   uniqueKey(fields: readonly string[]): UniqueKey | undefined {
     return this.table.uniqueKeys.find((key) => key.fields.every((field) => fields.includes(field)));
@@ -109,50 +109,8 @@ export class Statements {
     return { sql: inTransaction ? `${sql} and ${inTransaction}` : sql, parameters, preparedFor: version };
   }
 
-  /** Whether the statements for many rows at once can be had. */
-  get takesArrays(): boolean {
-    return this.table.bindAll !== undefined;
-  }
-
-  /** Gives a row for each key in their order, all null where there is none, and a further one where there are several. */
-  lockAll(keys: Row[]): Selection {
-    return this.byKeys(this.table.shape.columns, keys, this.table.lockClause);
-  }
-
-  readBackAll(keys: Row[], fields: string[]): Selection {
-    return this.byKeys(this.columns([...new Set([...fields, ...Object.keys(keys[0] ?? {})])]), keys, '');
-  }
-
-  /** All of the writes set the same fields. */
-  updateAll(writes: readonly Write[]): Statement {
-    const { updateVerb, quotedName, version } = this.table;
-    const given = new Given(this.table);
-    const where = this.equalsGiven(
-      given,
-      writes.map(({ key }) => key),
-    );
-    const assignments = Object.keys(writes[0]?.values ?? {}).map((field) => {
-      const values = writes.map((write) => storedIn(write.values, field));
-      return `${quoteName(field)} = ${given.add(values, this.column(field))}`;
-    });
-    const sql = `${updateVerb} ${quotedName} as target set ${assignments.join(', ')} from ${given.sql} where ${where}`;
-    return { sql, parameters: given.parameters, preparedFor: version };
-  }
-
-  private byKeys(columns: readonly Column[], keys: Row[], lockClause: string): Selection {
-    const given = new Given(this.table);
-    const names = columns.map(({ name }) => quoteName(name));
-    const one = `select ${names} from ${this.table.quotedName} as target where ${this.equalsGiven(given, keys)} limit 2`;
-    const all = `select found.* from ${given.sql} left join lateral (${one} ${lockClause}) as found on true order by given.place`;
-    return { columns, sql: `from (${all}) as in_order`, parameters: given.parameters, preparedFor: this.table.version };
-  }
-
-  private equalsGiven(given: Given, keys: Row[]): string {
-    const equalities = Object.keys(keys[0] ?? {}).map((field) => {
-      const values = keys.map((key) => fieldOf(key, field));
-      return `target.${quoteName(field)} = ${given.add(values, this.column(field))}`;
-    });
-    return equalities.join(' and ');
+  get batch(): Description['batch'] {
+    return this.table.batch;
   }
 
   /** A second row is enough to show that the key is not unique. */
@@ -194,24 +152,5 @@ export class Statements {
 
   private columns(fields: string[]): Column[] {
     return fields.map((field) => this.column(field));
-  }
-}
-
-/** Many rows' values as the table `given` of a statement, with one parameter for each column. */
-class Given {
-  readonly parameters: unknown[] = [];
-  private readonly arrays: string[] = [];
-
-  constructor(private readonly table: Description) {}
-
-  get sql(): string {
-    return `unnest(${this.arrays}) with ordinality as given (${this.arrays.map((_, index) => `value${index}`)}, place)`;
-  }
-
-  /** Returns the SQL that stands for one of the values. */
-  add(values: Value[], column: Column): string {
-    if (!this.table.bindAll) throw new Error('This database takes no arrays.');
-    const { array, cast } = this.table.bindAll(values, column, this.parameters);
-    return `given.value${this.arrays.push(array) - 1}${cast}`;
   }
 }

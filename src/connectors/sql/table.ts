@@ -1,5 +1,5 @@
 import type { Condition } from '../../domain/condition/index.js';
-import type { Answer, LockedRows, RowChange, Scan, Table, TableShape } from '../../domain/connector.js';
+import type { Answer, Database, LockedRows, RowChange, Scan, Table, TableShape } from '../../domain/connector.js';
 import { badInput } from '../../domain/errors.js';
 import { fieldOf, type Row } from '../../domain/value.js';
 import { compileCondition } from './condition.js';
@@ -12,7 +12,16 @@ import { type Filter, matchIndex, Statements } from './statements.js';
 /** SQLite takes 32,766 parameters in a statement, and each value is two. Fewer keep its pauses of the event loop short. */
 const valuesPerQuery = 5000;
 
-export class SqlTable implements Table {
+/** The driver connects on first use, and connects anew after a fault. */
+export function sqlDatabase(driver: Driver): Database {
+  return {
+    table: (name) => reading(async () => new SqlTable(driver, await driver.describe(name))),
+    tableNames: () => reading(() => driver.tableNames()),
+    close: () => driver.close(),
+  };
+}
+
+class SqlTable implements Table {
   readonly shape: TableShape;
   readonly mostAtOnce: number;
   readonly hidesRows?: boolean;

@@ -9,14 +9,16 @@ import {
   type OrderTest,
   type Test,
 } from '../../domain/condition/tree.js';
-import { columnSql, int64, joined, type Parameters } from '../sql/condition-parts.js';
+import { columnSql, type Dialect, int64, joined, type Parameters } from '../sql/condition.js';
 
 type Bound = string | bigint | number | Buffer;
 
 /** A longer list travels as one JSON parameter. */
 const longestPlainList = 16;
 
-export function sqliteTest(test: Test, parameters: Parameters): string {
+export const sqliteDialect: Dialect = { placeholder: () => '?', testSql };
+
+function testSql(test: Test, parameters: Parameters): string {
   switch (test.op) {
     case 'null':
       return `${columnSql(test.field)} is ${test.negated ? 'not null' : 'null'}`;

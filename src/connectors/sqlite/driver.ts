@@ -2,7 +2,7 @@ import { resolve } from 'node:path';
 import { Mutex, withTimeout } from 'async-mutex';
 import type Sqlite from 'better-sqlite3';
 import type { Column } from '../../domain/column.js';
-import type { Answer } from '../../domain/connector.js';
+import type { Answer, Database } from '../../domain/connector.js';
 import type { Row, Value } from '../../domain/value.js';
 import {
   type Description,
@@ -13,6 +13,8 @@ import {
   type Transaction,
 } from '../sql/driver.js';
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
+import { sqlDatabase } from '../sql/table.js';
+import { sqliteDialect } from './condition.js';
 import { describeTable, listTables } from './describe.js';
 import { identityOf, SqliteFile } from './file.js';
 import { isBusy, whenUnlocked } from './lock.js';
@@ -20,15 +22,18 @@ import { convertValue, foreignKeysOf, isStrict } from './predict.js';
 import { locked, toRefused } from './refusals.js';
 import { SqliteTransaction } from './transaction.js';
 
-export interface SqliteSettings {
-  type: 'sqlite';
+interface SqliteSettings {
   file: string;
   lockTimeoutMs?: number;
 }
 
+export function openSqlite(settings: SqliteSettings): Database {
+  return sqlDatabase(new SqliteDriver(settings));
+}
+
 /** All callers share one handle behind a mutex, so that none sees another's uncommitted write. */
-export class SqliteDriver implements Driver {
-  readonly dialect = 'sqlite';
+class SqliteDriver implements Driver {
+  readonly dialect = sqliteDialect;
   readonly mostAtOnce = 1;
   private readonly path: string;
   private readonly lockTimeoutMs: number;

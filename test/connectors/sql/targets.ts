@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { afterAll, beforeAll, onTestFinished } from 'vitest';
-import { type DatabaseSettings, openDatabase } from '../../../src/connectors/sql/index.js';
+import { openPostgres } from '../../../src/connectors/postgres/driver.js';
+import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import type { Answer, Table } from '../../../src/domain/connector.js';
 import type { Row } from '../../../src/domain/value.js';
 import { type PostgresServer, startPostgres } from '../../support/postgres.js';
@@ -13,8 +14,11 @@ export const itemRefusal = { ok: false, refusal: { scope: 'item', temporary: fal
 export const lastingFault = { ok: false, refusal: { scope: 'connection', temporary: false } };
 export const passingFault = { ok: false, refusal: { scope: 'connection', temporary: true } };
 
-export function open(settings: DatabaseSettings) {
-  const database = openDatabase(settings);
+type Settings =
+  ({ type: 'sqlite' } & Parameters<typeof openSqlite>[0]) | ({ type: 'postgres' } & Parameters<typeof openPostgres>[0]);
+
+export function open(settings: Settings) {
+  const database = settings.type === 'sqlite' ? openSqlite(settings) : openPostgres(settings);
   onTestFinished(() => database.close());
   return database;
 }

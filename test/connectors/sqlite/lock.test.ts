@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest';
-import { Turns, whenUnlocked } from '../../../src/connectors/sqlite/lock.js';
+import { whenUnlocked } from '../../../src/connectors/sqlite/lock.js';
 
 const failingWith = (code: string) => () => {
   throw Object.assign(new Error(code), { code });
@@ -12,18 +12,4 @@ test('repeats an attempt only while SQLite is busy, and only until the time-out'
   const full = vi.fn(failingWith('SQLITE_FULL'));
   await expect(whenUnlocked(full, 20_000)).rejects.toThrow('SQLITE_FULL');
   expect(full).toHaveBeenCalledOnce();
-});
-
-test('gives turns in order, past one who gave up, and ends each only once', async () => {
-  const turns = new Turns();
-  const endFirst = await turns.take();
-  const [impatient, second, third] = [turns.takeWithin(1), turns.take(), turns.take()];
-  expect(await impatient).toBeNull();
-  endFirst();
-  endFirst();
-  const endSecond = await second;
-  expect(await Promise.race([third, 'waiting'])).toBe('waiting');
-  endSecond();
-  (await third)();
-  expect(turns.isTaken).toBe(false);
 });

@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { postgresDialect } from '../../../src/connectors/postgres/condition.js';
 import { compileCondition } from '../../../src/connectors/sql/condition.js';
+import { sqliteDialect } from '../../../src/connectors/sqlite/condition.js';
 import {
   anyOf,
   equalsText,
@@ -143,6 +145,9 @@ test('equalsText quotes what needs it', () => {
   expect(equalsText(column('paid', 'boolean'), 1)).toBe('paid = true');
 });
 
-test.each(['sqlite', 'postgres'] as const)('values never enter %s SQL', (dialect) => {
+test.each([
+  ['sqlite', sqliteDialect],
+  ['postgres', postgresDialect],
+])('values never enter %s SQL', (_, dialect) => {
   expect(compileCondition(parse('status = :sneaky or note like :sneaky'), dialect).sql).not.toContain('1=1');
 });

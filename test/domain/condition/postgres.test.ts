@@ -4,8 +4,10 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { postgresDialect } from '../../../src/connectors/postgres/condition.js';
+import { openPostgres } from '../../../src/connectors/postgres/driver.js';
 import { compileCondition } from '../../../src/connectors/sql/condition.js';
-import { openDatabase } from '../../../src/connectors/sql/index.js';
+import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import { parseCondition } from '../../../src/domain/condition/index.js';
 import { quoteText } from '../../../src/domain/condition/text.js';
 import type { Database } from '../../../src/domain/connector.js';
@@ -107,7 +109,7 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
       create domain wrapped_mood as "Mood";
       create type couple as (a int, b int);
       ${Object.keys(groups).map(tableSql).join('')}`);
-    database = openDatabase({ type: 'postgres', url: server.url });
+    database = openPostgres({ url: server.url });
   });
 
   afterAll(async () => {
@@ -124,7 +126,7 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
     const folder = mkdtempSync(join(tmpdir(), 'holdpoint-condition-'));
     const file = join(folder, 'test.db');
     new Sqlite(file).exec(tableSql('portable')).close();
-    const sqlite = openDatabase({ type: 'sqlite', file });
+    const sqlite = openSqlite({ file });
     onTestFinished(() => sqlite.close().then(() => rmSync(folder, { recursive: true })));
     await expectAgreement([await database.table('portable'), await sqlite.table('portable')], literalsOf('portable'));
   });
@@ -143,7 +145,11 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
     ),
   )('an index answers = on %s', async (field, group = '', literal) => {
     const { shape } = await database.table(group);
-    const { sql, parameters } = compileCondition(parseCondition(`${field} = ${literal}`, shape.columns), 'postgres', 2);
+    const { sql, parameters } = compileCondition(
+      parseCondition(`${field} = ${literal}`, shape.columns),
+      postgresDialect,
+      2,
+    );
     await raw.query(`create index on ${group} (${field}); set enable_seqscan = off`);
     const plan = await raw.query(`explain select $1::int from ${group} where ${sql}`, [0, ...parameters]);
     expect(JSON.stringify(plan.rows)).toMatch(/Index Cond/);

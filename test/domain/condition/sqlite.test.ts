@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import { afterAll, expect, test } from 'vitest';
 import { compileCondition } from '../../../src/connectors/sql/condition.js';
-import { openDatabase } from '../../../src/connectors/sql/index.js';
+import { sqliteDialect } from '../../../src/connectors/sqlite/condition.js';
+import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import { parseCondition } from '../../../src/domain/condition/index.js';
 import { quoteText } from '../../../src/domain/condition/text.js';
 import {
@@ -64,7 +65,7 @@ raw.exec(`
   insert into indexed_copy select * from bare;
   create table orders (id integer primary key, day datetime, price real);
   insert into orders values (1, '1996-07-04', 5), (2, '1997-01-02', 'n/a'), (3, null, 500);`);
-const database = openDatabase({ type: 'sqlite', file });
+const database = openSqlite({ file });
 
 afterAll(async () => {
   await database.close();
@@ -104,7 +105,7 @@ test.each([
   `whole in (${[...Array(50).keys()]})`,
 ])('an index answers %s', async (text) => {
   const { shape } = await database.table('indexed_copy');
-  const { sql, parameters } = compileCondition(parseCondition(text, shape.columns), 'sqlite');
+  const { sql, parameters } = compileCondition(parseCondition(text, shape.columns), sqliteDialect);
   const plan = raw.prepare(`explain query plan select * from indexed_copy where ${sql}`).all(...parameters);
   expect(JSON.stringify(plan)).toMatch(/SEARCH indexed_copy USING INDEX/);
 });

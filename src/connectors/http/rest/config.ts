@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { durationSchema } from '../../../config/duration.js';
-import { databaseSchema } from '../../sql/config.js';
+import { guardsSchema } from '../../connector.js';
 
 export const pathSchema = z
   .string()
@@ -41,29 +41,10 @@ const resourceSchema = z.strictObject({
 });
 
 /** The keys of an `http` connection that make tables of its resources. */
-export const restSchema = databaseSchema.omit({ lockTimeout: true, rateLimit: true }).extend({
+export const restSchema = guardsSchema.extend({
   resources: z.record(name, resourceSchema).optional(),
   settleTime: durationSchema.pipe(z.number().min(1000, 'must be at least 1s')).optional(),
 });
 
 export type Resource = z.infer<typeof resourceSchema>;
 export type FieldType = NonNullable<Resource['fields']>[string];
-
-export interface RestSettings {
-  resources: Record<string, Resource>;
-  /** How long after a record was read a write to it may still land. */
-  settleMs: number;
-  readOnly: boolean;
-  tables: string[] | null;
-  writable: string[] | null;
-}
-
-export function restSettings(entry: z.infer<typeof restSchema>): RestSettings {
-  return {
-    resources: entry.resources ?? {},
-    settleMs: entry.settleTime ?? 60_000,
-    readOnly: entry.readOnly ?? false,
-    tables: entry.tables ?? null,
-    writable: entry.writable ?? null,
-  };
-}

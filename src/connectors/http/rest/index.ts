@@ -56,8 +56,3 @@ export class RestDatabase implements Database {
     return columns;
   }
 }
-
-/** Where a resource's records are. A run stores it, to notice a resource that was pointed elsewhere. */
-export function resourceIdentity({ identity, resources }: HttpSettings, name: string): string {
-  return `${identity}${resources[name]?.path.replace(/\?.*/, '') ?? ''}`;
-}

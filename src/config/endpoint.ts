@@ -1,6 +1,6 @@
-import { digestOf } from '../../domain/digest.js';
-import type { KeyPath } from '../document/problem.js';
-import type { Section } from '../section.js';
+import { digestOf } from '../domain/digest.js';
+import type { KeyPath } from './document/problem.js';
+import type { Section } from './section.js';
 
 export interface Login {
   user: string;

@@ -1,0 +1,39 @@
+import type { z } from 'zod';
+import { checkEffect, listedTables } from '../check.js';
+import type { Connector } from '../connector.js';
+import { type HttpSettings, httpSchema, httpSettings } from './config.js';
+
+const hasResources = ({ resources }: HttpSettings): boolean => Object.keys(resources).length > 0;
+
+export const http: Connector<z.infer<typeof httpSchema>, HttpSettings> = {
+  schema: httpSchema,
+  settings: httpSettings,
+  tables: {
+    open: async (settings, meter) => new (await import('./rest/index.js')).RestDatabase(settings, meter),
+    whyNone: (settings) => (hasResources(settings) ? null : 'declares no `resources`'),
+    locate: ({ identity, resources }, table) => ({
+      identity: `${identity}${resources[table]?.path.replace(/\?.*/, '') ?? ''}`,
+      rest: true,
+    }),
+  },
+  effects: {
+    action: 'request',
+    open: async (settings) => (await import('./effect.js')).httpEffect(settings),
+    // Without a path to check, it only connects.
+    unmetered: ({ check }) => (check === null ? ['check'] : []),
+  },
+  async check(settings, connection) {
+    const { identity, check, receipts } = settings;
+    if (!hasResources(settings)) {
+      return checkEffect(settings, connection, check === null ? ' (reached; give `check` to try the login)' : '');
+    }
+    if (check !== null || receipts) await checkEffect(settings, connection);
+    const names = await connection.tableNames();
+    for (const name of names) {
+      // Declared fields need no request, so the first rows are read.
+      const table = await connection.table(name);
+      for await (const _rows of table.list?.(null) ?? []) break;
+    }
+    return `${identity}, ${listedTables(settings, names, 'resource')}`;
+  },
+};
