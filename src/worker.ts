@@ -19,6 +19,7 @@ import { endStates, runStates } from './domain/run/run.js';
 import { Ledger } from './ledger/ledger.js';
 import { Deliverers } from './runtime/deliverers.js';
 import { adoptWorker } from './runtime/embedded/index.js';
+import { throughTestSeam } from './runtime/test-seam.js';
 import type { LoadDeliverer } from './surfaces/service.js';
 
 export { tolerantCodec };
@@ -120,8 +121,12 @@ async function open(
   const notify = options.onNotice ?? ((notice: string) => console.error(notice));
   const watched = watchConfig(options.config);
   const config = watched();
-  const ledger = await Ledger.open(config.ledger());
-  const connections = new Connections((name) => watched().connection(name), { limits: ledger.rateLimits });
+  const opened = await Ledger.open(config.ledger());
+  const parts = throughTestSeam(config.directory, {
+    ledger: opened,
+    connections: new Connections((name) => watched().connection(name), { limits: opened.rateLimits }),
+  });
+  const { ledger, connections } = parts;
   const engine = new Engine(() => config, ledger, notify);
   const deliverers = new Deliverers(options.deliverers ?? {}, watched, notify);
   const closers: (() => unknown)[] = [
@@ -143,7 +148,7 @@ async function open(
     const wake = async (runId: string): Promise<void> => {
       await engine.wake(await ledger.read(runId).load()).catch(() => {});
     };
-    const resources = withModel({ ledger, connections, tasks: new TasksFile(() => watched().tasks) }, watched);
+    const resources = withModel({ ...parts, tasks: new TasksFile(() => watched().tasks) }, watched);
     const settings = (): Settings => ({ ...settingsOf(watched, config), searchable });
     if (await engine.sharesQueue()) notify(engine.sharedQueueAdvice);
     closers.unshift(await startHeartbeat(ledger, engine));
