@@ -1,4 +1,5 @@
 import { userInfo } from 'node:os';
+import type { Resources } from './actions/attempt.js';
 import {
   type ConnectionView,
   describeTable,
@@ -31,14 +32,12 @@ import { currentRun, type WaitOptions, waitForRest } from './commands/wait.js';
 import { watchConfig } from './config/index.js';
 import type { ItemView } from './domain/report/item-view.js';
 import type { ItemFilter } from './domain/report/report.js';
-import type { ItemPage, Progress, RunView, ViewOptions } from './domain/report/views.js';
-import { progressOf } from './domain/report/views.js';
+import { type ItemPage, type Progress, progressOf, type RunView, type ViewOptions } from './domain/report/views.js';
 import type { ReadyCommand } from './domain/run/command.js';
 import type { Correction } from './domain/run/correction.js';
 import type { JobInput } from './domain/run/job.js';
 import type { Run, RunState } from './domain/run/run.js';
 import type { Destination, Subject, Subscription } from './domain/subscription.js';
-import type { Resources } from './engine/attempt.js';
 import { readNoWorker, viewRun } from './engine/views.js';
 import { Ledger } from './ledger/ledger.js';
 import type { Notes } from './ledger/notes.js';

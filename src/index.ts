@@ -1,3 +1,6 @@
+// Brings each action's part of the type `Job` with it.
+export type {} from './actions/index.js';
+
 import type { RunningWorker, WorkerOptions } from './worker.js';
 
 export { z } from 'zod';

@@ -1,10 +1,9 @@
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises';
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import { type EngineContext, Superseded } from '../actions/attempt.js';
+import { waitsForRoom } from '../actions/effect/pending-outcomes.js';
+import { NoAnswer, Refused } from '../actions/interruptions.js';
 import { HoldpointError, messageOf, TryLater } from '../domain/errors.js';
-import { type EngineContext, Superseded } from '../engine/attempt.js';
-import { NoAnswer } from '../engine/execute/effects.js';
-import { waitsForRoom } from '../engine/execute/full-disk.js';
-import { Refused } from '../engine/execute/refused.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isLedgerFull } from '../ledger/reserve.js';
 import { ledgerFull } from '../workflows/messages.js';

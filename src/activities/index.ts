@@ -1,16 +1,14 @@
+import type { WorkerSettings } from '../actions/action.js';
+import type { EngineContext, Resources } from '../actions/attempt.js';
+import { unlessCutShort } from '../actions/interruptions.js';
 import type { Command, Reply } from '../domain/run/command.js';
 import { checkText, type Message } from '../domain/run/message.js';
 import type { RunState } from '../domain/run/run.js';
 import type { Next } from '../domain/run/step.js';
-import type { EngineContext, Resources } from '../engine/attempt.js';
 import { reviseItems } from '../engine/correct/revise.js';
-import { applyItems } from '../engine/execute/apply.js';
-import type { EffectSettings } from '../engine/execute/effect-caller.js';
-import { performItem } from '../engine/execute/effects.js';
+import { executeItems } from '../engine/execute/dispatch.js';
 import { whileThereIsRoom } from '../engine/execute/full-disk.js';
-import { lookUpReceipts } from '../engine/execute/receipts.js';
-import { unlessCutShort } from '../engine/execute/refused.js';
-import { settleRun } from '../engine/execute/settle.js';
+import { lookUpReceipts, settleRun } from '../engine/execute/settle.js';
 import { blockRun, decideCommand, lookAtRun, openRun } from '../engine/run-state.js';
 import { select } from '../engine/select/select.js';
 import { asActivity, asPrivateActivity, causeOf } from './as-activity.js';
@@ -43,7 +41,7 @@ export interface Activities {
 export function createActivities(
   resources: Resources,
   settings: () => Settings,
-  wake: EffectSettings['wake'],
+  wake: WorkerSettings['wake'],
   stopping?: AbortSignal,
 ): Activities {
   const { ledger } = resources;
@@ -57,14 +55,15 @@ export function createActivities(
       stopping,
     );
   const growing: typeof step = (runId, work) => step(runId, (context) => whileThereIsRoom(context, runId, work));
+  const execute = (runId: string, position?: number): Promise<Next> =>
+    growing(runId, (context) => executeItems(context, { ...settings(), wake }, runId, position));
   return {
     openRun: (runId, execution) => asActivity(() => openRun(ledger, runId, execution).then(settings)),
     lookAtRun: (runId) => asActivity(() => lookAtRun(ledger, runId)),
     selectItems: (runId) => growing(runId, (context) => select(context, runId)),
-    applyItem: (runId, position) => growing(runId, (context) => applyItems(context, runId, position)),
-    applySlice: (runId) => growing(runId, (context) => applyItems(context, runId)),
-    performItem: (runId, position) =>
-      growing(runId, (context) => performItem(context, { ...settings(), wake }, runId, position)),
+    applyItem: execute,
+    applySlice: (runId) => execute(runId),
+    performItem: execute,
     lookUpReceipts: (runId) => growing(runId, (context) => lookUpReceipts(context, settings().receiptWaitsMs, runId)),
     reviseItems: (runId) => growing(runId, (context) => reviseItems(context, runId)),
     settleRun: (runId) => step(runId, (context) => settleRun(context, runId)),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
+import { pageSizeFor } from '../actions/attempt.js';
 import { durationSchema } from '../config/duration.js';
 import { HoldpointError } from '../domain/errors.js';
 import { busyPlanStates } from '../domain/plan/situation.js';
 import { totalOf } from '../domain/run/item.js';
 import { activeStates } from '../domain/run/run.js';
-import { pageSizeFor } from '../engine/attempt.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Context } from './context.js';
 import { checked } from './input.js';

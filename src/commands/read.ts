@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { pageSizeFor } from '../actions/attempt.js';
 import { HoldpointError } from '../domain/errors.js';
 import type { NoWorker } from '../domain/no-worker.js';
 import { refuseIfPruned } from '../domain/pruning.js';
@@ -10,7 +11,6 @@ import { itemStateSchema, type JournalEntry } from '../domain/run/item.js';
 import { activeStates, type RunState, runStateSchema } from '../domain/run/run.js';
 import { type Status, statusOf } from '../domain/run/status.js';
 import { type Scalar, toScalars } from '../domain/value.js';
-import { pageSizeFor } from '../engine/attempt.js';
 import { readItemPage, readNoWorker } from '../engine/views.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunEvent, RunReader } from '../ledger/run-reader.js';

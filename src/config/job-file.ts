@@ -1,9 +1,12 @@
-import { type Job, jobSchema, jobShape } from '../domain/run/job.js';
+import { jobSchemas } from '../actions/job.js';
+import type { Job } from '../domain/run/job.js';
 import { parseText } from './document/parse.js';
 import { type KeyPath, refuse } from './document/problem.js';
 import { checkSchema } from './document/schema-check.js';
 import { readTextFile } from './document/text-file.js';
 import type { ReadRules } from './document/tree-reader.js';
+
+export { jobSchemas };
 
 export const jobRules: ReadRules = {
   keepsSpelling: (keys) => isNewValue(keys) || ['params', 'send', 'request', 'task'].includes(String(keys[0])),
@@ -14,11 +17,11 @@ export const jobRules: ReadRules = {
 /** Reads a job from YAML or JSON. `${NAME}` stays as it is: a job never reads the environment. */
 export function readJobFile(path: string): Job {
   const text = readTextFile(path, 'Give the path of a job file.');
-  return parseText(path, text, jobSchema, jobRules).data;
+  return parseText(path, text, jobSchemas().job, jobRules).data;
 }
 
 export function parseJob(input: unknown, isQuery = false): Job {
-  const checked = checkSchema(isQuery ? jobShape : jobSchema, input);
+  const checked = checkSchema(jobSchemas()[isQuery ? 'query' : 'job'], input);
   if (checked.ok) return checked.data;
   throw refuse(checked.problems.map((problem) => (problem.path.length > 0 ? problem : { ...problem, path: ['job'] })));
 }

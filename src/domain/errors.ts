@@ -69,3 +69,10 @@ const outOfSpaceCodes = [
 export function meansNoSpace(error: unknown): boolean {
   return error instanceof Error && 'code' in error && outOfSpaceCodes.includes(String(error.code));
 }
+
+/** The data itself rules the selection out, so trying again would not help. */
+export class Unselectable extends HoldpointError {
+  constructor(message: string) {
+    super('bad_input', message);
+  }
+}

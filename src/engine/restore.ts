@@ -1,10 +1,10 @@
+import { pageSizeFor } from '../actions/attempt.js';
 import { holdsClaim } from '../domain/rules/duplicate-guard.js';
 import type { Item } from '../domain/run/item.js';
 import { blockForLostWork, isBehind, markedUnknown, type Recorded, withLostWorkNoted } from '../domain/run/restore.js';
 import { isReversible } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunTransaction } from '../ledger/transaction.js';
-import { pageSizeFor } from './attempt.js';
 
 /** Blocks a run of which Temporal has recorded more than the ledger. If it is cut short, the next call finishes it. */
 export async function blockIfBehind(ledger: Ledger, runId: string, recorded: Recorded | null): Promise<void> {

@@ -1,10 +1,10 @@
+import { confirmDuplicatesElsewhere } from '../actions/effect/settle.js';
 import type { Command, Reply } from '../domain/run/command.js';
 import type { RunState } from '../domain/run/run.js';
 import { type Next, nextOf } from '../domain/run/step.js';
 import { block, opened, runnableFrom, stopAs } from '../domain/run/transitions.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { decideIn } from './decide.js';
-import { confirmDuplicatesElsewhere } from './execute/doubts.js';
 import { approveStepRun, objectionToRetry } from './plan/decide.js';
 
 export async function lookAtRun(ledger: Ledger, runId: string): Promise<Next> {

@@ -1,25 +1,25 @@
 // Reads runs and plans as their users see them, for commands and deliveries. It needs no Temporal and no worker.
 
-import { actionOf, contentFields } from '../domain/effect/actions.js';
 import { HoldpointError } from '../domain/errors.js';
-import type { NoWorker } from '../domain/no-worker.js';
-import { noWorkerSince, withNoWorker } from '../domain/no-worker.js';
+import { type NoWorker, noWorkerSince, withNoWorker } from '../domain/no-worker.js';
 import { situationOf } from '../domain/plan/situation.js';
-import type { PlanStatus } from '../domain/plan/status.js';
-import { planStatusOf } from '../domain/plan/status.js';
+import { type PlanStatus, planStatusOf } from '../domain/plan/status.js';
 import { stepViewOf } from '../domain/plan/step-view.js';
 import type { ItemView } from '../domain/report/item-view.js';
-import { viewOf, viewOfChange, viewOfEffect } from '../domain/report/item-view.js';
 import { outlineOf } from '../domain/report/outline.js';
 import { marksOf, planReport } from '../domain/report/plan-report.js';
 import { noticeOf } from '../domain/report/preview-report.js';
 import type { ItemFilter, Report } from '../domain/report/report.js';
 import { bytesOf, kB, shortPlanView, shortRunView } from '../domain/report/shorten.js';
-import { taskFields, viewOfTask, viewOfTaskChange } from '../domain/report/task-view.js';
-import type { ItemPage, PlanProgress, PlanView, RunView, ViewOptions } from '../domain/report/views.js';
-import { progressOf } from '../domain/report/views.js';
-import type { Run } from '../domain/run/run.js';
-import { onlyReads } from '../domain/run/run.js';
+import {
+  type ItemPage,
+  type PlanProgress,
+  type PlanView,
+  progressOf,
+  type RunView,
+  type ViewOptions,
+} from '../domain/report/views.js';
+import { onlyReads, type Run } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { PlanSnapshot } from '../ledger/plan-transaction.js';
 import type { RunReader } from '../ledger/run-reader.js';
@@ -72,33 +72,25 @@ export async function readItemPage(
   after: number,
   limit: number,
 ): Promise<ItemPage> {
-  const { job, outlet } = await reader.definition();
-  const action = actionOf(job);
-  const task = outlet?.task;
-  const content = task ? taskFields(task) : action && contentFields(action);
-  const fields = content
-    ? [...content, ...(job.once === undefined ? [] : ['once'])]
-    : Object.keys((await reader.revision()).set);
+  // `say` and `progress` must start quickly, and need none of the actions.
+  const { actionOf } = await import('../actions/index.js');
+  const definition = await reader.definition();
+  const { fields, reversible, ...show } = actionOf(definition.job).views(definition, await reader.revision());
   const page = (views: ItemView[], last: number | undefined): ItemPage => ({
     items: onlyReads(run) ? views.map((view) => ({ ...view, live: false })) : views,
     fields,
-    reversible: !content,
+    reversible,
     next: views.length === limit ? (last ?? null) : null,
   });
   if (change === undefined) {
     const items = await reader.items.page({ state, after, skip, limit });
-    const views = items.map((item) =>
-      task ? viewOfTask(item, fields) : (action ? viewOfEffect : viewOf)(item, fields),
-    );
-    return page(views, items.at(-1)?.position);
+    return page(items.map(show.item), items.at(-1)?.position);
   }
   if (!run.proposal)
     throw new HoldpointError('refused', `Run ${run.id} has no open proposal, so it has no changes to list.`);
   const which = change === 'conflict' ? { conflicts: true } : { kind: change };
   const changes = await reader.items.changes(run.proposal.draft, { ...which, after, skip, limit });
-  const views = changes.map(({ item, change }) =>
-    task ? viewOfTaskChange(item, change, fields) : viewOfChange(item, change, action ? [] : fields),
-  );
+  const views = changes.map(({ item, change }) => show.change(item, change));
   return page(views, changes.at(-1)?.item.position);
 }
 

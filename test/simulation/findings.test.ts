@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { abandoned, answered, answeredLate, givenUp, intend } from '../../src/domain/effect/attempts.js';
 import type { Replay } from '../../src/domain/effect/effect.js';
-import { newEffect } from '../../src/domain/effect/facts.js';
+import { newEffect, newEffectSummary } from '../../src/domain/effect/facts.js';
 import { rechecked } from '../../src/domain/effect/resolution.js';
 import type { Outcome } from '../../src/domain/effect/table.js';
 import { afterEffect, afterLateAnswer } from '../../src/domain/effect/transitions.js';
@@ -84,7 +84,7 @@ describe('a write in doubt, part of which someone has overwritten', () => {
 });
 
 const replay: Replay = { class: 'keyed', keptForMs: 1000 };
-const mailing = newRun('A', 'A', { select: job.select, send: { via: 'mail', to: 'a', subject: 'b', text: 'c' } });
+const mailing: Run = { ...newRun('A', 'A', job), policy: 'confirm_then_run', effects: newEffectSummary() };
 const blank = newItem({ position: 1, key: '1', rowId: null, frozen: { row: {} } });
 const mail: Item = { ...rendered(blank, { goal: { to: 'a' } }, 1), effect: newEffect('mail') };
 

@@ -1,8 +1,8 @@
 import { HoldpointError } from '../../src/domain/errors.js';
+import { outlineOf } from '../../src/domain/report/outline.js';
 import { type Command, type ReadyCommand, type Reply, replySchema } from '../../src/domain/run/command.js';
 import { activeStates, endStates, type Run } from '../../src/domain/run/run.js';
 import { decideCommand } from '../../src/engine/run-state.js';
-import { viewRun } from '../../src/engine/views.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
 import type { Referee } from './referee.js';
 import type { Stage, Words } from './scenario.js';
@@ -79,7 +79,21 @@ export class People {
     const { world, referee, stage } = this.cast;
     const { random } = world;
     const run = referee.latest(runId);
-    const choices = (await viewRun(referee.ledger, run)).report.choices.map(({ command }) => command);
+    const reader = referee.ledger.read(runId);
+    const [definition, revision, preview] = [
+      await reader.definition(),
+      await reader.revision(),
+      await reader.preview(),
+    ];
+    const messages = await reader.messages(run.answered);
+    const choices = outlineOf({
+      run,
+      definition,
+      revision,
+      preview,
+      messages,
+      now: referee.ledger.clock(),
+    }).choices.map(({ command }) => command);
     const onward = choices.filter(({ type }) => type !== 'abort');
     if (run.digest !== null) {
       this.digests.push(run.digest);

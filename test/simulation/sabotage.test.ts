@@ -52,7 +52,7 @@ describe('the rows scenario fails without', () => {
     await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
   });
 
-  it('the bound on the lanes', async () => {
+  it('the bound on the pool', async () => {
     vi.spyOn(stopBound, 'concurrencyOf').mockImplementation(({ concurrency }) => (concurrency ? 100 : 1));
     await expectFailure(/: P1: \w (wrote|has) more than \d+ /);
   });

@@ -1,3 +1,4 @@
+import type { EngineContext } from '../../src/actions/attempt.js';
 import type { ConnectionSettings } from '../../src/config/index.js';
 import { Connections } from '../../src/connectors/connections.js';
 import type { Database } from '../../src/domain/connector.js';
@@ -7,7 +8,6 @@ import type { Job } from '../../src/domain/run/job.js';
 import type { Message } from '../../src/domain/run/message.js';
 import type { Run } from '../../src/domain/run/run.js';
 import type { Step } from '../../src/domain/run/step.js';
-import type { EngineContext } from '../../src/engine/attempt.js';
 import type { Referee } from './referee.js';
 import type { World } from './world.js';
 

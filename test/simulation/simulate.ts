@@ -1,4 +1,4 @@
-import { activeStates, newRun } from '../../src/domain/run/run.js';
+import { activeStates, asDefined, newRun } from '../../src/domain/run/run.js';
 import { define } from '../../src/engine/select/define.js';
 import { Ledger } from '../../src/ledger/ledger.js';
 import { faultyLedger } from './faulty-ledger.js';
@@ -68,7 +68,10 @@ function start({ world, referee, stage, workflows }: Cast, runId: string): void 
   world.scheduler.spawn('other', 'person', runId, async () => {
     const { definition, revision } = await define({ ledger, connections: stage.connections }, job, {}, 'someone');
     // Large items make for small pages, so that a dozen items need several.
-    const run = { ...newRun(runId, runId, job), largestItemBytes: world.random.pick([0, 1_000_000]) };
+    const run = {
+      ...asDefined(newRun(runId, runId, job), definition),
+      largestItemBytes: world.random.pick([0, 1_000_000]),
+    };
     await ledger.create(run, definition, revision);
     world.log(`${runId} starts: ${JSON.stringify(job)}`);
     referee.created(await ledger.read(runId).load());

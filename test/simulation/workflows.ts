@@ -1,10 +1,9 @@
+import type { Resources } from '../../src/actions/attempt.js';
+import { NoAnswer, Refused, unlessCutShort } from '../../src/actions/interruptions.js';
 import { HoldpointError } from '../../src/domain/errors.js';
 import { longestWaitInActivityMs } from '../../src/domain/run/pace.js';
 import type { Next, Step } from '../../src/domain/run/step.js';
-import type { Resources } from '../../src/engine/attempt.js';
 import { reviseItems } from '../../src/engine/correct/revise.js';
-import { NoAnswer } from '../../src/engine/execute/effects.js';
-import { Refused, unlessCutShort } from '../../src/engine/execute/refused.js';
 import { settleRun } from '../../src/engine/execute/settle.js';
 import { blockRun, lookAtRun, openRun } from '../../src/engine/run-state.js';
 import { select } from '../../src/engine/select/select.js';

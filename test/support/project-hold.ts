@@ -1,10 +1,10 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { Attempt } from '../../src/actions/attempt.js';
 import { Connections } from '../../src/connectors/connections.js';
 import type { Answer, LockedRows, Table } from '../../src/domain/connector.js';
 import { keyText, type Row } from '../../src/domain/value.js';
-import { Attempt } from '../../src/engine/attempt.js';
 
 /**
  * - `lock`: nothing of the item has begun.

@@ -1,21 +1,16 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { z } from 'zod';
+import type { Action } from '../../src/actions/action.js';
+import { textContent } from '../../src/actions/effect/content.js';
+import { request as requestAction, requestFields } from '../../src/actions/request/index.js';
+import { mailFields, send as sendAction } from '../../src/actions/send/index.js';
 import { parseText } from '../../src/config/document/parse.js';
 import { checkSchema } from '../../src/config/document/schema-check.js';
 import { jobRules } from '../../src/config/job-file.js';
-import {
-  contentFields,
-  identifyingContent,
-  type Request,
-  recipientOf,
-  requestSchema,
-  type Send,
-  sendSchema,
-} from '../../src/domain/effect/actions.js';
+import { identifyingContent, recipientOf } from '../../src/domain/effect/actions.js';
 import { exactJsonText, parseExactJson } from '../../src/domain/effect/exact-json.js';
 import type { Value } from '../../src/domain/value.js';
-import { compileContent } from '../../src/templates/content.js';
 import { refusal } from '../config/files.js';
 import { run, shapeOf } from './render.js';
 
@@ -23,10 +18,10 @@ const shape = shapeOf({ columns: ['x'] });
 const scope = (x: Value) => ({ frozen: { row: { x } }, params: {}, run });
 const send = { via: 'mail', to: 'ann@example.test', subject: 'Hi', text: 'Hello' };
 const post = { via: 'pay', method: 'POST', path: '/refunds' } as const;
-const mail = (parts: Partial<Send>, x: Value = null) =>
-  compileContent({ send: { ...send, ...parts } }, shape).render(scope(x));
-const request = (parts: Partial<Request>, x: Value = null) =>
-  compileContent({ request: { ...post, ...parts } }, shape).render(scope(x));
+const mail = (parts: object, x: Value = null) =>
+  textContent('send', mailFields({ ...send, ...parts }, shape)).render(scope(x));
+const request = (parts: object, x: Value = null) =>
+  textContent('request', requestFields({ ...post, ...parts }, shape)).render(scope(x));
 
 describe('a mail', () => {
   it.each([
@@ -51,7 +46,7 @@ describe('a mail', () => {
     expect(refusal(() => mail({ to: '{{ x }}' }, x))).toMatch(/^send\.to: .* is not a valid mail address/);
   });
 
-  it.each<[Partial<Send>, Value, string]>([
+  it.each<[object, Value, string]>([
     [
       { subject: 'Re {{ x }}' },
       'a\nBcc: b@example.test',
@@ -113,7 +108,7 @@ describe('a request', () => {
   it('keeps the numbers of a job file exact', () => {
     const text =
       'request: { via: pay, method: POST, path: /a, query: { n: 1.10 }, json: [9007199254740993, 1.10, 01234, 1e3] }';
-    const { data } = parseText('job.yaml', text, z.object({ request: requestSchema }), jobRules);
+    const { data } = parseText('job.yaml', text, z.object({ request: requestAction.schema }), jobRules);
     expect(request(data.request)).toEqual({
       method: 'POST',
       path: '/a?n=1.10',
@@ -131,7 +126,7 @@ describe('identity', () => {
   });
 
   it('ignores the order of keys and `keep`, but no digit', () => {
-    const of = (parts: Partial<Request>, decimal: string) => identifyingContent(request(parts, { decimal }));
+    const of = (parts: object, decimal: string) => identifyingContent(request(parts, { decimal }));
     const one = { query: { a: 1, b: 2 }, json: { a: '{{ x }}', b: 2 } };
     expect(of({ query: { b: 2, a: 1 }, json: { b: 2, a: '{{ x }}' }, keep: { id: 'id' } }, '1.50')).toEqual(
       of(one, '1.5'),
@@ -149,16 +144,18 @@ describe('identity', () => {
 });
 
 it('shows the fields that the action has', () => {
-  expect(contentFields({ send })).toEqual(['to', 'subject', 'text']);
-  expect(contentFields({ request: { ...post, json: null, keep: { id: 'id' } } })).toEqual(['method', 'path', 'json']);
+  const fieldsOf = (action: Action, spec: object) =>
+    action.views({ job: { [action.name]: spec } } as never, { filter: [], set: {} }).fields;
+  expect(fieldsOf(sendAction, send)).toEqual(['to', 'subject', 'text']);
+  expect(fieldsOf(requestAction, { ...post, json: null, keep: { id: 'id' } })).toEqual(['method', 'path', 'json']);
 });
 
 it.each<[z.ZodType, object, string]>([
-  [sendSchema, { ...send, text: undefined }, 'give `text`, `html` or both'],
-  [sendSchema, { ...send, cc: 'b@example.test' }, 'unknown key'],
-  [requestSchema, { ...post, path: '//example.test/a' }, 'must start with one /'],
-  [requestSchema, { ...post, json: { id: 2 ** 60 } }, 'too large to be read exactly'],
-  [requestSchema, { ...post, method: 'GET', json: {} }, 'takes no `json`'],
+  [sendAction.schema, { ...send, text: undefined }, 'give `text`, `html` or both'],
+  [sendAction.schema, { ...send, cc: 'b@example.test' }, 'unknown key'],
+  [requestAction.schema, { ...post, path: '//example.test/a' }, 'must start with one /'],
+  [requestAction.schema, { ...post, json: { id: 2 ** 60 } }, 'too large to be read exactly'],
+  [requestAction.schema, { ...post, method: 'GET', json: {} }, 'takes no `json`'],
 ])('refuses the action %#', (schema, action, cause) => {
   expect(JSON.stringify(checkSchema(schema, action))).toContain(cause);
 });

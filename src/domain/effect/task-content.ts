@@ -1,13 +1,5 @@
-import { z } from 'zod';
-import { type Json, jsonSchema } from '../json.js';
+import type { Json } from '../json.js';
 import { fieldOf, type Row, type Scalar, toText } from '../value.js';
-
-export const taskSchema = z.strictObject({
-  name: z.string().min(1),
-  input: z.record(z.string(), jsonSchema).optional(),
-  /** The input holds no templates, whatever it looks like. */
-  verbatim: z.literal(true).optional(),
-});
 
 /** What a task is given for one item, before its own schemas have parsed it. */
 export interface TaskCall {

@@ -11,7 +11,7 @@ export const irreversibleNotice =
 export const noGuessNotice = 'Nothing is sent again on a guess. Check each as its line says.';
 
 export function effectsCounted({ kind }: EffectTarget, count: number): string {
-  return counted(count, { send: 'mail', request: 'request', task: 'item' }[kind]);
+  return counted(count, { send: 'mail', request: 'request' }[kind] ?? 'item');
 }
 
 export function effectHeadline(run: Run, outlet: EffectTarget): string {

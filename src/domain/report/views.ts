@@ -24,7 +24,7 @@ export interface RunView extends Progress {
   notice: string | null;
   preview: Preview | null;
   /** What its effects are. A run that changes rows has none. */
-  effectKind?: 'send' | 'request' | 'task';
+  effectKind?: string;
   report: Report;
   /** Set if long values or lists are cut, to keep it to its size. */
   shortened?: true;

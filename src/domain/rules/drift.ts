@@ -27,6 +27,8 @@ export function otherChanges(item: Item, row: Row, written: Row): Row | undefine
 
 /** A row that has nothing but its key in common with the one that we wrote is taken for a new row. */
 export function isAnotherRow(item: Item, row: Row, { key, rowKey }: RowIdentity): boolean {
+  // An earlier release kept no `otherChanges`, so what its own write's triggers did would look like a new row.
+  if (!item.written) return false;
   const original = originalRow(item.frozen);
   const others = otherFields(original, row, item.stored ?? {}).filter(
     (field) => !key.includes(field) && !rowKey.includes(field),
@@ -65,10 +67,9 @@ export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { va
   return move(item, settled(item, 'undone', { applied: null, stored: values, detail }));
 }
 
-/** Whether the row has none of the changes that storing these values made. */
+/** Whether the row has none of the changes that storing these values made. That it is another row is only a guess. */
 export function isGone(item: Item, stored: Row, row: Row | null, identity: RowIdentity): true | undefined {
   if (!row) return !identity.hidesRows || undefined;
-  if (isAnotherRow(item, row, identity)) return true;
   const ours = differingFields(originalValues(item, Object.keys(stored)), stored);
   const changes = ours.length > 0 ? pick(stored, ours) : stored;
   return differingFields(row, changes).length === Object.keys(changes).length || undefined;

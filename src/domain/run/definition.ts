@@ -2,11 +2,12 @@ import { z } from 'zod';
 import type { Column } from '../column.js';
 import { jsonSchema } from '../json.js';
 import { reachSchema } from '../plan/spec.js';
-import { pick, type Row } from '../value.js';
+import { fieldOf, pick, type Row } from '../value.js';
 import { scalarSchema } from './correction.js';
 import { fileSourceSchema } from './file-source.js';
 import { type Frozen, originalRow } from './frozen.js';
-import { jobShape } from './job.js';
+import type { Job } from './job.js';
+import { commonJobSchema } from './job.js';
 
 export const columnSchema = z.object({
   name: z.string(),
@@ -38,7 +39,8 @@ export type TaskTarget = z.infer<typeof taskTargetSchema>;
 
 /** The connection that a run's effects go through, or its task. */
 const effectTargetSchema = z.object({
-  kind: z.enum(['send', 'request', 'task']),
+  /** The action's name. */
+  kind: z.string(),
   connection: z.string(),
   /** The provider that the connection pointed at when the run was made. */
   identity: z.string(),
@@ -60,7 +62,7 @@ export type PlanLink = z.infer<typeof planLinkSchema>;
 
 /** A job with every name in it resolved. It never changes. */
 export const definitionSchema = z.object({
-  job: jobShape,
+  job: commonJobSchema.loose() as z.ZodType<Job>,
   params: z.record(z.string(), scalarSchema),
   author: z.string(),
   /** The one time that its values may name. */
@@ -133,4 +135,26 @@ export function addressOf({ table, key, rowKey }: Target, frozen: Frozen): Row {
 
 export function tableLabel(table: Pick<TableRef, 'connection' | 'name'>): string {
   return `${table.connection}.${table.name}`;
+}
+
+export function targetOf(definition: Definition): Target {
+  if (!definition.target) throw new Error('This run changes no table.');
+  return definition.target;
+}
+
+export function effectTargetOf({ outlet }: Definition): EffectTarget {
+  if (!outlet) throw new Error('This run has no outside effects.');
+  return outlet;
+}
+
+export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
+  if (!target || frozen.current === null) return null;
+  const row = originalRow(frozen);
+  // SQLite lets a primary key be null, and then it names no row.
+  const key = target.rowKey.some((field) => fieldOf(row, field) === null) ? target.key : target.rowKey;
+  return JSON.stringify([
+    target.database ?? target.table.identity,
+    target.table.name,
+    ...key.map((field) => fieldOf(row, field)),
+  ]);
 }

@@ -1,6 +1,4 @@
 import { z } from 'zod';
-import { requestSchema, sendSchema } from '../effect/actions.js';
-import { taskSchema } from '../effect/task-content.js';
 import { limits } from '../limits.js';
 import { scalarSchema } from './correction.js';
 import { fileOptionsSchema, strayFileOption } from './file-source.js';
@@ -8,9 +6,9 @@ import { fileOptionsSchema, strayFileOption } from './file-source.js';
 const name = z.string().min(1);
 const names = z.union([name, z.array(name).min(1)]);
 const count = z.int().nonnegative();
-const tableName = z.string().regex(/^[^.]+\..+$/s, 'name a table as connection.table');
+export const tableName = z.string().regex(/^[^.]+\..+$/s, 'name a table as connection.table');
 /** Maps a field of the other table to the item's field that must equal it. */
-const match = z.record(name, name).refine((fields) => Object.keys(fields).length > 0, 'name at least one field');
+export const match = z.record(name, name).refine((fields) => Object.keys(fields).length > 0, 'name at least one field');
 
 const selectSchema = z
   .strictObject({
@@ -45,23 +43,11 @@ const selectSchema = z
     }
   });
 
-const updateSchema = z.strictObject({
-  target: tableName.optional(),
-  match: match.optional(),
-  set: z
-    .record(name, z.union(scalarSchema.options, 'give text, a number, true, false or null; a template needs quotes'))
-    .refine((fields) => Object.keys(fields).length > 0, 'name at least one field'),
-});
-
-/** Allows a job without an action, which only selects. A plan's query is one. */
-export const jobShape = z.strictObject({
+/** All of a job but its action. `actions/job.ts` adds that. */
+export const commonJobSchema = z.strictObject({
   title: z.string().max(200).optional(),
   params: z.record(name, scalarSchema).optional(),
   select: selectSchema.default({ own: true }),
-  update: updateSchema.optional(),
-  send: sendSchema.optional(),
-  request: requestSchema.optional(),
-  task: taskSchema.optional(),
   once: z.string().min(1).optional(),
   expect: z.strictObject({ min: count.optional(), max: count.optional() }).optional(),
   preview: z.strictObject({ sum: z.array(name).optional() }).optional(),
@@ -77,24 +63,10 @@ export const jobShape = z.strictObject({
     .optional(),
 });
 
-export const jobSchema = jobShape.superRefine((job, context) => {
-  const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', message, path });
-  if (job.select.own && !job.task) complain('is missing; only a `task` can have items of its own', 'select');
-  if ([job.update, job.send, job.request, job.task].filter(Boolean).length !== 1) {
-    complain('give exactly one action: `update`, `send`, `request` or `task`');
-  } else if (!job.update && job.pace?.batch !== undefined) {
-    complain('only an `update` writes several items in one transaction', 'pace', 'batch');
-  } else if (job.update && job.once !== undefined) {
-    complain('only an irreversible action has an identity across runs', 'once');
-  } else if (!job.update && !job.task && job.pace?.trial !== undefined) {
-    complain('an irreversible run cannot pause halfway; try a narrow selection as a run of its own', 'pace', 'trial');
-  }
-});
+/** Each action adds its name and its part of a job to this. */
+// biome-ignore lint/suspicious/noEmptyInterface: only an interface can be added to
+export interface ActionSpecs {}
 
-export type Job = z.infer<typeof jobSchema>;
+export type Job = z.infer<typeof commonJobSchema> & Partial<ActionSpecs>;
 /** A job as it is written: one whose task has items of its own needs no `select`. */
 export type JobInput = Omit<Job, 'select'> & Partial<Pick<Job, 'select'>>;
-
-export function isQuery({ update, send, request, task }: Job): boolean {
-  return !update && !send && !request && !task;
-}

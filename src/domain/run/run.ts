@@ -6,7 +6,7 @@ import { correctionSchema } from './correction.js';
 import type { Definition } from './definition.js';
 import { tallySchema } from './impact.js';
 import { countsSchema, noCounts } from './item.js';
-import { isQuery, type Job } from './job.js';
+import type { Job } from './job.js';
 import { nothingStanding, owedSchema, standingSchema } from './standing.js';
 
 export const runStates = [
@@ -147,13 +147,11 @@ export const runSchema = z.object({
 export type Run = z.infer<typeof runSchema>;
 
 export function newRun(id: string, title: string, job: Job): Run {
-  const reversible = isQuery(job) || job.update !== undefined;
   return {
     id,
     title,
-    ...(isQuery(job) && { isQuery: true }),
     state: 'selecting',
-    policy: reversible ? 'reporting' : 'confirm_then_run',
+    policy: 'reporting',
     counts: noCounts(),
     ...nothingStanding(),
     writes: 0,
@@ -186,20 +184,22 @@ export function newRun(id: string, title: string, job: Job): Run {
     stint: null,
     why: null,
     writtenAfterStop: 0,
-    effects: reversible ? null : newEffectSummary(),
+    effects: null,
   };
 }
 
-const taskPolicies: Record<Reach, Policy> = {
+const policies: Record<Reach, Policy> = {
   none: 'interruptible',
   reversible: 'reporting',
   irreversible: 'confirm_then_run',
 };
 
-/** A new run once its job is defined. Until then a task counts as irreversible, since only its code says otherwise. */
+/** A new run once its job is defined. */
 export function asDefined(run: Run, { outlet, target }: Definition): Run {
-  if (target?.table.rest) return { ...run, writesRest: true };
-  return outlet?.task ? withEffectSummary({ ...run, policy: taskPolicies[outlet.task.reach] }, { isTask: true }) : run;
+  if (target) return target.table.rest ? { ...run, writesRest: true } : run;
+  if (!outlet) return { ...run, isQuery: true };
+  const effects = { ...newEffectSummary(), ...(outlet.task && { isTask: true as const }) };
+  return { ...run, policy: policies[outlet.task?.reach ?? 'irreversible'], effects };
 }
 
 export function onlyReads(run: Run): boolean {

@@ -1,15 +1,13 @@
+import type { Resources } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { conditionParser, templateShape } from '../../actions/rules.js';
 import { columnsLike } from '../../domain/column.js';
 import { fieldsOf, parseCondition } from '../../domain/condition/index.js';
-import { at, badInput, HoldpointError } from '../../domain/errors.js';
+import { at, badInput } from '../../domain/errors.js';
 import type { Correction } from '../../domain/run/correction.js';
-import { type Definition, itemColumns, type TaskTarget, tableLabel } from '../../domain/run/definition.js';
-import type { Scalar } from '../../domain/value.js';
-import { compileTemplate } from '../../templates/index.js';
-import type { Resources } from '../attempt.js';
-import { columnNamed } from '../select/field-names.js';
+import { type Definition, itemColumns } from '../../domain/run/definition.js';
 import { equatedFields, needFor, orderedFields } from '../select/file/needs.js';
 import { columnsReadBy, workOf } from '../select/file/templates.js';
-import { conditionParser, templateShape } from '../select/rules.js';
 
 /** Throws `bad_input` unless the correction fits the run. Returns it with its fields spelled as the table has them. */
 export function checkCorrection(resources: Resources, definition: Definition, correction: Correction): Correction {
@@ -29,53 +27,10 @@ export function checkCorrection(resources: Resources, definition: Definition, co
     at(part, () => parseCondition(text, itemColumns(definition), definition.params));
   }
   checkFileCorrection(definition, correction);
-  return { ...correction, set: setsValues ? checkSet(resources, definition, set, 'set') : undefined };
-}
-
-export function checkSet(
-  { connections }: Resources,
-  definition: Definition,
-  set: Record<string, Scalar>,
-  place: string,
-): Record<string, Scalar> {
-  const { target, outlet } = definition;
-  if (outlet?.task) return checkInput(definition, outlet.task, set, place);
-  if (!target)
-    throw new HoldpointError(
-      'bad_input',
-      `${place}: this run changes no table. For other content, change the job and start it as a new run.`,
-    );
-  const checked = new Map<string, Scalar>();
-  for (const [name, source] of Object.entries(set)) {
-    at(`${place}.${name}`, () => {
-      const { name: field, generated } = columnNamed(name, target.table.columns, tableLabel(target.table));
-      if (checked.has(field)) throw badInput(`${field} is set twice.`);
-      if (generated) throw badInput(`The database computes ${field}, so it cannot be set.`);
-      if (target.key.includes(field) || target.rowKey.includes(field)) {
-        throw badInput(`${field} is part of the key, by which a row is found again for its undo, so it cannot be set.`);
-      }
-      connections.checkWritable(target.table, [field]);
-      compileTemplate(source, templateShape(definition));
-      checked.set(field, source);
-    });
-  }
-  return Object.fromEntries(checked);
-}
-
-/** What a correction sets in a task's run is its input. */
-function checkInput(
-  definition: Definition,
-  task: TaskTarget,
-  set: Record<string, Scalar>,
-  place: string,
-): Record<string, Scalar> {
-  const checked = Object.entries(set).map(([name, source]) =>
-    at(`${place}.${name}`, () => {
-      compileTemplate(source, templateShape(definition));
-      return [columnNamed(name.replace(/^input\./, ''), task.input, "The task's input").name, source];
-    }),
-  );
-  return Object.fromEntries(checked);
+  if (!setsValues) return { ...correction, set: undefined };
+  const checked = actionOf(definition.job).checkSet?.(resources, definition, set, 'set');
+  if (checked) return { ...correction, set: checked };
+  throw badInput('set: this run changes no table. For other content, change the job and start it as a new run.');
 }
 
 /** A file was checked only as far as its job read it. A correction may not go on to read what was left unclear. */

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import type { Attempt } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { conditionParser, type Rules } from '../../actions/rules.js';
 import { anyOf } from '../../domain/condition/index.js';
-import { HoldpointError } from '../../domain/errors.js';
-import { conflictOf } from '../../domain/rules/drift.js';
 import type { Correction } from '../../domain/run/correction.js';
-import type { Definition, Target } from '../../domain/run/definition.js';
-import { flatten, originalRow } from '../../domain/run/frozen.js';
+import type { Definition } from '../../domain/run/definition.js';
+import { flatten } from '../../domain/run/frozen.js';
 import { applyChange, changeFor, noTally } from '../../domain/run/impact.js';
 import { type Item, newItem, totalOf } from '../../domain/run/item.js';
 import { type Verdict, verdictOf } from '../../domain/run/revision.js';
@@ -12,11 +13,7 @@ import type { Proposal } from '../../domain/run/run.js';
 import { owedSchema, type Standing, standingAfter } from '../../domain/run/standing.js';
 import type { ItemChange } from '../../ledger/rows.js';
 import { mapInTurns } from '../../templates/budget.js';
-import type { Attempt } from '../attempt.js';
 import { checkTotal, type Identified, identify, largestOf } from '../select/identify.js';
-import { reread } from '../select/links.js';
-import { checkChanges } from '../select/predict.js';
-import { conditionParser, type Rules } from '../select/rules.js';
 import { checkKey, readSource } from '../select/source.js';
 import { checkExpectation, rivalry } from '../select/summarise.js';
 
@@ -127,37 +124,8 @@ export class Draft {
     }
   }
 
-  /** For the person who decides. The write itself is checked again, so a target that is down costs only this. */
-  private async lookAhead(target: Target, changes: ItemChange[]): Promise<void> {
-    try {
-      await checkChanges(this.attempt.context, target, changes);
-      await this.markConflicts(target, changes);
-    } catch (error) {
-      if (!(error instanceof HoldpointError)) throw error;
-    }
-  }
-
-  private async markConflicts(target: Target, changes: ItemChange[]): Promise<void> {
-    const written = changes.filter(
-      ({ item, change }) => item.applied && (change.kind === 'undo' || change.kind === 'redo'),
-    );
-    if (written.length === 0) return;
-    const table = await this.attempt.context.connections.table(target.table);
-    const originals = written.map(({ item }) => originalRow(item.frozen));
-    // Only the columns that are compared must still exist.
-    const compared = [...target.key, ...this.fields, ...written.flatMap(({ item }) => Object.keys(item.stored ?? {}))];
-    const columns = target.table.columns.filter(({ name }) => compared.includes(name));
-    const rows = await reread({ ...target, table: { ...target.table, columns } }, table, originals);
-    const identity = { ...target, hidesRows: table.hidesRows };
-    for (const [index, { item, change }] of written.entries()) {
-      const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
-      change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null, identity) ?? undefined;
-    }
-  }
-
   private async store(changes: ItemChange[]): Promise<void> {
-    const { target } = this.definition;
-    if (target) await this.lookAhead(target, changes);
+    await actionOf(this.definition.job).previewChanges?.(this.attempt, this.definition, changes, this.fields);
     for (const { item, change } of changes) {
       this.proposal.tally[change.kind] += 1;
       if (change.conflict) this.proposal.conflicts += 1;

@@ -1,8 +1,8 @@
+import type { Attempt } from '../../actions/attempt.js';
+import { loadRules } from '../../actions/index.js';
+import { Unselectable } from '../../domain/errors.js';
 import { revise } from '../../domain/run/revision.js';
 import { pauseForMessages } from '../../domain/run/transitions.js';
-import type { Attempt } from '../attempt.js';
-import { loadRules } from '../select/rules.js';
-import { Unselectable } from '../select/unselectable.js';
 import { Draft } from './draft.js';
 import { readMessages } from './read-messages.js';
 

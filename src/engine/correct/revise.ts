@@ -1,3 +1,4 @@
+import { Attempt, type EngineContext } from '../../actions/attempt.js';
 import { rechecked } from '../../domain/effect/resolution.js';
 import { grantedAgain, isDuplicateOfUnknown } from '../../domain/rules/duplicate-guard.js';
 import { applyChange, retried } from '../../domain/run/impact.js';
@@ -6,7 +7,6 @@ import type { Revising } from '../../domain/run/run.js';
 import { totalOwed } from '../../domain/run/standing.js';
 import { proceed } from '../../domain/run/transitions.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
-import { Attempt, type EngineContext } from '../attempt.js';
 import { largestOf } from '../select/identify.js';
 
 /** Puts an accepted proposal, a retry or an `again` into the items, a page at a time. It writes to no target. */

@@ -1,14 +1,14 @@
 import { Mutex } from 'async-mutex';
+import type { Admission, Gate } from '../../actions/action.js';
+import type { Attempt } from '../../actions/attempt.js';
+import { recordOutcome } from '../../actions/attempt.js';
 import { gateIsOpen } from '../../domain/rules/stop-bound.js';
 import type { Item, Move } from '../../domain/run/item.js';
-import { mustPause, paced } from '../../domain/run/pace.js';
+import { leftInTrial, mustPause, paced } from '../../domain/run/pace.js';
 import type { Run } from '../../domain/run/run.js';
 import { afterAttempt, recount } from '../../domain/run/transitions.js';
 import { numbered } from '../../domain/run/write-order.js';
-import type { Attempt } from '../attempt.js';
-import { recordOutcome } from './open-writes.js';
-
-type Admission = Item[] | 'closed' | 'contested';
+import type { RunTransaction } from '../../ledger/transaction.js';
 
 /** So many outcomes get a commit of their own, which the ledger can work on while the next batch is being written. */
 const worthACommit = 50;
@@ -16,8 +16,16 @@ const worthACommit = 50;
 /** Takes a commit back that only some of a batch's items could enter. */
 class Contested extends Error {}
 
-/** The ledger's side of a row's write: one commit that passes the gate and journals the intent. */
-export class Gate {
+/** How many items the run's pace and its trial let begin now. */
+export function roomAtGate(run: Run, now: number): number {
+  const { notBefore, intervalMs } = run;
+  if (notBefore > now) return 0;
+  const byPace = intervalMs ? 1 + Math.floor((now - paced(run, now, 0).notBefore) / intervalMs) : Infinity;
+  return Math.max(0, Math.min(byPace, leftInTrial(run)));
+}
+
+/** The one admission of all actions: a commit that checks the gate, the fence and the trial, paces the run and journals the intents. */
+export class RunGate implements Gate {
   private readonly attempt: Attempt;
   /** Outcomes ride in the next write's commit, which halves the commits. */
   private readonly unreported: Move[] = [];
@@ -43,12 +51,12 @@ export class Gate {
     });
   }
 
-  /** Records all of the steps or none, and returns their items as they now are. */
-  async admit(steps: readonly Move[]): Promise<Admission> {
+  async admit(steps: Parameters<Gate['admit']>[0]): Promise<Admission> {
     try {
-      return await this.withOutcomes(
-        async (outcomes) => (await this.admitUnread(outcomes, steps)) ?? this.admitUnderLock(outcomes, steps),
-      );
+      return await this.withOutcomes(async (outcomes) => {
+        const admitted = typeof steps === 'function' ? null : await this.admitUnlocked(outcomes, steps);
+        return admitted ?? this.attempt.record((tx) => this.admitUnderLock(tx, outcomes, steps));
+      });
     } catch (error) {
       if (error instanceof Contested) return 'contested';
       throw error;
@@ -68,30 +76,33 @@ export class Gate {
     }
   }
 
-  /** The gate is judged on the run as last seen, and the commit goes through only if the run still is that. */
-  private async admitUnread(outcomes: readonly Move[], unnumbered: readonly Move[]): Promise<Item[] | null> {
-    const settled = after(this.attempt.run, outcomes);
-    if (!this.isOpen(settled)) return null;
-    const steps = numbered(settled, unnumbered);
-    const next = after(paced(settled, this.attempt.context.ledger.clock(), steps.length), steps);
-    if (!(await this.advance(next, [...outcomes, ...steps]))) return null;
-    return steps.map(({ from, to }) => ({ ...to, version: from.version + 1 }));
+  /** Checks the gate against the cached run. The commit succeeds only if the stored run has not changed since. */
+  private async admitUnlocked(outcomes: readonly Move[], steps: readonly Move[]): Promise<Item[] | null> {
+    const run = after(this.attempt.run, outcomes);
+    if (!this.isOpen(run)) return null;
+    const passed = pass(run, steps, this.attempt.context.ledger.clock());
+    if (!(await this.advance(after(passed.run, passed.steps), [...outcomes, ...passed.steps]))) return null;
+    return passed.steps.map(({ from, to }) => ({ ...to, version: from.version + 1 }));
   }
 
-  private admitUnderLock(outcomes: readonly Move[], steps: readonly Move[]): Promise<Admission> {
-    return this.attempt.record(async (tx): Promise<Admission> => {
-      for (const outcome of outcomes) await recordOutcome(tx, outcome);
-      if (!this.isOpen(tx.run)) return 'closed';
-      tx.run = paced(tx.run, tx.now, steps.length);
-      const items: Item[] = [];
-      for (const step of numbered(tx.run, steps)) {
-        const item = await recordOutcome(tx, step);
-        if (!item && items.length > 0) throw new Contested();
-        if (!item) return 'contested';
-        items.push(item);
-      }
-      return items;
-    });
+  private async admitUnderLock(
+    tx: RunTransaction,
+    outcomes: readonly Move[],
+    steps: Parameters<Gate['admit']>[0],
+  ): Promise<Admission> {
+    for (const outcome of outcomes) await recordOutcome(tx, outcome);
+    if (!this.isOpen(tx.run)) return 'closed';
+    const made = typeof steps === 'function' ? await steps(tx, roomAtGate(tx.run, tx.now)) : steps;
+    const passed = pass(tx.run, made, tx.now);
+    tx.run = passed.run;
+    const items: Item[] = [];
+    for (const step of passed.steps) {
+      const item = await recordOutcome(tx, step);
+      if (!item && items.length > 0) throw new Contested();
+      if (!item) return 'contested';
+      items.push(item);
+    }
+    return items;
   }
 
   private isOpen(run: Run): boolean {
@@ -109,4 +120,8 @@ export class Gate {
 
 function after(run: Run, moves: readonly Move[]): Run {
   return moves.reduce(afterAttempt, recount(run, moves));
+}
+
+function pass(run: Run, steps: readonly Move[], now: number): { run: Run; steps: Move[] } {
+  return { run: steps.length > 0 ? paced(run, now, steps.length) : run, steps: numbered(run, steps) };
 }

@@ -1,15 +1,15 @@
-import { Superseded } from '../attempt.js';
+import { Superseded } from '../../actions/attempt.js';
 
 const shortestSliceMs = 1000;
 const longestSliceMs = 60_000;
 
 /** Keeps up to `width` pieces of one attempt's work in hand. None is cut short, so each reports its outcome. */
 export class Pool {
-  private readonly width: number;
+  readonly width: number;
   private readonly clock: () => number;
-  private readonly began: number;
+  readonly began: number;
   readonly failures: unknown[] = [];
-  private inHand = 0;
+  inHand = 0;
   private isOpen = true;
   private longestMs = 0;
   private wake: () => void = () => {};
@@ -20,7 +20,7 @@ export class Pool {
     this.began = clock();
   }
 
-  /** When to take no more work. Lanes idle while the last piece ends, so slow work gets a longer slice. */
+  /** When to take no more work. The pool idles while the last piece ends, so slow work gets a longer slice. */
   get deadline(): number {
     const worthwhileMs = this.width > 1 ? Math.min(20 * this.longestMs, longestSliceMs) : 0;
     return this.began + Math.max(shortestSliceMs, worthwhileMs);

@@ -1,21 +1,18 @@
-import { mustPause } from '../../domain/run/pace.js';
-import { hasUnanswered } from '../../domain/run/run.js';
+import { Attempt, type EngineContext } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { afterLookUp } from '../../domain/effect/transitions.js';
+import { longestWaitInActivityMs, mustPause } from '../../domain/run/pace.js';
+import { hasUnanswered, withEffectSummary } from '../../domain/run/run.js';
 import { pauseOrEnd, runnableFrom } from '../../domain/run/transitions.js';
-import { Attempt, type EngineContext } from '../attempt.js';
 import { propose } from '../correct/propose.js';
-import { confirmDuplicatesElsewhere, confirmOwnDuplicates } from './doubts.js';
-import { abandonOpenAttempts } from './open-attempts.js';
-import { lookForLateWrites, settleOpenWrites, waitForTarget } from './open-writes.js';
+import { waitForTarget } from './dispatch.js';
 
 /** Closes the run's open writes, then pauses, blocks or ends it. */
 export async function settleRun(context: EngineContext, runId: string): Promise<void> {
   const attempt = await Attempt.begin(context, runId, ['running', 'pausing']);
-  const { counts, effects } = attempt.run;
-  if (counts.started > 0) await waitForTarget(attempt);
-  if (counts.started > 0) await (effects ? abandonOpenAttempts(attempt) : settleOpenWrites(context, runId));
-  if (attempt.run.strays) await lookForLateWrites(context, runId);
-  if (effects) await confirmDuplicatesElsewhere(context.ledger, runId);
-  await confirmOwnDuplicates(attempt);
+  const definition = await attempt.reader.definition();
+  if (attempt.run.counts.started > 0) await waitForTarget(attempt);
+  await actionOf(definition.job).settle(attempt, definition);
 
   // This holds the lock that storing a message needs, so a run cannot end past one.
   const hasMessages = await attempt.change(async (tx) => {
@@ -27,4 +24,18 @@ export async function settleRun(context: EngineContext, runId: string): Promise<
     return false;
   });
   if (hasMessages) await propose(attempt);
+}
+
+/** Looks once for the receipt of each unknown item. A miss proves nothing, so it changes no item's state. */
+export async function lookUpReceipts(context: EngineContext, waitsMs: readonly number[], runId: string): Promise<void> {
+  const attempt = await Attempt.begin(context, runId, ['running']);
+  const wait = attempt.run.notBefore - context.ledger.clock();
+  if (wait > longestWaitInActivityMs) return;
+  await context.heartbeat(wait);
+  const definition = await attempt.reader.definition();
+  const found = (await actionOf(definition.job).lookUpReceipts?.(attempt, definition)) ?? null;
+  const receipts = found !== null;
+  await attempt.change((tx) => {
+    tx.run = afterLookUp(withEffectSummary(tx.run, { receipts }), found ?? 0, receipts ? waitsMs : [], tx.now);
+  });
 }

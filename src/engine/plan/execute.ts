@@ -1,3 +1,4 @@
+import type { EngineContext } from '../../actions/attempt.js';
 import { at, badInput, HoldpointError, messageOf } from '../../domain/errors.js';
 import type { Json } from '../../domain/json.js';
 import { limits } from '../../domain/limits.js';
@@ -9,7 +10,6 @@ import type { Job } from '../../domain/run/job.js';
 import { asDefined, newRun, reachOf } from '../../domain/run/run.js';
 import { number, shorten } from '../../domain/words.js';
 import type { PlanTransaction } from '../../ledger/plan-transaction.js';
-import type { EngineContext } from '../attempt.js';
 import { define } from '../select/define.js';
 import { select } from '../select/select.js';
 import { appendAndCheck } from './checks.js';

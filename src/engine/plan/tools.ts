@@ -1,5 +1,6 @@
 import { z } from 'zod';
-import { actionOf, viaOf } from '../../domain/effect/actions.js';
+import type { Resources } from '../../actions/attempt.js';
+import { actionOf, specOf } from '../../actions/index.js';
 import { atAsync, badInput, faultsOf, HoldpointError } from '../../domain/errors.js';
 import { isRecord, type Json } from '../../domain/json.js';
 import type { Revised } from '../../domain/plan/log.js';
@@ -13,9 +14,7 @@ import {
   type StepSpec,
   stepsNamedIn,
 } from '../../domain/plan/spec.js';
-import type { Resources } from '../attempt.js';
 import { define } from '../select/define.js';
-import { taskNamed } from '../select/task/declared.js';
 import { checkTemplates, hasTemplates } from './fill-in.js';
 import { jobFrom, jobInputOf } from './step-job.js';
 import { type UserTool, userToolsOf } from './user-tools.js';
@@ -82,7 +81,7 @@ async function checkJob(resources: PlanResources, input: Record<string, Json>, o
   const job = jobFrom(input, onlyReads, (step) => step);
   checkTemplates(job.params ?? {}, 'params');
   const action = actionOf(job);
-  if (action) await resources.connections.effect(viaOf(action), 'send' in action ? 'send' : 'request');
+  const reach = await action.reach(resources, specOf(job, action));
   // The fields of an earlier step's items, and the values it gives, are known only once it has run.
   const isComplete =
     !(isRecord(input.select) && 'step' in input.select) &&
@@ -94,7 +93,5 @@ async function checkJob(resources: PlanResources, input: Record<string, Json>, o
       if (!(error instanceof HoldpointError) || error.code !== 'unreachable') throw error;
     });
   }
-  if (job.task) return (await taskNamed(resources, job.task.name)).reach;
-  if (onlyReads) return 'none';
-  return job.update ? 'reversible' : 'irreversible';
+  return reach;
 }

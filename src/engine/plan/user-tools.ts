@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
+import type { Resources } from '../../actions/attempt.js';
 import type { Declared } from '../../connectors/tasks/declared.js';
 import { within } from '../../connectors/tasks/effect.js';
 import { jsonText, thrownText } from '../../connectors/tasks/text.js';
 import { isRecord, type Json } from '../../domain/json.js';
 import type { Job } from '../../domain/run/job.js';
-import type { Resources } from '../attempt.js';
 
 /** A tool that the user has defined. One that writes does so through a job, so that there is one effect engine. */
 export type UserTool = {

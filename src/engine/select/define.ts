@@ -1,32 +1,24 @@
-import type { Column } from '../../domain/column.js';
+import type { Resources } from '../../actions/attempt.js';
+import { actionOf, specOf } from '../../actions/index.js';
+import { defineLink } from '../../actions/links.js';
+import { type Column, columnNamed, fieldsNamed } from '../../domain/column.js';
 import { parseCondition } from '../../domain/condition/index.js';
-import type { Table } from '../../domain/connector.js';
 import { at, atAsync, badInput } from '../../domain/errors.js';
 import { refuseIfPruned } from '../../domain/pruning.js';
 import {
   type Definition,
-  itemColumns,
   itemShape,
   itemSource,
-  type Link,
   type Lookup,
   type PlanLink,
   sourceColumns,
-  type TableRef,
-  type Target,
   tableLabel,
 } from '../../domain/run/definition.js';
 import type { Job } from '../../domain/run/job.js';
 import type { Revision } from '../../domain/run/revision.js';
 import { stateInWords } from '../../domain/run/run.js';
 import type { Scalar } from '../../domain/value.js';
-import type { Resources } from '../attempt.js';
-import { checkSet } from '../correct/check-correction.js';
-import { columnNamed, fieldsNamed } from './field-names.js';
-import { defineEffectTarget } from './outlet.js';
-import { loadRules } from './rules.js';
 import { checkCount, checkKey, onlyColumn } from './source.js';
-import { defineOwnSource, taskOf } from './task/declared.js';
 
 export interface Defined {
   definition: Definition;
@@ -79,33 +71,18 @@ async function defineWith(
     at('preview.sum', () => columnNamed(field, sourceColumns(selection), 'The selection'));
   }
 
-  const definition: Definition = {
-    job,
-    params,
-    author,
-    startedAt: new Date(resources.ledger.clock()).toISOString(),
-    ...selection,
-    target: job.update ? await defineTarget(resources, job.update, selection) : null,
-    plan,
-    outlet: await defineEffectTarget(resources, job),
-  };
-  if (definition.target?.table.rest && job.pace?.batch !== undefined) {
-    throw badInput(
-      `pace.batch: ${tableLabel(definition.target.table)} is a REST resource, which has no transactions for a batch to share. Remove it.`,
-    );
-  }
-  const set = job.update ? checkSet(resources, definition, job.update.set, 'update.set') : {};
-  if (definition.outlet) await loadRules(resources, definition, { filter: [], set }, { id: '', title: '' });
-  if (definition.outlet?.task && (select.own || !/\{[{%]/.test(JSON.stringify(job.task?.input ?? {})))) {
-    (await import('./task/items.js')).inputWithoutItem(await taskOf(resources, definition.outlet), definition);
-  }
+  const startedAt = new Date(resources.ledger.clock()).toISOString();
+  const selected = { job, params, author, startedAt, ...selection, target: null, plan, outlet: null };
+  const action = actionOf(job);
+  const { definition, set } = await action.define(resources, selected, specOf(job, action));
   // A group's filter is about its members, so it says nothing about the group as an item.
   return { definition, revision: { filter: where === undefined || groupBy ? [] : [{ where }], set } };
 }
 
 async function defineSource(resources: Resources, job: Job): Promise<Definition['source']> {
   const { select } = job;
-  if (select.own) return defineOwnSource(resources, job);
+  const own = select.own && actionOf(job).source;
+  if (own) return own.define(resources, job);
   const { from = '', run, key } = select;
   if (select.one) return { table: null, columns: [onlyColumn], key: [onlyColumn.name] };
   if (run !== undefined) {
@@ -152,67 +129,4 @@ async function defineLookup(
     );
   }
   return { name, ...(await defineLink(resources, from, match, columns)).link };
-}
-
-async function defineLink(
-  { connections }: Resources,
-  tableName: string,
-  match: Record<string, string> | string[],
-  columns: Column[],
-): Promise<{ link: Link; table: Table }> {
-  const { ref, table } = await connections.resolve(tableName);
-  const [key, from] = Array.isArray(match)
-    ? [table.shape.primaryKey, match]
-    : [Object.keys(match), Object.values(match)];
-  if (key.length !== from.length) {
-    throw badInput(
-      `The primary key of ${tableLabel(ref)} does not pair up with the item's key (${from.join(', ')}). Give \`match\`.`,
-    );
-  }
-  const link = {
-    table: ref,
-    key: fieldsNamed(key, ref.columns, tableLabel(ref)),
-    from: from.map((field) => columnNamed(field, columns, 'The item').name),
-  };
-  return { link, table };
-}
-
-/** The first address under which this ledger saw the database. Runs of earlier versions name their rows by an address too. */
-async function databaseName({ ledger }: Resources, { identity }: TableRef, table: Table): Promise<string> {
-  const id = await table.databaseId?.();
-  if (!id) return identity;
-  await ledger.notes.add('database', id, identity);
-  return String(await ledger.notes.get('database', id));
-}
-
-async function defineTarget(
-  resources: Resources,
-  update: NonNullable<Job['update']>,
-  selection: Pick<Definition, 'source' | 'lookups' | 'groupBy'>,
-): Promise<Target> {
-  const { source, groupBy } = selection;
-  const asTarget = async (link: Link, table: Table, isSource: boolean): Promise<Target> => {
-    const { shape } = table;
-    if (!shape.writable) throw badInput(`update: ${tableLabel(link.table)} is a view. Name a table as update.target.`);
-    const database = await databaseName(resources, link.table, table);
-    return {
-      ...link,
-      ...(database !== link.table.identity && { database }),
-      isSource,
-      rowKey: shape.primaryKey.length > 0 ? shape.primaryKey : link.key,
-    };
-  };
-  const { target: name, match } = update;
-  const named =
-    name === undefined ? null : (await atAsync('update.target', () => resources.connections.resolve(name))).ref;
-  const own = groupBy ? null : source.table;
-  if (own && !match && (!named || tableLabel(named) === tableLabel(own))) {
-    return asTarget({ table: own, key: source.key, from: source.key }, await resources.connections.table(own), true);
-  }
-  if (name === undefined)
-    throw badInput('update.target: name the table to change, since these items are not its rows.');
-  const { link, table } = await atAsync('update.match', () =>
-    defineLink(resources, name, match ?? groupBy ?? source.key, itemColumns(selection)),
-  );
-  return asTarget(link, table, false);
 }

@@ -1,4 +1,8 @@
+import type { Attempt } from '../../actions/attempt.js';
+import { loadRules } from '../../actions/index.js';
+import type { Rules } from '../../actions/rules.js';
 import { parseCondition } from '../../domain/condition/index.js';
+import { Unselectable } from '../../domain/errors.js';
 import { type Definition, itemShape, sourceColumns } from '../../domain/run/definition.js';
 import type { Frozen } from '../../domain/run/frozen.js';
 import { type Item, newItem, type Rendering, rendered, settled, totalOf } from '../../domain/run/item.js';
@@ -6,11 +10,8 @@ import { keyText, pick, sameRow } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
 import { mapInTurns } from '../../templates/budget.js';
-import type { Attempt } from '../attempt.js';
 import { checkTotal, type Identified, identify, largestOf } from './identify.js';
-import { loadRules, type Rules } from './rules.js';
 import { readSource } from './source.js';
-import { Unselectable } from './unselectable.js';
 
 /** Copies the selection into the ledger. Each page commits with its cursor, so a successor goes on from there. */
 export async function freeze(attempt: Attempt, definition: Definition): Promise<void> {

@@ -1,12 +1,13 @@
+import type { Resources } from '../../actions/attempt.js';
+import { follow, followAll } from '../../actions/links.js';
+import { Unselectable } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import type { Definition, Target } from '../../domain/run/definition.js';
-import { type Frozen, flatten, originalRow } from '../../domain/run/frozen.js';
+import { rowIdOf } from '../../domain/run/definition.js';
+import { type Frozen, flatten } from '../../domain/run/frozen.js';
 import type { Item } from '../../domain/run/item.js';
-import { fieldOf, keyText, type Row } from '../../domain/value.js';
+import { keyText, type Row } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
-import type { Resources } from '../attempt.js';
-import { follow, followAll } from './links.js';
-import { Unselectable } from './unselectable.js';
 
 export type Identified = Pick<Item, 'key' | 'rowId' | 'frozen'>;
 
@@ -32,18 +33,6 @@ async function targetRows(
   return (await followAll(target, table, rows)).map((found) =>
     found.length > 1 ? { current: null, matches: found.length } : { current: found[0] ?? null },
   );
-}
-
-export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
-  if (!target || frozen.current === null) return null;
-  const row = originalRow(frozen);
-  // SQLite lets a primary key be null, and then it names no row.
-  const key = target.rowKey.some((field) => fieldOf(row, field) === null) ? target.key : target.rowKey;
-  return JSON.stringify([
-    target.database ?? target.table.identity,
-    target.table.name,
-    ...key.map((field) => fieldOf(row, field)),
-  ]);
 }
 
 /** The size of the largest item. Throws if one is over the limit. */

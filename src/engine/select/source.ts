@@ -1,5 +1,9 @@
+import { pageSizeFor, type Resources } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { reread, withLookups } from '../../actions/links.js';
 import type { Column } from '../../domain/column.js';
 import { type Condition, fieldsOf, matches, restrictTo } from '../../domain/condition/index.js';
+import { Unselectable } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import { refuseIfPruned } from '../../domain/pruning.js';
 import { type Definition, tableLabel } from '../../domain/run/definition.js';
@@ -7,10 +11,7 @@ import { type Frozen, flatten, originalRow } from '../../domain/run/frozen.js';
 import { keyText, pick, type Row } from '../../domain/value.js';
 import { rowSchema } from '../../domain/value-schema.js';
 import { liveItems } from '../../ledger/live-items.js';
-import { pageSizeFor, type Resources } from '../attempt.js';
 import { tooManyItems } from './identify.js';
-import { reread, withLookups } from './links.js';
-import { Unselectable } from './unselectable.js';
 
 export interface SourcePage<T> {
   rows: T[];
@@ -36,13 +37,14 @@ export async function* readSource(
   condition: Condition | null,
   cursor: string | null,
 ): AsyncGenerator<SourcePage<Frozen>> {
-  const { run, one, own } = definition.job.select;
+  const { run, one } = definition.job.select;
+  const own = definition.job.select.own && actionOf(definition.job).source;
   if (one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
   const { file } = definition.source;
   const pages: AsyncIterable<SourcePage<Row>> = file
     ? (await import('./file/rows.js')).filePages(resources, definition, file, cursor)
     : own
-      ? (await import('./task/items.js')).ownPages(resources, definition)
+      ? own.pages(resources, definition)
       : run === undefined
         ? tablePages(resources, definition, condition, cursor)
         : runPages(resources, definition, run, cursor);

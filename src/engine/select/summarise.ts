@@ -1,17 +1,16 @@
 import { createHash } from 'node:crypto';
 import Big from 'big.js';
-import { addressOf, type Definition, sourceColumns, type Target } from '../../domain/run/definition.js';
-import { flatten, originalRow } from '../../domain/run/frozen.js';
+import type { Attempt } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { columnNamed } from '../../domain/column.js';
+import { Unselectable } from '../../domain/errors.js';
+import { type Definition, sourceColumns } from '../../domain/run/definition.js';
+import { flatten } from '../../domain/run/frozen.js';
 import type { Item } from '../../domain/run/item.js';
 import type { Preview } from '../../domain/run/preview.js';
-import { absent, fieldOf, sameValue, storedIn, toText, type Value } from '../../domain/value.js';
+import { fieldOf, toText, type Value } from '../../domain/value.js';
 import { counted, number, showValue } from '../../domain/words.js';
-import type { Attempt } from '../attempt.js';
 import { Breakdown } from './breakdown.js';
-import { openUnknownWarnings } from './duplicates.js';
-import { columnNamed } from './field-names.js';
-import { checkPage } from './predict.js';
-import { Unselectable } from './unselectable.js';
 
 /** Reads the frozen selection once, for its preview and for a hash of all that would be written. */
 export async function summarise(
@@ -26,16 +25,13 @@ export async function summarise(
   const hash = createHash('sha256');
   const { ledger, history = ledger } = attempt.context;
   const overlaps = new Map<string, number>();
-  const lacking = new Set<string>();
+  const check = await actionOf(definition.job).preview?.(attempt, definition);
   let count = 0;
-  let alreadySet = 0;
 
   for await (const page of attempt.reader.items.pages(attempt.pageSize)) {
-    const { items, holding } = await checkPage(attempt, definition, page);
-    alreadySet += holding;
+    const items = (await check?.see?.(page)) ?? page;
     for (const item of items.filter(({ wanted }) => wanted)) {
       count += 1;
-      if (definition.target?.table.rest) for (const field of lackedBy(item)) lacking.add(field);
       hash.update(JSON.stringify([item.key, item.goal, item.frozen, item.effect]));
       // Whether an item can be stored depends on the target too.
       if (item.goal && item.state === 'failed') hash.update('failed');
@@ -56,17 +52,9 @@ export async function summarise(
     ([runId, rows]) =>
       `The open run ${runId} has ${counted(rows, 'of these rows', 'of these rows')} too. A row that it changes first may be skipped here.`,
   );
-  if (definition.target?.table.rest) warnings.push(...(await cautionsOf(attempt, definition.target, [...lacking])));
-  if (definition.outlet) warnings.push(...(await openUnknownWarnings(attempt)));
-  const toChange = definition.target ? attempt.run.counts.pending - alreadySet : undefined;
-  const preview = {
-    count,
-    breakdown: breakdown.result(),
-    sums: sums.map((sum) => sum.result()),
-    alreadySet,
-    toChange,
-    warnings,
-  };
+  const found = (await check?.result()) ?? { alreadySet: 0, warnings: [] };
+  warnings.push(...found.warnings);
+  const preview = { count, breakdown: breakdown.result(), sums: sums.map((sum) => sum.result()), ...found, warnings };
   return { preview, content: hash.digest('hex') };
 }
 
@@ -74,18 +62,6 @@ export function rivalry(first: string, second: string): Unselectable {
   return new Unselectable(
     `The items ${first} and ${second} would both change one row. Match by fields that tell rows apart.`,
   );
-}
-
-/** The fields that an item would add to its record. */
-function lackedBy({ frozen, goal }: Item): string[] {
-  return Object.keys(goal ?? {}).filter((field) => sameValue(storedIn(originalRow(frozen), field), absent));
-}
-
-async function cautionsOf({ context, reader }: Attempt, target: Target, lacking: string[]): Promise<string[]> {
-  const [sample] = await reader.items.page({ state: 'pending', limit: 1 });
-  if (!sample) return [];
-  const table = await context.connections.table(target.table);
-  return (await table.cautions?.(addressOf(target, sample.frozen), lacking)) ?? [];
 }
 
 export function checkExpectation({ job }: Definition, count: number): void {

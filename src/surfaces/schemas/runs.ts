@@ -1,6 +1,7 @@
 // What travels over HTTP, for the API, the remote client, MCP and the page.
 
 import { z } from 'zod';
+import { jobSchemas } from '../../config/job-file.js';
 import { roleSchema } from '../../domain/access.js';
 import { noWorkerSchema } from '../../domain/no-worker.js';
 import { reachSchema } from '../../domain/plan/spec.js';
@@ -10,7 +11,6 @@ import { scalarSchema } from '../../domain/run/correction.js';
 import { columnSchema } from '../../domain/run/definition.js';
 import { changeKindSchema } from '../../domain/run/impact.js';
 import { itemStateSchema, journalEntrySchema } from '../../domain/run/item.js';
-import { jobSchema } from '../../domain/run/job.js';
 import { previewSchema } from '../../domain/run/preview.js';
 import { statusSchema } from '../../domain/run/status.js';
 
@@ -71,7 +71,7 @@ export const viewQuery = z.object({
 
 export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nullable(), noWorker });
 
-const effectKind = z.enum(['send', 'request', 'task']).optional();
+const effectKind = z.string().optional();
 
 export const runViewSchema = progressSchema
   .extend({ cause: text, notice: text, preview: previewSchema.nullable(), effectKind, report: reportSchema, shortened })
@@ -168,8 +168,8 @@ export const problemSchema = z
   .meta({ id: 'Problem' });
 
 /** A job from outside reaches only what the config names. The client would read a path, in either place. */
-export const confinedJobSchema = jobSchema
-  .refine(({ select }) => select.file === undefined, {
+export const confinedJobSchema = jobSchemas()
+  .job.refine(({ select }) => select.file === undefined, {
     path: ['select', 'file'],
     error:
       'a job that is sent to the server cannot name a path there; upload the file, and give its id as `select.upload`',

@@ -63,8 +63,9 @@ describe.each(dialects)('an undo on %s', (target) => {
     const conflict = [{ key: '1', reason: expect.stringContaining('another row has its key') }];
     const proposal = await client.amend(id, { set: { role: 'owner' } });
     expect((await client.itemPage(id, { change: 'conflict' })).items).toMatchObject(conflict);
-    expect(await project.accept(proposal)).toMatchObject({ live: 2, counts: { conflict: 1, done: 2 } });
-    expect(await client.undo(id, { yes: true })).toMatchObject({ live: 0, counts: { conflict: 1, undone: 2 } });
+    // The row holds our value, and may be ours after all.
+    expect(await project.accept(proposal)).toMatchObject({ live: 3, counts: { conflict: 1, done: 2 } });
+    expect(await client.undo(id, { yes: true })).toMatchObject({ live: 1, counts: { conflict: 1, undone: 2 } });
     expect((await client.itemPage(id, { state: 'conflict' })).items).toMatchObject(conflict);
     expect(await column('role')).toEqual(['member', 'admin', 'admin']);
   });

@@ -3,8 +3,8 @@ import { mostTries } from '../../../src/domain/effect/table.js';
 import { unknownStreakLimit } from '../../../src/domain/effect/transitions.js';
 import type { ReadyCommand } from '../../../src/domain/run/command.js';
 import type { Step } from '../../../src/domain/run/step.js';
-import { performItem } from '../../../src/engine/execute/effects.js';
-import { lookUpReceipts } from '../../../src/engine/execute/receipts.js';
+import { executeItems } from '../../../src/engine/execute/dispatch.js';
+import { lookUpReceipts } from '../../../src/engine/execute/settle.js';
 import { FakeDatabase } from '../../support/fake-database.js';
 import type { Referee } from '../referee.js';
 import { type Activity, connectionsTo, type Scenario, type Stage } from '../scenario.js';
@@ -85,7 +85,7 @@ function activityFor({ scheduler }: World, runId: string, step: Step): Activity 
       // The first takes the fence.
       scheduler.current.transactions = ['ledger'];
       scheduler.current.usualTransaction = 'intent';
-      return performItem(context, { retryIntervalMs, wake }, runId, step.position);
+      return executeItems(context, { retryIntervalMs, wake }, runId, step.position);
     },
   };
 }

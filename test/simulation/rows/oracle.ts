@@ -129,13 +129,6 @@ export class RowOracle {
     if (this.confounded.has(id)) return undefined;
     if (line.doneAt === null) return this.inDoubt.has(id) ? undefined : false;
     const since = versions.slice(line.doneAt - 1);
-    // Once all its other fields differ, a row may be taken for a newcomer under the same key.
-    const others = Object.keys(line.original).filter((name) => name !== 'id' && !changedFields(line).includes(name));
-    const seemsNew = ({ row }: { row: Row | null }): boolean => {
-      const edited = others.filter((name) => row?.[name] !== line.original[name]);
-      return edited.length >= 2 && others.every((name) => edited.includes(name) || name in this.set);
-    };
-    if (since.some(seemsNew)) return undefined;
     const isKept = (name: string): boolean => since.every(({ row }) => row?.[name] === line.left[name]);
     return changedFields(line).some(isKept) || undefined;
   }

@@ -1,6 +1,6 @@
 import type { Job } from '../../../src/domain/run/job.js';
 import type { Row } from '../../../src/domain/value.js';
-import { applyItems } from '../../../src/engine/execute/apply.js';
+import { executeItems } from '../../../src/engine/execute/dispatch.js';
 import type { Random } from '../random.js';
 import { boundOf, type Referee } from '../referee.js';
 import { connectionsTo, type Scenario, type Stage } from '../scenario.js';
@@ -60,7 +60,11 @@ function setUp(world: World, referee: Referee): Stage {
     jobs,
     activityFor(runId, step) {
       const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;
-      return { name: position ? 'item' : 'slice', attempts: 3, run: (context) => applyItems(context, runId, position) };
+      return {
+        name: position ? 'item' : 'slice',
+        attempts: 3,
+        run: (context, wake) => executeItems(context, { retryIntervalMs: 0, wake }, runId, position),
+      };
     },
     disturb: () => disturb(world, target),
     compose: () => randomMessage(random),

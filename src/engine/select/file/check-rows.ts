@@ -1,9 +1,13 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
+import type { Resources } from '../../../actions/attempt.js';
+import { withLookups } from '../../../actions/links.js';
+import { runInput, templateShape, withinBudget } from '../../../actions/rules.js';
+import { newValue, UnclearEmpty } from '../../../actions/update/values.js';
 import { Refusals } from '../../../connectors/files/refusals.js';
 import { SeenKeys } from '../../../connectors/files/seen-keys.js';
 import { columnsLike } from '../../../domain/column.js';
 import { type Condition, matches, parseCondition, restrictTo } from '../../../domain/condition/index.js';
-import { isBadInput } from '../../../domain/errors.js';
+import { isBadInput, Unselectable } from '../../../domain/errors.js';
 import { type Definition, sourceColumns } from '../../../domain/run/definition.js';
 import { type FileSource, rowLabel } from '../../../domain/run/file-source.js';
 import { type Frozen, flatten } from '../../../domain/run/frozen.js';
@@ -11,13 +15,7 @@ import { fieldOf, keyText, toScalar } from '../../../domain/value.js';
 import { shorten } from '../../../domain/words.js';
 import { isOverBudget, mapInTurns } from '../../../templates/budget.js';
 import { compileTemplate } from '../../../templates/index.js';
-import type { Resources } from '../../attempt.js';
 import { checkTotal, identify } from '../identify.js';
-import { withLookups } from '../links.js';
-import { templateShape, withinBudget } from '../rules.js';
-import { runInput } from '../template-input.js';
-import { Unselectable } from '../unselectable.js';
-import { newValue, UnclearEmpty } from './empty-cells.js';
 import { type ReadRow, readRows } from './rows.js';
 import { columnsReadBy, isCopy, templatesIn } from './templates.js';
 

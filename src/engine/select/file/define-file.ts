@@ -1,12 +1,11 @@
+import type { Resources } from '../../../actions/attempt.js';
 import { detectLayout } from '../../../connectors/files/layout.js';
 import { survey, Tally } from '../../../connectors/files/survey.js';
-import { type Column, cellType, columnsLike, looseName } from '../../../domain/column.js';
+import { type Column, cellType, columnsLike, fieldsNamed, looseName } from '../../../domain/column.js';
 import { at, atAsync, badInput } from '../../../domain/errors.js';
 import type { Definition } from '../../../domain/run/definition.js';
 import type { Layout } from '../../../domain/run/file-source.js';
 import type { Job } from '../../../domain/run/job.js';
-import type { Resources } from '../../attempt.js';
-import { fieldsNamed } from '../field-names.js';
 import { type Need, needsOf } from './needs.js';
 import { notesOn } from './notes.js';
 import { columnOf, readingOf, type SurveyedColumn } from './readings.js';

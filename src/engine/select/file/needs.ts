@@ -1,11 +1,11 @@
+import type { Resources } from '../../../actions/attempt.js';
+import { templateShape } from '../../../actions/rules.js';
 import { type Column, columnsLike } from '../../../domain/column.js';
 import { type Condition, fieldsOf, parseCondition } from '../../../domain/condition/index.js';
 import type { Literal } from '../../../domain/condition/tree.js';
 import { type Definition, sourceColumns } from '../../../domain/run/definition.js';
 import type { Reading } from '../../../domain/run/file-source.js';
 import { fieldOf, type Row } from '../../../domain/value.js';
-import type { Resources } from '../../attempt.js';
-import { templateShape } from '../rules.js';
 import { actionTemplates, columnsReadBy, isCopy, testedIn, withoutPrints, workOf } from './templates.js';
 
 /** What a job does with one column of its file. */

@@ -1,3 +1,4 @@
+import { pageSizeFor, type Resources } from '../../../actions/attempt.js';
 import type { FileRow } from '../../../connectors/files/cell.js';
 import { Fault, readCell } from '../../../connectors/files/read-cell.js';
 import { dataRows } from '../../../connectors/files/rows.js';
@@ -5,7 +6,6 @@ import type { FileCopy } from '../../../domain/file-copy.js';
 import type { Definition } from '../../../domain/run/definition.js';
 import type { FileSource } from '../../../domain/run/file-source.js';
 import type { Row, Value } from '../../../domain/value.js';
-import { pageSizeFor, type Resources } from '../../attempt.js';
 
 export interface ReadRow {
   number: number;

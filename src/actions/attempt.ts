@@ -1,0 +1,92 @@
+import type { Connections } from '../connectors/connections.js';
+import type { TasksFile } from '../connectors/tasks/file.js';
+import type { FileCopy } from '../domain/file-copy.js';
+import type { Interpreter } from '../domain/run/interpreter.js';
+import type { Item, Move } from '../domain/run/item.js';
+import type { Run, RunState } from '../domain/run/run.js';
+import { afterAttempt } from '../domain/run/transitions.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { RunReader } from '../ledger/run-reader.js';
+import type { RunTransaction } from '../ledger/transaction.js';
+
+export interface Resources {
+  ledger: Ledger;
+  connections: Connections;
+  tasks?: TasksFile;
+  /** Null if no model is configured. */
+  interpreter?(): Interpreter | null;
+  /** Where earlier runs are, if `ledger` is only the scratch one of a dry run. */
+  history?: Ledger;
+  /** The job's file, while the ledger has no copy of it. */
+  localFile?: FileCopy;
+}
+
+export interface EngineContext extends Resources {
+  /** Lets other work in this process go on, for at least `ms`. Throws `Superseded` if the attempt should end. */
+  heartbeat(ms?: number): Promise<void>;
+}
+
+/** Ends an attempt that is no longer wanted. It is no failure: the ledger says what comes next. */
+export class Superseded extends Error {}
+
+const pageBytes = 4 * 1024 * 1024;
+
+export function pageSizeFor(largestItemBytes: number): number {
+  return Math.max(4, Math.min(1000, Math.floor(pageBytes / Math.max(1, largestItemBytes))));
+}
+
+/** One try at a step of a run. It holds the run's fencing number until a later attempt takes over. */
+export class Attempt {
+  readonly context: EngineContext;
+  readonly reader: RunReader;
+  readonly fence: number;
+  /** As this attempt last saw it. */
+  run: Run;
+  private readonly began: Run;
+
+  private constructor(context: EngineContext, run: Run) {
+    this.context = context;
+    this.reader = context.ledger.read(run.id);
+    this.fence = run.fence;
+    this.run = run;
+    this.began = run;
+  }
+
+  static async begin(context: EngineContext, runId: string, states: readonly RunState[]): Promise<Attempt> {
+    const run = await context.ledger.change(runId, (tx) => {
+      if (!states.includes(tx.run.state)) throw new Superseded();
+      tx.run = { ...tx.run, fence: tx.run.fence + 1 };
+      return tx.run;
+    });
+    return new Attempt(context, run);
+  }
+
+  get pageSize(): number {
+    return pageSizeFor(this.run.largestItemBytes);
+  }
+
+  /** Changes the run only while this attempt holds the fence and the run is in the state it began in. */
+  async change<T>(work: (tx: RunTransaction) => Promise<T> | T): Promise<T> {
+    await this.context.heartbeat();
+    return this.record((tx) => {
+      if (tx.run.fence !== this.fence || tx.run.state !== this.began.state) throw new Superseded();
+      return work(tx);
+    });
+  }
+
+  /** For facts about the target, which stay true whoever holds the fence. */
+  record<T>(work: (tx: RunTransaction) => Promise<T> | T): Promise<T> {
+    return this.context.ledger.change(this.run.id, async (tx) => {
+      const result = await work(tx);
+      this.run = tx.run;
+      return result;
+    });
+  }
+}
+
+/** Records the outcome of an attempt at an item. Returns null if someone else has moved the item first. */
+export async function recordOutcome(tx: RunTransaction, outcome: Move): Promise<Item | null> {
+  const item = await tx.move(outcome);
+  if (item) tx.run = afterAttempt(tx.run, outcome);
+  return item;
+}

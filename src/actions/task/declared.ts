@@ -1,0 +1,46 @@
+import type { Declared } from '../../connectors/tasks/declared.js';
+import { atAsync, badInput } from '../../domain/errors.js';
+import type { Reach } from '../../domain/plan/spec.js';
+import type { Definition, EffectTarget } from '../../domain/run/definition.js';
+import type { Job } from '../../domain/run/job.js';
+import type { Resources } from '../attempt.js';
+
+export async function taskNamed({ tasks }: Resources, name: string): Promise<Declared> {
+  if (!tasks) throw badInput(`There is no task ${name}.`);
+  return tasks.named(name);
+}
+
+const reachInWords: Record<Reach, string> = {
+  none: 'read-only',
+  reversible: 'reversible',
+  irreversible: 'irreversible',
+};
+
+/** The task of a run. Its code may have changed, but not what was promised of it in the preview. */
+export async function taskOf(resources: Resources, { connection: name, task }: EffectTarget): Promise<Declared> {
+  const declared = await taskNamed(resources, name);
+  if (!task || declared.reach === task.reach) return declared;
+  throw badInput(
+    `The task ${name} is now ${reachInWords[declared.reach]}, but this run was made when it was ${reachInWords[task.reach]}. Change it back, or abort and start a new run.`,
+  );
+}
+
+export async function defineTaskTarget(resources: Resources, { once, pace }: Job, name: string): Promise<EffectTarget> {
+  const { reach, item, input } = await atAsync('task.name', () => taskNamed(resources, name));
+  if (once !== undefined && reach !== 'irreversible') {
+    throw badInput(`once: the task ${name} is ${reachInWords[reach]}, so it may run again and has no duplicate guard.`);
+  }
+  if (pace?.trial !== undefined && reach === 'irreversible') {
+    throw badInput('pace.trial: an irreversible run cannot pause halfway; try a narrow selection as a run of its own.');
+  }
+  return { kind: 'task', connection: name, identity: name, task: { reach, item: item.columns, input: input.columns } };
+}
+
+/** The source of a job that leaves the items to its task. */
+export async function defineOwnSource(resources: Resources, { task: action }: Job): Promise<Definition['source']> {
+  if (!action) throw badInput('select.own: only a task has items of its own.');
+  const { name, kind, items, item, key } = await atAsync('task.name', () => taskNamed(resources, action.name));
+  if (items) return { table: null, columns: item.columns, key };
+  const advice = kind === 'tool' ? '`select: { one: true }`' : 'a job with a `select`';
+  throw badInput(`select: the ${kind} ${name} has no items of its own, so it needs ${advice}.`);
+}

@@ -1,0 +1,220 @@
+import type { Answer, LockedRows, Refusal, Store, Write } from '../../domain/connector.js';
+import { messageOf } from '../../domain/errors.js';
+import { judge } from '../../domain/rules/drift.js';
+import { concurrencyOf } from '../../domain/rules/stop-bound.js';
+import { addressOf, type Target, tableLabel } from '../../domain/run/definition.js';
+import { type Item, type Move, valuesToWrite } from '../../domain/run/item.js';
+import { requireColumns } from '../../domain/run/missing-columns.js';
+import { confirmed, landedLate, landingBy, unanswered } from '../../domain/run/sent-write.js';
+import { splitBatch } from '../../domain/run/split-batch.js';
+import { afterWrite, committed, failed, notWritten } from '../../domain/run/write.js';
+import type { Row } from '../../domain/value.js';
+import type { Dispatch, Executor, Gate } from '../action.js';
+import type { Attempt } from '../attempt.js';
+import { heldUp, Postponed } from '../interruptions.js';
+import type { FilterCheck, LeftFilter } from './filter-check.js';
+import { lookForLateWrites, settleOpenWrite } from './open-writes.js';
+
+/** Several items that cannot share a transaction, in parts that may. Nothing of them was written or recorded. */
+interface Apart {
+  parts: (readonly Item[])[];
+}
+
+type Result = 'written' | 'closed' | 'contested' | Apart;
+
+/** How often a record is read and written anew after a passing refusal, such as an ETag that no longer matches. */
+const mostSends = 3;
+
+/** Writes items, one or a batch to a transaction: lock, compare, write, pass the gate and journal the intents, commit. */
+export class RowWriter implements Executor {
+  readonly takesBatches = true;
+  readonly concurrency: number;
+  private readonly dispatch: Dispatch;
+  private readonly attempt: Attempt;
+  private readonly target: Target;
+  private readonly store: Store;
+  /** The target's fields that the templates and lookups read. */
+  private readonly watched: readonly string[];
+  private readonly filter: FilterCheck;
+  private readonly gate: Gate;
+  private readonly refusedSends = new Map<number, number>();
+  /** The next item's transaction, which began with the last one's commit. */
+  private headStart: { item: Item; locked: Promise<Answer<LockedRows>> } | undefined;
+
+  constructor(dispatch: Dispatch, target: Target, store: Store, watched: readonly string[], filter: FilterCheck) {
+    this.dispatch = dispatch;
+    this.attempt = dispatch.attempt;
+    this.target = target;
+    this.store = store;
+    this.watched = watched;
+    this.filter = filter;
+    this.gate = dispatch.gate;
+    this.concurrency = Math.min(store.mostAtOnce ?? Number.POSITIVE_INFINITY, concurrencyOf(this.attempt.run));
+  }
+
+  async begin(items: readonly Item[], upcoming?: Item): Promise<boolean> {
+    this.dispatch.start(() => this.apply(items, upcoming));
+    return true;
+  }
+
+  /** Returns false when this attempt may take no further item. */
+  private async apply(items: readonly Item[], upcoming?: Item): Promise<boolean> {
+    const result = await this.write(items, upcoming);
+    if (result === 'written' || result === 'closed') return result === 'written';
+    const [item] = items;
+    if (result !== 'contested' || !item || items.length > 1) {
+      for (const part of result === 'contested' ? splitBatch(items) : result.parts)
+        if (!(await this.apply(part))) return false;
+      return true;
+    }
+    const { context } = this.attempt;
+    await this.gate.flush();
+    const other = item.rowId === null ? null : await context.ledger.openIntentOn(item.rowId);
+    if (other) await settleOpenWrite(context, other.runId, other.item);
+    return (await this.write(items)) === 'written';
+  }
+
+  private async write(items: readonly Item[], upcoming?: Item): Promise<Result> {
+    const keys = items.map((item) => addressOf(this.target, item.frozen));
+    const readFilter = await this.filter.prepare(items);
+    const locked = await this.lock(items, keys);
+    const rows = locked.ok ? locked.value : null;
+    try {
+      const steps = locked.ok
+        ? await this.writeLocked(items, keys, locked.value, await readFilter(locked.value))
+        : this.alone(items, locked.refusal);
+      if ('parts' in steps) return steps;
+      if (!steps.some(({ to }) => to.state === 'started')) await rows?.rollback();
+      const admitted = await this.gate.admit(steps);
+      if (typeof admitted === 'string') return admitted;
+      const started = admitted.filter(({ state }) => state === 'started');
+      if (rows?.landsBy !== undefined && started[0]) return await this.send(started[0], rows, rows.landsBy);
+      return rows && started.length > 0 ? await this.commit(started, rows, upcoming) : 'written';
+    } finally {
+      await rows?.rollback();
+    }
+  }
+
+  private async lock(items: readonly Item[], keys: Row[]): Promise<Answer<LockedRows>> {
+    const { headStart } = this;
+    if (!headStart) return this.store.lock(keys);
+    if (items.length > 1 || items[0] !== headStart.item) return this.release().then(() => this.store.lock(keys));
+    this.headStart = undefined;
+    return headStart.locked;
+  }
+
+  async release(): Promise<void> {
+    const { headStart } = this;
+    this.headStart = undefined;
+    const locked = await headStart?.locked.catch(() => null);
+    if (locked?.ok) await locked.value.rollback();
+  }
+
+  private async writeLocked(
+    items: readonly Item[],
+    keys: Row[],
+    rows: LockedRows,
+    leftFilter: LeftFilter,
+  ): Promise<Move[] | Apart> {
+    const { target, watched, store } = this;
+    const driftCheck = { key: target.key, rowKey: target.rowKey, hidesRows: store.hidesRows, watched, leftFilter };
+    const verdicts = items.map((item, index) => {
+      const row = rows.rows[index] ?? null;
+      requireColumns(target.table, row, [
+        ...Object.keys({ ...item.goal, ...item.stored }),
+        ...(item.stored ? [] : watched),
+      ]);
+      return landedLate(item, row) ?? judge(item, row, driftCheck);
+    });
+    const writes = verdicts.flatMap((verdict, index) =>
+      'values' in verdict ? { key: keys[index] ?? {}, values: verdict.values, readsWhole: true } : [],
+    );
+    const stored = await writeAll(rows, writes);
+    if (!stored.ok) return this.alone(items, stored.refusal);
+    let [written, started] = [0, 0];
+    const steps = items.map((item, index) => {
+      const verdict = verdicts[index];
+      if (verdict && !('values' in verdict)) return verdict;
+      const step = landingBy(afterWrite(item, rows.rows[index] ?? {}, stored.value[written++] ?? {}), rows.landsBy);
+      if (step.to.state === 'started') started++;
+      return step;
+    });
+    if (started === 0 || started === written) return steps;
+    // Some writes must be rolled back, as when they changed nothing, and that would take the others with them.
+    const stands = (index: number): boolean => steps[index]?.to.state === 'started';
+    return { parts: [items.filter((_, index) => !stands(index)), items.filter((_, index) => stands(index))] };
+  }
+
+  private async commit(started: Item[], rows: LockedRows, upcoming?: Item): Promise<Result> {
+    // The filter must not see a write that is only tried.
+    const chained =
+      upcoming &&
+      (upcoming.stored || !this.filter.readsOtherRows) &&
+      rows.commitAndTry?.({
+        key: addressOf(this.target, upcoming.frozen),
+        values: valuesToWrite(upcoming),
+        readsWhole: true,
+      });
+    if (chained) this.headStart = { item: upcoming, locked: chained[1] };
+    const answer = await (chained ? chained[0] : rows.commit());
+    if (answer.ok) {
+      this.gate.report(started.map(committed));
+      return 'written';
+    }
+    await this.release();
+    // A check that the database leaves until the commit names no row, so the batch goes again in halves.
+    return this.afterRefusal(started, answer.refusal, started.length > 1);
+  }
+
+  /** The commit of a target without transactions. Only now does the request go out. */
+  private async send(item: Item, rows: LockedRows, landsBy: number): Promise<Result> {
+    const { context, run } = this.attempt;
+    const answer = await rows.commit().catch((error: unknown) => {
+      this.gate.report([unanswered(item, messageOf(error))]);
+      throw new Postponed(0);
+    });
+    if (answer.ok) {
+      this.gate.report([confirmed(item, answer.value ?? {})]);
+      if (context.ledger.clock() < landsBy) return 'written';
+      // A successor may have given this write up by now.
+      await this.gate.flush();
+      await lookForLateWrites(context, run.id);
+      return 'written';
+    }
+    const sends = (this.refusedSends.get(item.position) ?? 0) + 1;
+    this.refusedSends.set(item.position, sends);
+    return this.afterRefusal([item], answer.refusal, answer.refusal.temporary && sends < mostSends);
+  }
+
+  private async afterRefusal(started: Item[], refusal: Refusal, goesAgain: boolean): Promise<Result> {
+    const fails = refusal.scope === 'item' && !goesAgain;
+    this.gate.report(started.map((item) => (fails ? failed(item, refusal.cause) : notWritten(item))));
+    if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
+    for (const part of fails ? [] : splitBatch(await this.reread(started)))
+      if (!(await this.apply(part))) return 'closed';
+    return 'written';
+  }
+
+  private async reread(items: readonly Item[]): Promise<Item[]> {
+    await this.gate.flush();
+    const fresh = await this.attempt.reader.items.at(items.map(({ position }) => position));
+    return fresh.filter(({ due, state }) => due !== null && state !== 'started');
+  }
+
+  /** A bad row fails alone. Any other refusal ends the attempt. */
+  private alone(items: readonly Item[], refusal: Refusal): Move[] | Apart {
+    if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
+    return items.length === 1 ? items.map((item) => failed(item, refusal.cause)) : { parts: splitBatch(items) };
+  }
+}
+
+async function writeAll(rows: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>> {
+  if (rows.writeAll && writes.length > 1) return rows.writeAll(writes);
+  const stored: Row[] = [];
+  for (const { key, values, readsWhole } of writes) {
+    const written = await rows.write(key, values, readsWhole);
+    if (!written.ok) return written;
+    stored.push(written.value);
+  }
+  return { ok: true, value: stored };
+}

@@ -1,0 +1,147 @@
+import type { Executor, WorkerSettings } from '../../actions/action.js';
+import type { EngineContext } from '../../actions/attempt.js';
+import { Attempt } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
+import { Postponed, Refused } from '../../actions/interruptions.js';
+import { batchSizeOf, stopBoundOf } from '../../domain/rules/stop-bound.js';
+import { longestWaitInActivityMs, paced } from '../../domain/run/pace.js';
+import type { Run } from '../../domain/run/run.js';
+import { usesSlices } from '../../domain/run/step.js';
+import { DueItems } from './due-items.js';
+import { RunGate, roomAtGate } from './gate.js';
+import { Pool } from './pool.js';
+import { Throttle } from './throttle.js';
+
+/** A slow pace may take this long to fill the pool with slow calls. */
+const longestFillMs = 60_000;
+/** A wait beside open work is cut into pieces, so that the slice can end when the work does. */
+const lookAgainMs = 100;
+
+/** Does the due items that fit in a slice. With a `position`, that item must still be the next, and may be the only one. */
+export async function executeItems(
+  context: EngineContext,
+  settings: WorkerSettings,
+  runId: string,
+  position?: number,
+): Promise<void> {
+  const attempt = await Attempt.begin(context, runId, ['running']);
+  await waitForTarget(attempt);
+  const definition = await attempt.reader.definition();
+  const action = actionOf(definition.job);
+  const gate = new RunGate(attempt);
+  const queue = new DueItems(attempt);
+  const { retryIntervalMs, wake } = settings;
+  const executor = await action.open(
+    { attempt, gate, retryIntervalMs, wake, start: (work) => pool.start(work), rereadQueue: () => queue.reread() },
+    definition,
+  );
+  const pool: Pool = new Pool(executor.concurrency, context.ledger.clock);
+  if (position !== undefined && (await queue.peek())?.position !== position) return;
+
+  const cost = action.rateCost?.(context, definition);
+  const isSlice = position === undefined || pool.width > 1 || usesSlices(attempt.run);
+  const most = isSlice ? (attempt.run.slice ?? Number.POSITIVE_INFINITY) : 1;
+  const release = async (): Promise<void> => {
+    await executor.release?.();
+    await gate.flush();
+  };
+  let turnAt: number;
+  try {
+    turnAt = await dispatch({
+      attempt,
+      executor,
+      queue,
+      pool,
+      most,
+      release,
+      throttle: cost ? new Throttle(attempt, cost) : null,
+    });
+  } finally {
+    await pool
+      .drain()
+      .finally(release)
+      .catch((error: unknown) =>
+        pool.width > 1 && pool.failures.some(isDeadlock) ? giveUpConcurrency(attempt) : Promise.reject(error),
+      );
+  }
+  executor.end?.();
+  if (turnAt > context.ledger.clock()) throw new Postponed(turnAt - context.ledger.clock());
+}
+
+interface Slice {
+  attempt: Attempt;
+  executor: Executor;
+  queue: DueItems;
+  pool: Pool;
+  throttle: Throttle | null;
+  /** How many items it may take. */
+  most: number;
+  /** Leaves no outcome unrecorded and no row locked. */
+  release(): Promise<void>;
+}
+
+/** The one loop of all actions. Returns when to ask the connection's rate limit again, or 0. */
+async function dispatch({ attempt, executor, queue, pool, throttle, most, release }: Slice): Promise<number> {
+  const { heartbeat, ledger } = attempt.context;
+  // The run's own pace moves only at the gate, which an item in the pool may not have reached.
+  let { notBefore } = attempt.run;
+  let turnAt = 0;
+  for (let taken = 0; taken < most && (await pool.free()) && (await queue.peek()); ) {
+    notBefore = Math.max(notBefore, attempt.run.notBefore);
+    const waitMs = Math.max(notBefore, turnAt) - ledger.clock();
+    if (!hasTimeFor(ledger.clock(), waitMs, pool, taken)) break;
+    if (waitMs > 0) {
+      await release();
+      await heartbeat(pool.inHand > 0 ? Math.min(waitMs, lookAgainMs) : waitMs);
+      continue;
+    }
+    await heartbeat();
+
+    const room = executor.takesBatches
+      ? batchSizeOf(attempt.run)
+      : Math.min(pool.width - pool.inHand, roomAtGate(attempt.run, ledger.clock()), throttle?.mostAtOnce ?? pool.width);
+    const items = await queue.take(Math.min(room, most - taken));
+    if (items.length === 0) break;
+    await executor.prepare?.(items);
+    turnAt = (await throttle?.awaitTurn(items.length, release)) ?? 0;
+    if (turnAt > 0) {
+      queue.putBack(items);
+      continue;
+    }
+
+    if (attempt.run.intervalMs > 0)
+      ({ notBefore } = paced({ ...attempt.run, notBefore }, ledger.clock(), items.length));
+    taken += items.length;
+    const upcoming = !throttle && goesStraightOn(attempt.run) && taken < most ? await queue.peek() : undefined;
+    if (!(await pool.free()) || !(await executor.begin(items, upcoming))) break;
+  }
+  return turnAt;
+}
+
+/** A longer wait is left to the workflow's timer. */
+function hasTimeFor(now: number, waitMs: number, pool: Pool, taken: number): boolean {
+  const at = now + Math.max(0, waitMs);
+  if (pool.inHand > 0) return at <= (taken < pool.width ? pool.began + longestFillMs : pool.deadline);
+  return waitMs <= longestWaitInActivityMs && (taken === 0 || at <= pool.deadline);
+}
+
+/** Only then may the next row be locked as this one commits: nothing else is in hand, and nothing will be waited for. */
+function goesStraightOn(run: Run): boolean {
+  return stopBoundOf(run) === 1 && run.intervalMs === 0 && run.trial === null;
+}
+
+const isDeadlock = (error: unknown): boolean => error instanceof Refused && error.isDeadlock;
+
+/** Items that share rows, as through a trigger, would deadlock each other again and again. */
+function giveUpConcurrency(attempt: Attempt): Promise<void> {
+  return attempt.record((tx) => {
+    tx.run = { ...tx.run, oneAtATime: true };
+  });
+}
+
+/** The workflow's timer leaves the last moment of a wait to the activity. */
+export async function waitForTarget({ run, context }: Attempt): Promise<void> {
+  const waitMs = (run.waitUntil ?? 0) - context.ledger.clock();
+  if (waitMs > longestWaitInActivityMs) throw new Postponed(waitMs);
+  if (waitMs > 0) await context.heartbeat(waitMs);
+}
