@@ -1,10 +1,10 @@
 import { CST, isScalar, Lexer, LineCounter, parseDocument } from 'yaml';
 import type { z } from 'zod';
 import { badInput } from '../../domain/errors.js';
-import { type KeyPath, type Origin, type Problem, pathText, refuse } from './problem.js';
+import { type Origin, type Problem, pathText, refuse } from './problem.js';
 import { checkSchema } from './schema-check.js';
 import { foreignLines, syntaxCause } from './syntax.js';
-import { type ReadRules, TreeReader } from './tree-reader.js';
+import { type ReadRules, readTree } from './tree-reader.js';
 
 const maxTokens = 300_000;
 
@@ -23,17 +23,16 @@ export function parseText<T>(
     // YAML 1.2 whatever the file declares: `no`, `on` and dates are text.
     schema: 'core',
     resolveKnownTags: false,
-    merge: false,
+    merge: true,
     uniqueKeys: false,
     prettyErrors: false,
   });
   const json = /\.json$/i.test(file);
-  const reader = new TreeReader(document, lineAt, { ...rules, json });
-  const origin: Origin = { file, lineOf: (path) => nearestLine(reader.lines, path) };
+  const inFile: Origin = { file, lineOf: () => 1 };
 
   const textLines = text.split('\n');
   const notJson = json ? foreignLines(textLines) : [];
-  if (notJson.length > 0) throw refuse(notJson, origin);
+  if (notJson.length > 0) throw refuse(notJson, inFile);
   const syntaxProblems = new Map<number, Problem>();
   const errors = [...document.errors, ...document.warnings];
   // A tab upsets the lines around it, whose errors would only mislead.
@@ -48,17 +47,19 @@ export function parseText<T>(
         cause: syntaxCause(error, textLines[line - 1]?.slice(0, 1000) ?? ''),
       });
   }
-  if (syntaxProblems.size > 0) throw refuse([...syntaxProblems.values()], origin);
+  if (syntaxProblems.size > 0) throw refuse([...syntaxProblems.values()], inFile);
   const { contents } = document;
   if (contents === null || (isScalar(contents) && contents.value === null)) throw badInput(`${file} is empty.`);
 
-  const input = reader.read(contents, []);
-  if (!reader.complete) throw refuse(reader.problems, origin);
+  const { input, problems, origin } = readTree(file, document, (node) => lineAt(node.range?.[0] ?? 0), {
+    ...rules,
+    json,
+  });
   const checked = checkSchema(schema, input);
-  if (checked.ok && reader.problems.length === 0) return { data: checked.data, origin };
-  const explained = new Set(reader.problems.map(({ path }) => pathText(path)));
+  if (checked.ok && problems.length === 0) return { data: checked.data, origin };
+  const explained = new Set(problems.map(({ path }) => pathText(path)));
   const unexplained = checked.ok ? [] : checked.problems.filter(({ path }) => !explained.has(pathText(path)));
-  throw refuse([...reader.problems, ...unexplained], origin);
+  throw refuse([...problems, ...unexplained], origin);
 }
 
 /** The parser takes hundreds of bytes for each token. The lexer keeps none. */
@@ -71,8 +72,4 @@ function checkSize(file: string, text: string): void {
       throw badInput(`${file} is over the limit of 300,000 keys, values, punctuation marks and lines.`);
     }
   }
-}
-
-function nearestLine(lines: Map<string, number>, path: KeyPath): number {
-  return lines.get(pathText(path)) ?? (path.length > 0 ? nearestLine(lines, path.slice(0, -1)) : 1);
 }

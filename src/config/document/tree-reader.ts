@@ -1,16 +1,18 @@
 import {
-  type Alias,
   type Document,
   isAlias,
+  isCollection,
   isMap,
+  isNode,
+  isPair,
   isScalar,
   isSeq,
   type Node,
-  type Scalar,
+  Scalar,
   visit,
   type YAMLMap,
 } from 'yaml';
-import { type KeyPath, type Problem, pathText } from './problem.js';
+import { type KeyPath, type Origin, type Problem, pathText, refuse } from './problem.js';
 import { noBreakSpaceHint, quoteTemplateHint } from './syntax.js';
 
 const maxDepth = 64;
@@ -27,136 +29,132 @@ export interface ReadRules {
   needsValue?(path: KeyPath): boolean;
 }
 
-/** Turns a YAML tree into plain data, and notes the line of each key and whatever is ambiguous. */
-export class TreeReader {
-  readonly problems: Problem[] = [];
-  readonly lines = new Map<string, number>();
-  private aliasDepth = 0;
-  private aliasedNodes = 0;
-  private characters = 0;
-  private targets: Map<Alias, Node | undefined> | undefined;
-  private gaveUp = false;
+const noAnchor = 'this alias has no anchor above it; text that starts with "*" needs quotes';
 
-  constructor(
-    private readonly document: Document,
-    private readonly lineAt: (offset: number) => number,
-    private readonly rules: ReadRules & { json: boolean },
-  ) {}
+type Rules = ReadRules & { json: boolean };
 
-  /** False if reading stopped half way, so that the data says nothing about the file. */
-  get complete(): boolean {
-    return !this.gaveUp;
-  }
+/** A document as plain data, with whatever is ambiguous in it, and the line of each key. */
+export function readTree(
+  file: string,
+  document: Document,
+  lineOf: (node: Node) => number,
+  rules: Rules,
+): { input: unknown; problems: Problem[]; origin: Origin } {
+  const problems: Problem[] = [];
+  const lines = new Map<string, number>();
+  const nearestLine = (path: KeyPath): number =>
+    lines.get(pathText(path)) ?? (path.length > 0 ? nearestLine(path.slice(0, -1)) : 1);
+  const origin: Origin = { file, lineOf: nearestLine };
+  const paths = new Map<unknown, KeyPath>();
+  let characters = 0;
 
-  read(node: unknown, path: KeyPath): unknown {
-    if (this.gaveUp) return null;
-    if (this.aliasDepth > 0) this.aliasedNodes += 1;
-    if (path.length + this.aliasDepth > maxDepth || this.aliasedNodes > maxAliasedNodes) {
-      this.gaveUp = true;
-      return this.complain(path.slice(0, 1), 'this is nested too deeply, or its aliases expand to too much');
+  expandAliases(document, lineOf, origin);
+  visit(document, (place, node, ancestors) => {
+    if (place === 'key') return visit.SKIP;
+    const above = paths.get(ancestors.at(-1)) ?? [];
+    const isElement = typeof place === 'number' && isNode(node) && !isMerge(ancestors.at(-2));
+    const key = isPair(node) && !isMerge(node) ? (node.key as Scalar) : null;
+    // A key is text as it is spelled, also where it looks like a number.
+    if (key) key.value = key.source;
+    const path = key ? [...above, String(key.value)] : isElement ? [...above, place] : above;
+    paths.set(node, path);
+    if (key || isElement) lines.set(pathText(path), lineOf(key ?? (node as Node)));
+    if (isPair(node)) return;
+    characters += pathText(path).length + (isScalar(node) ? (node.source?.length ?? 0) : 0);
+    if (characters > maxCharacters) {
+      const cause = 'with its keys and aliases written out for each value, this is over the limit of 16 MB';
+      throw refuse([{ path: [], cause }], origin);
     }
-    this.characters += pathText(path).length + (isScalar(node) ? (node.source?.length ?? 0) : 0);
-    if (this.characters > maxCharacters) {
-      this.gaveUp = true;
-      return this.complain([], 'with its keys and aliases written out for each value, this is over the limit of 16 MB');
+    const cause = problemOf(node, path, rules);
+    if (cause) {
+      problems.push({ path, cause });
+      return Object.assign(new Scalar(null), { source: 'null', range: isNode(node) ? node.range : null });
     }
-    if (isAlias(node)) return this.readAlias(node, path);
-    if (isMap(node)) return this.readMap(node, path);
-    if (isSeq(node)) {
-      return node.items.map((item, index) => {
-        if (this.gaveUp) return null;
-        this.lines.set(pathText([...path, index]), this.lineOf(item as Node));
-        return this.read(item, [...path, index]);
-      });
-    }
-    if (isScalar(node) && (node.value !== null || node.source)) return this.readScalar(node, path);
-    return this.rules.needsValue?.(path) ? this.complain(path, 'has no value; write null, or "" for empty text') : null;
-  }
-
-  private readAlias(alias: Alias, path: KeyPath): unknown {
-    this.targets ??= aliasTargets(this.document);
-    const target = this.targets.get(alias);
-    if (!target)
-      return this.complain(path, 'this alias has no anchor above it; text that starts with "*" needs quotes');
-    this.aliasDepth += 1;
-    const value = this.read(target, path);
-    this.aliasDepth -= 1;
-    return value;
-  }
-
-  private readMap(map: YAMLMap, path: KeyPath): unknown {
-    const own = new Map<string, unknown>();
-    const merged: object[] = [];
-    for (const { key, value } of map.items) {
-      if (this.gaveUp) return null;
-      if (!isScalar(key)) return this.complain(path, isMap(key) ? quoteTemplateHint : 'a key must be plain text');
-      const name = key.source ?? String(key.value);
-      const line = this.lineOf(key);
-      if (name === '<<' && key.type === 'PLAIN') {
-        merged.push(this.readMerge(value, path));
-      } else if (this.rules.json && key.type !== 'QUOTE_DOUBLE') {
-        this.problems.push({ path, line, cause: 'JSON needs double quotes around a key, and has no comments' });
-      } else if (key.type === 'PLAIN' && /(^|:)\u00A0/.test(name)) {
-        this.problems.push({ path, line, cause: noBreakSpaceHint });
-      } else if (name === '__proto__' || own.has(name)) {
-        const first = this.lines.get(pathText([...path, name]));
-        const cause = own.has(name) ? `is given twice, first on line ${first}` : 'cannot be used as a key';
-        this.problems.push({ path: [...path, name], line, cause });
-      } else {
-        this.lines.set(pathText([...path, name]), line);
-        own.set(name, this.read(value, [...path, name]));
-      }
-    }
-    return Object.fromEntries([...merged.reverse().flatMap(Object.entries), ...own]);
-  }
-
-  private readMerge(node: unknown, path: KeyPath): object {
-    const parts = (isSeq(node) ? node.items : [node]).map((part) => this.read(part, path));
-    if (parts.some((part) => part === null || typeof part !== 'object' || Array.isArray(part))) {
-      this.complain(path, '"<<" takes the alias of a set of keys');
-      return {};
-    }
-    return Object.fromEntries((parts as object[]).reverse().flatMap(Object.entries));
-  }
-
-  private readScalar({ value, source, type, comment }: Scalar, path: KeyPath): unknown {
-    if (typeof value === 'string') {
-      if (this.rules.json && type !== 'QUOTE_DOUBLE')
-        return this.complain(path, 'JSON needs double quotes around text');
-      if (/\p{Surrogate}/u.test(value)) return this.complain(path, 'holds half of a \\u escape pair');
-    }
-    if (type === 'PLAIN' && /^\d/.test(comment ?? '') && this.rules.keepsSpelling?.(path)) {
-      return this.complain(
-        path,
-        'YAML drops the rest from " #" as a comment; quote the text, or put a space after the #',
-      );
-    }
-    if (typeof value !== 'number' || !this.rules.keepsSpelling?.(path)) return value;
-    if (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-    const number = this.rules.keepsNumber?.(path) && /^-?(?:0|[1-9]\d*)(?:\.\d+)?(e[+-]?\d+)?$/i.exec(source ?? '');
-    if (!number) return source;
-    return number[1] ? value : `{{ ${source} }}`;
-  }
-
-  private lineOf(node: Node): number {
-    return this.lineAt(node.range?.[0] ?? 0);
-  }
-
-  private complain(path: KeyPath, cause: string): null {
-    this.problems.push({ path, cause });
-    return null;
-  }
+    if (isMap(node)) problems.push(...dropBadKeys(node, path, lineOf, rules));
+    if (isScalar(node)) node.value = spelledValue(node, path, rules);
+  });
+  return { input: document.toJS(), problems, origin };
 }
 
-/** `Alias.resolve` would walk the whole document once for each alias. */
-function aliasTargets(document: Document): Map<Alias, Node | undefined> {
+/** `toJS` would share one value among its aliases, but how a value is read depends on where it is used. */
+function expandAliases(document: Document, lineOf: (node: Node) => number, origin: Origin): void {
   const anchored = new Map<string, Node>();
-  const targets = new Map<Alias, Node | undefined>();
+  let copied = 0;
   visit(document, {
-    Node(_, node) {
-      if (isAlias(node)) targets.set(node, anchored.get(node.source));
-      else if (node.anchor) anchored.set(node.anchor, node);
+    Node(place, node, ancestors) {
+      const target = isAlias(node) && place !== 'key' ? anchored.get(node.source) : undefined;
+      if (target) visit(target, { Node: (inner) => void (inner !== 'key' && copied++) });
+      if (copied > maxAliasedNodes || ancestors.filter(isCollection).length > maxDepth) {
+        const key = ancestors.find(isPair)?.key;
+        const where = isScalar(key) ? { path: [String(key.source)], line: lineOf(key) } : { path: [] };
+        throw refuse([{ ...where, cause: 'this is nested too deeply, or its aliases expand to too much' }], origin);
+      }
+      if (node.anchor) anchored.set(node.anchor, node);
+      // So that its copies are no anchors.
+      node.anchor = undefined;
+      return target && Object.assign(target.clone() as Node, { range: node.range });
     },
   });
-  return targets;
+}
+
+function isMerge(pair: unknown): boolean {
+  return isPair(pair) && isScalar(pair.key) && pair.key.source === '<<' && pair.key.type === 'PLAIN';
+}
+
+/** Removes the pairs that cannot be used, and says why. */
+function dropBadKeys(map: YAMLMap, path: KeyPath, lineOf: (node: Node) => number, { json }: Rules): Problem[] {
+  const problems: Problem[] = [];
+  const seen = new Map<string, number>();
+  map.items = map.items.filter((pair) => {
+    const { source: name = '', type } = pair.key as Scalar;
+    const line = lineOf(pair.key as Scalar);
+    const drop = (cause: string, at = path): false => {
+      problems.push({ path: at, line, cause });
+      return false;
+    };
+    if (isMerge(pair)) {
+      const sources = isSeq(pair.value) ? pair.value.items : [pair.value];
+      if (sources.some(isAlias)) return drop(noAnchor);
+      return (
+        sources.every((source) => isMap(source) && hasPlainKeys(source)) ||
+        drop('"<<" takes the alias of a set of keys')
+      );
+    }
+    if (json && type !== 'QUOTE_DOUBLE') return drop('JSON needs double quotes around a key, and has no comments');
+    if (type === 'PLAIN' && /(^|:)\u00A0/.test(name)) return drop(noBreakSpaceHint);
+    if (name === '__proto__') return drop('cannot be used as a key', [...path, name]);
+    if (seen.has(name)) return drop(`is given twice, first on line ${seen.get(name)}`, [...path, name]);
+    return seen.set(name, line);
+  });
+  return problems;
+}
+
+function hasPlainKeys({ items }: YAMLMap): boolean {
+  return items.every(({ key }) => isScalar(key));
+}
+
+function problemOf(node: unknown, path: KeyPath, rules: Rules): string | null {
+  if (isAlias(node)) return noAnchor;
+  if (isMap(node) && !hasPlainKeys(node)) {
+    return node.items.some(({ key }) => isMap(key)) ? quoteTemplateHint : 'a key must be plain text';
+  }
+  if (isCollection(node)) return null;
+  if (!isScalar(node) || (node.value === null && !node.source)) {
+    return rules.needsValue?.(path) ? 'has no value; write null, or "" for empty text' : null;
+  }
+  const { value, type, comment } = node;
+  if (typeof value === 'string' && rules.json && type !== 'QUOTE_DOUBLE') return 'JSON needs double quotes around text';
+  if (typeof value === 'string' && /\p{Surrogate}/u.test(value)) return 'holds half of a \\u escape pair';
+  if (type === 'PLAIN' && /^\d/.test(comment ?? '') && rules.keepsSpelling?.(path)) {
+    return 'YAML drops the rest from " #" as a comment; quote the text, or put a space after the #';
+  }
+  return null;
+}
+
+function spelledValue({ value, source }: Scalar, path: KeyPath, rules: Rules): unknown {
+  if (typeof value !== 'number' || !rules.keepsSpelling?.(path)) return value;
+  if (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
+  const number = rules.keepsNumber?.(path) && /^-?(?:0|[1-9]\d*)(?:\.\d+)?(e[+-]?\d+)?$/i.exec(source ?? '');
+  if (!number) return source;
+  return number[1] ? value : `{{ ${source} }}`;
 }
