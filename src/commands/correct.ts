@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../domain/errors.js';
 import { refuseIfPruned } from '../domain/pruning.js';
+import { objectionToYesOnUndo } from '../domain/rules/yes-flag.js';
 import { type Correction, correctionSchema } from '../domain/run/correction.js';
 import { describeCorrection } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
-import { objectionToYesOnUndo } from '../domain/run/yes-flag.js';
 import { shorten } from '../domain/words.js';
 import { checkCorrection } from '../engine/correct/check-correction.js';
 import type { Context } from './context.js';

@@ -1,8 +1,8 @@
 import { HoldpointError } from '../domain/errors.js';
 import type { RunView } from '../domain/report/views.js';
+import { objectionToYes } from '../domain/rules/yes-flag.js';
 import type { JobInput } from '../domain/run/job.js';
 import type { Run } from '../domain/run/run.js';
-import { objectionToYes } from '../domain/run/yes-flag.js';
 import { viewRun } from '../engine/views.js';
 import type { Context } from './context.js';
 import { sendCommand } from './decide.js';

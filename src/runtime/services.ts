@@ -6,10 +6,10 @@ import { ownCommand, version } from '../config/installation.js';
 import { digestOf } from '../domain/digest.js';
 import { isBadInput } from '../domain/errors.js';
 import type { RunningService, ServiceSetup, StartService } from '../surfaces/service.js';
-import type { ListedServices } from './embedded/services.js';
-import { adoptServices, ensureServices, stopOtherServices } from './embedded/services.js';
+import { adoptServices, ensureServices, type ListedServices, stopOtherServices } from './embedded/services.js';
 import type { Log } from './monitoring/log.js';
 
+// The CLI starts these two, and must not load them for any other command.
 export const loadMcp = () => import('../surfaces/mcp/server.js');
 export const loadTerminalChat = () => import('../surfaces/chat/terminal.js');
 
@@ -96,10 +96,7 @@ export async function pageLink(
 ): Promise<string | null> {
   const address = services.find(({ name }) => name === 'API')?.address;
   if (address === undefined) return null;
-  const [{ settingsOf }, { signInCode, tokenFor }] = await Promise.all([
-    import('../surfaces/api/access.js'),
-    import('../surfaces/api/sign-in.js'),
-  ]);
+  const { settingsOf, signInCode, tokenFor } = await import('../surfaces/api/access.js');
   const linkAt = (base: string): string => `${base}/#/${route}`;
   try {
     const { tokens, publicUrl } = settingsOf(loadConfig(configFile));

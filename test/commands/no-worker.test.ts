@@ -3,8 +3,7 @@ import { Client as Agent, StreamableHTTPClientTransport } from '@modelcontextpro
 import { describe, expect, it, onTestFinished } from 'vitest';
 import { loadConfig } from '../../src/config/index.js';
 import { connect } from '../../src/runtime/connect.js';
-import { planProgressLines } from '../../src/surfaces/chat/render-plan.js';
-import { progressLine, runCard } from '../../src/surfaces/chat/render-run.js';
+import { planProgressLines, progressLine, runCard } from '../../src/surfaces/chat/render.js';
 import { directly } from '../ledger/ledgers.js';
 import { find, move, Planned } from '../support/planning.js';
 import { createProject, dialects, moveOrders, type Project, range, until, useProject } from '../support/project.js';

@@ -24,3 +24,12 @@ export function progressInWords(figures: Figures): string {
 }
 
 export const dryRunNotice = 'This was a dry run: there is no run to approve.';
+
+/** `needs_decision` becomes "Needs decision". */
+export function inWords(name: string): string {
+  return name.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
+}
+
+export function authorName({ role, name }: { role: string; name: string }): string {
+  return role === 'agent' ? `the agent (${name})` : name;
+}

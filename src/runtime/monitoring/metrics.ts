@@ -1,9 +1,16 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
-import { HoldpointError } from '../../domain/errors.js';
+import { inUrl } from '../../config/api.js';
+import type { MetricsSettings } from '../../config/monitoring.js';
+import { HoldpointError, messageOf } from '../../domain/errors.js';
 import { planStates } from '../../domain/plan/situation.js';
 import { runStates } from '../../domain/run/run.js';
 import type { LedgerCounts } from '../../ledger/counts.js';
 import { Ledger, type LedgerSettings } from '../../ledger/ledger.js';
+import type { RunningService } from '../../surfaces/service.js';
 
 export const metricsType = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -88,4 +95,35 @@ function registryOf(tallies: LedgerCounts | null): Registry {
   gauge('oldest_waiting_run_seconds', 'The longest that a run now waits for a person.').set(age(waitingSince));
   gauge('oldest_unanswered_message_seconds', 'The age of the oldest unanswered message.').set(age(unansweredSince));
   return registry;
+}
+
+/** Serves `/metrics` for a process that has no API. */
+export async function serveMetrics(metrics: Metrics, { host, port, token }: MetricsSettings): Promise<RunningService> {
+  const server = createServer(({ url, headers }, response) => {
+    if (url?.split('?')[0] !== '/metrics') response.writeHead(404).end('Only /metrics is served here.\n');
+    else if (token !== undefined && !isSame(headers.authorization ?? '', `Bearer ${token}`)) {
+      response.writeHead(401, { 'www-authenticate': 'Bearer' }).end('Send `metrics.token` as a bearer token.\n');
+    } else {
+      metrics.text().then(
+        (text) => response.writeHead(200, { 'content-type': metricsType }).end(text),
+        (error: unknown) => response.writeHead(500).end(`${messageOf(error)}\n`),
+      );
+    }
+  });
+  await once(server.listen(port, host), 'listening').catch((error: unknown) => {
+    const advice = 'Give each worker on a machine its own --metrics-port.';
+    throw new HoldpointError('unreachable', `The metrics cannot be served: ${messageOf(error)}. ${advice}`);
+  });
+  return {
+    address: `http://${inUrl(host)}:${(server.address() as AddressInfo).port}/metrics`,
+    async stop() {
+      server.close().closeAllConnections();
+      await metrics.close();
+    },
+  };
+}
+
+function isSame(given: string, wanted: string): boolean {
+  const hashed = (text: string): Buffer => createHash('sha256').update(text).digest();
+  return timingSafeEqual(hashed(given), hashed(wanted));
 }

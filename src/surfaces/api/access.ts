@@ -1,12 +1,11 @@
-import { createHash, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { type ApiSettings, soleTokenName } from '../../config/api.js';
+import { type ApiSettings, type NamedToken, soleTokenName } from '../../config/api.js';
 import type { Config } from '../../config/index.js';
 import { mayActAs, type Role } from '../../domain/access.js';
 import { badInput, messageOf } from '../../domain/errors.js';
 import { ApiError } from './problem.js';
-import { SignInCodes } from './sign-in.js';
 
 export interface Caller {
   name: string;
@@ -99,4 +98,41 @@ function generatedToken(config: Config): string {
   const token = readFileSync(file, 'utf8').trim();
   if (!/^[!-~]{16,}$/.test(token)) throw badInput(`${file} holds no token. Delete it, and a new one is made.`);
   return token;
+}
+
+// A link stays in a terminal's log and a browser's history, so it carries no token, only a code that is soon worthless.
+
+const validForMs = 60 * 60 * 1000;
+
+function signed(claim: string, token: string): string {
+  return `${claim}.${createHmac('sha256', token).update(`sign-in ${claim}`).digest('base64url').slice(0, 24)}`;
+}
+
+export function signInCode(token: string, now = Date.now()): string {
+  return signed(`${(now + validForMs).toString(36)}.${randomBytes(6).toString('base64url')}`, token);
+}
+
+/** The actor's own token, or the one that is nobody's. A link never signs in as another person. */
+export function tokenFor(actor: string, tokens: readonly NamedToken[]): string | undefined {
+  const named = (wanted: string) => tokens.find(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+  return (named(actor) ?? named(soleTokenName))?.token;
+}
+
+export class SignInCodes {
+  private readonly spent = new Set<string>();
+
+  /** Gives the token that the code was made from, once. */
+  redeem(code: string, tokens: readonly NamedToken[]): string {
+    const [expiry = '', nonce] = code.split('.');
+    const given = Buffer.from(code);
+    const found = tokens.find(({ token }) => {
+      const expected = Buffer.from(signed(`${expiry}.${nonce}`, token));
+      return expected.length === given.length && timingSafeEqual(expected, given);
+    });
+    if (!found || this.spent.has(code) || Number.parseInt(expiry, 36) < Date.now()) {
+      throw new ApiError('unauthorized', 'That link is used up or too old. `holdpoint page` prints a new one.');
+    }
+    this.spent.add(code);
+    return found.token;
+  }
 }

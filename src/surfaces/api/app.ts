@@ -1,7 +1,9 @@
 import { OpenAPIHono } from '@hono/zod-openapi';
+import type { MiddlewareHandler } from 'hono';
 import { cors } from 'hono/cors';
 import { secureHeaders } from 'hono/secure-headers';
 import { HoldpointError } from '../../domain/errors.js';
+import type { Log } from '../../runtime/monitoring/log.js';
 import { type Metrics, metricsType } from '../../runtime/monitoring/metrics.js';
 import { apiPrefix } from '../schemas/runs.js';
 import type { Agent, ServiceSetup } from '../service.js';
@@ -9,36 +11,24 @@ import { Access } from './access.js';
 import { readJson } from './input.js';
 import { addPage } from './page.js';
 import { isForCaller, problemResponse } from './problem.js';
-import { logRequests } from './request-log.js';
-import { type ApiEnv, Router } from './router.js';
-import { addConnectionRoutes } from './routes/connections.js';
-import { addDecisionRoutes } from './routes/decisions.js';
+import type { ApiEnv } from './router.js';
+import { routerFor } from './router.js';
 import { addEventRoutes } from './routes/events.js';
 import { addItemRoutes } from './routes/items.js';
-import { addJobRoutes } from './routes/jobs.js';
-import { addJournalRoutes } from './routes/journal.js';
-import { addMessageRoutes } from './routes/messages.js';
-import { addOverviewRoutes } from './routes/overview.js';
 import { addPlanSteeringRoutes } from './routes/plan-steering.js';
 import { addPlanRoutes } from './routes/plans.js';
+import { addProjectRoutes } from './routes/project.js';
+import { addRunSteeringRoutes } from './routes/run-steering.js';
 import { addRunRoutes } from './routes/runs.js';
-import { addSystemRoutes } from './routes/system.js';
-import { addUploadRoutes } from './routes/uploads.js';
 
-const resources = [
+const routes = [
   addRunRoutes,
-  addMessageRoutes,
-  addDecisionRoutes,
+  addRunSteeringRoutes,
   addItemRoutes,
-  addJournalRoutes,
   addPlanRoutes,
   addPlanSteeringRoutes,
-  addOverviewRoutes,
   addEventRoutes,
-  addJobRoutes,
-  addUploadRoutes,
-  addConnectionRoutes,
-  addSystemRoutes,
+  addProjectRoutes,
 ];
 
 export interface ApiSetup extends ServiceSetup {
@@ -72,8 +62,8 @@ export function createApp({ config, client, notify, log, answerMcp }: ApiSetup, 
     return next();
   });
 
-  const router = new Router(app, client);
-  for (const addRoutes of resources) addRoutes(router);
+  const router = routerFor(app, client);
+  for (const addRoutes of routes) addRoutes(router);
   app.all(`${apiPrefix}/mcp`, async ({ req, var: { caller } }) => {
     const body = req.method === 'POST' ? await readJson(req.raw) : undefined;
     return answerMcp({ client: client.as(caller.name), role: caller.role, notify }, req.raw, body);
@@ -98,4 +88,27 @@ export function createApp({ config, client, notify, log, answerMcp }: ApiSetup, 
     return problemResponse(error);
   });
   return app;
+}
+
+/** Logs the route and not the URL, which may hold an item's key or a search. Pages and probes poll, so reads rank low. */
+function logRequests(log: Log): MiddlewareHandler<ApiEnv> {
+  return async (http, next) => {
+    const began = performance.now();
+    await next();
+    const { method, routePath: route } = http.req;
+    const { status } = http.res;
+    const [, kind] = /\/(run|plan)s\/:id/.exec(route) ?? [];
+    log[status >= 500 ? 'error' : status < 400 && method === 'GET' ? 'debug' : 'info'](
+      {
+        event: 'request',
+        method,
+        route,
+        status,
+        ms: Math.round(performance.now() - began),
+        actor: http.get('caller')?.name,
+        ...(kind && { [`${kind}Id`]: http.req.param('id') }),
+      },
+      'API request',
+    );
+  };
 }

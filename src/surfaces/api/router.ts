@@ -16,14 +16,9 @@ export interface ApiEnv {
   };
 }
 
-export interface Route<Query, Body, Answer> {
-  /** The operation's id in the OpenAPI document. */
-  name: string;
-  method: 'get' | 'post';
-  /** Below the API's prefix, with `{name}` for a parameter. */
-  path: string;
-  summary: string;
-  role: Role;
+interface Details<Query, Body, Answer> {
+  /** Default: `view` for a GET, and `approve` for a POST. */
+  role?: Role;
   query?: z.ZodType<Query> & z.ZodObject;
   headers?: z.ZodObject;
   /** JSON. A route without one may read the request's body itself, and must then limit it. */
@@ -35,38 +30,48 @@ export interface Route<Query, Body, Answer> {
   media?: string[];
 }
 
+interface Route extends Details<unknown, unknown, unknown> {
+  name: string;
+  method: 'get' | 'post';
+  path: string;
+  summary: string;
+  role: Role;
+}
+
 export interface Call<Query = unknown, Body = unknown> {
   /** Acts as the caller. */
   client: Client;
   caller: Caller;
+  /** The run or plan in the path. */
+  id: string;
   param(name: string): string;
   query: Query;
   body: Body;
   http: Context<ApiEnv>;
 }
 
+/** `name` is the operation's id in the OpenAPI document. `path` is below the prefix, with `{name}` for a parameter. */
+type Declare = <Query, Body, Answer>(
+  name: string,
+  path: string,
+  summary: string,
+  details: Details<Query, Body, Answer>,
+) => { handle(handler: (call: Call<Query, Body>) => Promise<Answer | Response>): void };
+
 /** Each route is declared once, for its role check, its validation and the OpenAPI document. */
-export class Router {
-  private readonly app: OpenAPIHono<ApiEnv>;
-  private readonly client: Client;
+export type Router = Record<Route['method'], Declare>;
 
-  constructor(app: OpenAPIHono<ApiEnv>, client: Client) {
-    this.app = app;
-    this.client = client;
-  }
-
-  add<Query, Body, Answer>(
-    route: Route<Query, Body, Answer>,
-    handle: (call: Call<Query, Body>) => Promise<NoInfer<Answer> | Response>,
-  ): void {
-    this.app.openAPIRegistry.registerPath(describe(route));
-    this.app.on(route.method, `${apiPrefix}${route.path.replace(/\{(\w+)\}/g, ':$1')}`, async (http) => {
+export function routerFor(app: OpenAPIHono<ApiEnv>, client: Client): Router {
+  const add = <Query, Body>(route: Route, handler: (call: Call<Query, Body>) => Promise<unknown>): void => {
+    app.openAPIRegistry.registerPath(describe(route));
+    app.on(route.method, `${apiPrefix}${route.path.replace(/\{(\w+)\}/g, ':$1')}`, async (http) => {
       const { caller } = http.var;
       demandRole(caller, route.role);
       if (/%00/.test(new URL(http.req.url).pathname)) throw badInput('The path holds a null character.');
-      const answer = await handle({
-        client: this.client.as(caller.name),
+      const answer = await handler({
+        client: client.as(caller.name),
         caller,
+        id: http.req.param('id') ?? '',
         param: (name) => http.req.param(name) ?? '',
         query: checkInput(route.query ?? z.strictObject({}), http.req.query(), 'query') as Query,
         body: (route.body && checkInput(route.body, await readJson(http.req.raw), 'body')) as Body,
@@ -74,10 +79,16 @@ export class Router {
       });
       return answer instanceof Response ? answer : http.json(answer as object);
     });
-  }
+  };
+  const declare =
+    (method: Route['method'], role: Role): Declare =>
+    (name, path, summary, details) => ({
+      handle: (handler) => add({ method, role, name, path, summary, ...details }, handler),
+    });
+  return { get: declare('get', 'view'), post: declare('post', 'approve') };
 }
 
-function describe(route: Route<unknown, unknown, unknown>): RouteConfig {
+function describe(route: Route): RouteConfig {
   const { name, method, path, summary, role, query, headers, body, answer, media = [] } = route;
   const params = [...path.matchAll(/\{(\w+)\}/g)].map(([, param]) => [param, z.string()]);
   const content = {

@@ -24,7 +24,7 @@ const storing = '/storing';
 export class Bot {
   private readonly setup: BotSetup;
   private readonly memory: Memory;
-  private readonly pool = new Map<string, Promise<unknown>>();
+  private readonly queues = new Map<string, Promise<unknown>>();
   /** The follow-ups in hand, by their event's id. */
   private readonly open = new Map<string, Promise<void>>();
   private readonly lastSaid = new Map<string, number>();
@@ -36,7 +36,7 @@ export class Bot {
 
   /** Resolves once the event is stored. It rejects if the ledger fails, and the platform must then send it again. */
   receive(event: Incoming): Promise<void> {
-    return this.inLane(storing, () => this.store(event));
+    return this.enqueue(storing, () => this.store(event));
   }
 
   /** Takes up the events that were confirmed, and not finished, before a restart. */
@@ -45,7 +45,7 @@ export class Bot {
   }
 
   async idle(): Promise<void> {
-    await this.pool.get(storing);
+    await this.queues.get(storing);
     await Promise.all(this.open.values());
   }
 
@@ -65,9 +65,9 @@ export class Bot {
     }
     if (!followUp) return;
     await memory.begin(event);
-    const { lane, run } = followUp;
+    const { queue, run } = followUp;
     const work = (): Promise<void> => run().catch((error: unknown) => this.explain(event, subject, error));
-    this.inBackground(event, () => (lane ? this.inLane(lane, work) : work()).finally(() => memory.finish(event)));
+    this.inBackground(event, () => (queue ? this.enqueue(queue, work) : work()).finally(() => memory.finish(event)));
   }
 
   private async subjectOf({ chat, replyTo, edited, messageId }: Text): Promise<Subject | null> {
@@ -145,12 +145,12 @@ export class Bot {
     );
   }
 
-  private inLane(lane: string, work: () => Promise<void>): Promise<void> {
-    const done = (this.pool.get(lane) ?? Promise.resolve()).then(work);
+  private enqueue(queue: string, work: () => Promise<void>): Promise<void> {
+    const done = (this.queues.get(queue) ?? Promise.resolve()).then(work);
     const tail: Promise<unknown> = done
       .catch(() => {})
-      .then(() => this.pool.get(lane) === tail && this.pool.delete(lane));
-    this.pool.set(lane, tail);
+      .then(() => this.queues.get(queue) === tail && this.queues.delete(queue));
+    this.queues.set(queue, tail);
     return done;
   }
 }

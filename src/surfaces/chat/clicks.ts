@@ -21,7 +21,7 @@ export async function takeClick(exchange: Exchange<Click>): Promise<FollowUp> {
   const { token, index } = button;
   if (card.kind === 'which') return takeWhich(exchange, card, token, index);
   demandRole(exchange, 'approve');
-  return { lane: card.subject.id, run: () => decide(exchange, card, token, index) };
+  return { queue: card.subject.id, run: () => decide(exchange, card, token, index) };
 }
 
 async function decide(exchange: Exchange<Click>, card: CardOf<'report'>, token: string, index: number): Promise<void> {
@@ -60,10 +60,10 @@ async function takeWhich(
   if (!subject || event.user !== card.message.user)
     throw refusal('Only the writer of the message can say which is meant.');
   await refuseIfDecided(exchange, token);
-  const { lane, run } = await takeInThread({ ...exchange, event: card.message }, subject);
+  const { queue, run } = await takeInThread({ ...exchange, event: card.message }, subject);
   const outcome = `${user.name} meant ${subject.kind} ${subject.id}.`;
   await memory.decide(token, outcome);
-  return { lane, run: () => run().then(() => showOutcome(exchange, card, outcome)) };
+  return { queue, run: () => run().then(() => showOutcome(exchange, card, outcome)) };
 }
 
 async function refuseIfDecided({ memory }: Exchange, token: string): Promise<void> {

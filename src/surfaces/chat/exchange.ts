@@ -31,8 +31,8 @@ export interface Exchange<Event extends Incoming = Incoming> {
 
 /** What is left to do once an event is stored and confirmed. It may be slow, and holds up no later message. */
 export interface FollowUp {
-  /** Follow-ups with the same lane run in order, one at a time. */
-  lane?: string;
+  /** Follow-ups in the same queue run in order, one at a time. */
+  queue?: string;
   run(): Promise<void>;
 }
 

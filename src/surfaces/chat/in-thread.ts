@@ -1,16 +1,14 @@
-import type { Subject } from '../../client.js';
+import type { PlanView, RunView, Subject } from '../../client.js';
+import { isBadInput } from '../../domain/errors.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import { present } from '../../domain/report/report.js';
 import { goesOn } from '../../domain/report/views.js';
+import { asksForStatus, type PlanOrder, planUsage, readPlanOrder, wordsOf } from './commands.js';
 import { demandRole, type Exchange, type FollowUp } from './exchange.js';
-import { type Interruption, interrupt, pauseText } from './interruption.js';
 import { fitted, plain } from './layout.js';
-import { fileName } from './list-file.js';
-import { type PlanOrder, planUsage, readPlanOrder } from './plan-commands.js';
 import type { Text } from './platform.js';
-import { planCard } from './render-plan.js';
-import { runCard } from './render-run.js';
-import { asksForStatus, wordsOf } from './words.js';
+import { planCard, runCard } from './render.js';
+import { fileName } from './reporter.js';
 
 /** A message about one run or plan. An interruption is stored by the time this returns. */
 export async function takeInThread(exchange: Exchange<Text>, subject: Subject): Promise<FollowUp> {
@@ -62,7 +60,7 @@ async function takePlanOrder(exchange: Exchange<Text>, subject: Subject, order: 
   const plan = await client.plan.show(subject.id);
   const pause = plan.awaiting || hasEnded(plan) ? null : await interrupt(exchange, subject, pauseText);
   return {
-    lane: subject.id,
+    queue: subject.id,
     async run() {
       await pause?.tellEngine();
       demandRole(exchange, order.role);
@@ -71,4 +69,34 @@ async function takePlanOrder(exchange: Exchange<Text>, subject: Subject, order: 
       await reply(plain(`The plan has taken your ${command.type}.`), subject);
     },
   };
+}
+
+export interface Interruption {
+  view: RunView | PlanView;
+  /** Why only a pause was stored in place of the text. */
+  problem: string | null;
+  /** Only hastens the report: the stored message has already closed the gate. */
+  tellEngine(): Promise<unknown>;
+}
+
+export const pauseText = 'pause';
+
+/** Needs only the ledger. `messageId` makes a repeat harmless. */
+export async function interrupt(
+  exchange: Exchange,
+  { kind, id }: Subject,
+  text: string,
+  messageId: string = exchange.key,
+): Promise<Interruption> {
+  demandRole(exchange, 'propose');
+  const speaker = kind === 'run' ? exchange.client : exchange.client.plan;
+  const store = async (said: string, problem: string | null): Promise<Interruption> => ({
+    view: await speaker.say(id, said, { messageId, storeOnly: true }),
+    problem,
+    tellEngine: () => speaker.say(id, said, { messageId }),
+  });
+  // A message that is too long to keep still means "stop".
+  return store(text, null).catch((error) =>
+    isBadInput(error) ? store(pauseText, error.message) : Promise.reject(error),
+  );
 }

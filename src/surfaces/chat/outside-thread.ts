@@ -1,15 +1,17 @@
+import type { Client, Subject } from '../../client.js';
 import { mayActAs } from '../../domain/access.js';
 import { HoldpointError } from '../../domain/errors.js';
+import { hasEnded } from '../../domain/plan/status.js';
 import { present } from '../../domain/report/report.js';
 import { goesOn } from '../../domain/report/views.js';
+import { endStates } from '../../domain/run/run.js';
+import { asksForStatus, help, jobList, startJob, startPlan, wordsOf } from './commands.js';
 import { demandRole, type Exchange, type FollowUp } from './exchange.js';
-import { showStatus, takeInThread } from './in-thread.js';
-import { type Interruption, interrupt, pauseText } from './interruption.js';
+import { type Interruption, interrupt, pauseText, showStatus, takeInThread } from './in-thread.js';
 import { plain, withButtons } from './layout.js';
 import type { Text } from './platform.js';
-import { help, jobList, startJob, startPlan } from './starting.js';
-import { type Candidate, candidatesIn, ownAmong } from './subjects.js';
-import { asksForStatus, wordsOf } from './words.js';
+import { planHeading, planProgressLines, progressLine, runHeading } from './render.js';
+import { chatOf, memoOf } from './thread.js';
 
 const mostChoices = 8;
 
@@ -96,4 +98,60 @@ async function pauseAndAsk(exchange: Exchange<Text>, candidates: Candidate[], ow
       ]);
     },
   };
+}
+
+/** Someone may have begun to type while it was still running. */
+const lateMessageMs = 5 * 60_000;
+
+/** A run or a plan that a message outside any thread could be about. */
+export interface Candidate {
+  subject: Subject;
+  heading: string;
+  summary: string;
+  isOpen: boolean;
+  isPaused: boolean;
+}
+
+/** Those that report to the chat and are open, or have just ended. The open ones come first. */
+export async function candidatesIn({ client, following, event }: Exchange): Promise<Candidate[]> {
+  const candidates: Candidate[] = [];
+  for (const subscription of await following.subscriptions()) {
+    if (chatOf(subscription) !== event.chat) continue;
+    const { endedAt } = memoOf(subscription);
+    if (endedAt && Date.now() - Date.parse(endedAt) > lateMessageMs) continue;
+    const candidate = await describe(client, subscription.subject);
+    if (candidate) candidates.push(candidate);
+  }
+  return candidates.sort((a, b) => Number(b.isOpen) - Number(a.isOpen));
+}
+
+/** Null if it takes no more messages. */
+async function describe(client: Client, subject: Subject): Promise<Candidate | null> {
+  if (subject.kind === 'plan') {
+    const plan = await client.plan.show(subject.id);
+    if (hasEnded(plan)) return null;
+    const summary = planProgressLines(plan).join(' ');
+    return { subject, heading: planHeading(plan), summary, isOpen: true, isPaused: plan.state === 'paused' };
+  }
+  const run = await client.progress(subject.id);
+  const { state, counts } = run;
+  if (state === 'failed' || (state === 'aborted' && run.live + counts.done + counts.undone === 0)) return null;
+  const isOpen = !endStates.includes(state);
+  return { subject, heading: runHeading(run), summary: progressLine(run), isOpen, isPaused: state === 'paused' };
+}
+
+/** Those that the user has started, written to or decided on. */
+export async function ownAmong({ client, user }: Exchange, candidates: Candidate[]): Promise<Candidate[]> {
+  const own: Candidate[] = [];
+  for (const candidate of candidates) {
+    const actors = await actorsOf(client, candidate.subject);
+    if (actors.some((actor) => actor.toLowerCase() === user.name.toLowerCase())) own.push(candidate);
+  }
+  return own;
+}
+
+async function actorsOf(client: Client, { kind, id }: Subject): Promise<string[]> {
+  if (kind === 'plan') return (await client.plan.log(id)).flatMap((entry) => ('actor' in entry && entry.actor) || []);
+  const { author, messages, decisions } = await client.history(id);
+  return [author, ...[...messages, ...decisions].map(({ actor }) => actor)];
 }

@@ -1,17 +1,15 @@
 import type { Client, PlanView, RunView } from '../../client.js';
-import type { Deliverer, Delivery } from '../../domain/delivery.js';
-import { RetryAfter } from '../../domain/delivery.js';
+import { type Deliverer, type Delivery, RetryAfter } from '../../domain/delivery.js';
+import { HoldpointError } from '../../domain/errors.js';
 import { hasEnded } from '../../domain/plan/status.js';
 import type { ItemList } from '../../domain/report/report.js';
 import { endStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
-import { filterFlag } from '../present/items.js';
+import { filterFlag, formatPage, itemPages } from '../present/items.js';
 import { type Draft, fitted, plain } from './layout.js';
-import { fileName, listFile } from './list-file.js';
 import { Memory } from './memory.js';
-import type { Platform } from './platform.js';
-import { planCard, planOpening, planProgressLines } from './render-plan.js';
-import { itemsOnCard, progressLine, runCard, runOpening } from './render-run.js';
+import type { Platform, TextFile } from './platform.js';
+import { itemsOnCard, planCard, planOpening, planProgressLines, progressLine, runCard, runOpening } from './render.js';
 import { Thread } from './thread.js';
 
 /** The bot's speaking half: it tells a chat of the runs and plans that report there. */
@@ -97,4 +95,37 @@ async function attachList(client: Client, thread: Thread, runId: string, list: I
   if (file.isCut) {
     await thread.post(plain(`${file.name} has room for ${number(file.rows)} of ${number(list.total)} items.`, instead));
   }
+}
+
+/** The file is held in memory, and a Telegram bot may send 50 MB. */
+const mostCharacters = 10_000_000;
+
+export interface ListFile extends TextFile {
+  rows: number;
+  isCut: boolean;
+}
+
+/** The whole list as CSV, or as much as fits. Null if the run has moved on, and the list is gone. */
+export async function listFile(client: Client, runId: string, { filter }: ItemList): Promise<ListFile | null> {
+  // Without the byte order mark, Excel misreads UTF-8.
+  let content = '\ufeff';
+  let rows = 0;
+  let isCut = false;
+  try {
+    for await (const page of itemPages(client, runId, filter)) {
+      content += formatPage('csv', page, page.isFirst);
+      rows += page.items.length;
+      isCut = page.next !== null;
+      if (content.length >= mostCharacters) break;
+    }
+  } catch (error) {
+    if (error instanceof HoldpointError && error.code === 'refused') return null;
+    throw error;
+  }
+  const name = fileName(runId, `${filter.change ?? filter.state}.csv`);
+  return rows === 0 ? null : { name, content, rows, isCut };
+}
+
+export function fileName(id: string, ending: string): string {
+  return `${id.replace(/[^\w-]/g, '_')}-${ending}`;
 }

@@ -15,6 +15,7 @@ export interface LogFlags {
 
 /** What a process has that runs until it is told to stop. */
 export interface Lifetime {
+  config: Config;
   log: Log;
   /** Resolves at the first signal. */
   signalled: Promise<void>;
@@ -53,7 +54,7 @@ export async function live(config: Config, flags: LogFlags, work: (life: Lifetim
   const always = log.child({ event: 'ready' }, { level: 'info' });
   const announce = flags.background ? (...lines: string[]) => always.info(lines.join('; ')) : print;
   log.info({ event: 'starting' }, 'Starting');
-  await work({ log, signalled: firstSignal(log), announce });
+  await work({ config, log, signalled: firstSignal(log), announce });
   log.info({ event: 'stopped' }, 'Stopped');
 }
 

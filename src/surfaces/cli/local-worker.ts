@@ -21,8 +21,7 @@ export function startQuietWorker(options: WorkerOptions): Promise<RunningWorker>
 
 /** Runs this process's worker until a signal comes and its work in hand is done. */
 export async function runWorker(
-  config: Config,
-  { log, signalled }: Lifetime,
+  { config, log, signalled }: Lifetime,
   { adopt, onReady }: { adopt?: boolean; onReady(): unknown },
 ): Promise<void> {
   Runtime.install({ ...loggingTo(log), shutdownSignals: [] });

@@ -1,21 +1,20 @@
 #!/usr/bin/env node
-import { Command, CommanderError } from 'commander';
+import { CommanderError } from 'commander';
 import { version } from '../../config/installation.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
-import { addChatCommand } from './commands/chat.js';
+import { addConversationCommands } from './commands/conversations.js';
 import { addDecisionCommands } from './commands/decide.js';
 import { addEngineCommands } from './commands/engine.js';
 import { addInterruptCommands } from './commands/interrupt.js';
 import { addLookCommands } from './commands/look.js';
-import { addMcpCommand } from './commands/mcp.js';
 import { addPlanCommands } from './commands/plan.js';
 import { addPruneCommand } from './commands/prune.js';
 import { addRunCommand } from './commands/run.js';
 import { addSetUpCommands } from './commands/set-up.js';
 import { reportError } from './output.js';
-import type { GlobalOptions } from './session.js';
+import { CliCommand } from './session.js';
 
-const program = new Command('holdpoint')
+const program = new CliCommand('holdpoint')
   .description('Bulk changes that a person can interrupt, correct and undo.')
   .version(version)
   .option('--config <file>', 'the config file', 'holdpoint.yaml')
@@ -26,11 +25,11 @@ const program = new Command('holdpoint')
   .configureOutput({ outputError: () => {} })
   .exitOverride();
 
-const localCommands = ['demo', 'init', 'up', 'down', 'worker', 'serve', 'chat', 'mcp'];
+const localCommands = ['demo', 'init', 'up', 'down', 'worker', 'serve', 'chat', 'mcp', 'prune'];
 program.hook('preSubcommand', (_, command) => {
-  const { server, token } = program.opts<GlobalOptions>();
+  const { server, token } = program.globals;
   if (server === undefined && token !== undefined) throw badInput('--token goes with --server.');
-  if (server !== undefined && [...localCommands, 'prune'].includes(command.name())) {
+  if (server !== undefined && localCommands.includes(command.name())) {
     throw badInput(`\`${command.name()}\` works on this machine, so it takes no --server.`);
   }
 });
@@ -42,8 +41,7 @@ addDecisionCommands(program);
 addLookCommands(program);
 addPlanCommands(program);
 addPruneCommand(program);
-addChatCommand(program);
-addMcpCommand(program);
+addConversationCommands(program);
 addEngineCommands(program);
 
 // A reader such as `head` may leave early, and a terminal may close. The run does not depend on either.

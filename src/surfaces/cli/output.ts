@@ -1,9 +1,12 @@
 import { once } from 'node:events';
 import { type ErrorCode, HoldpointError, meansNoSpace, messageOf } from '../../domain/errors.js';
+import type { NoWorker } from '../../domain/no-worker.js';
+import type { PlanStatus } from '../../domain/plan/status.js';
+import { hasEnded } from '../../domain/plan/status.js';
 import { endStates } from '../../domain/run/run.js';
 import type { Status } from '../../domain/run/status.js';
 import { printableJson } from '../present/json.js';
-import { printable } from '../present/text.js';
+import { printable, tableLines } from '../present/text.js';
 
 const exitCodes: Record<ErrorCode, number> = {
   bad_input: 2,
@@ -58,7 +61,14 @@ export function reportError(thrown: unknown, json: boolean): number {
 }
 
 /** 0 ended clean, 1 ended otherwise, 3 needs a person. */
-export function outcomeCode({ clean, state }: Status): number {
-  if (clean) return 0;
-  return endStates.includes(state) ? 1 : 3;
+export function outcomeCode(status: Status | PlanStatus): number {
+  if (status.clean) return 0;
+  return ('counts' in status ? endStates.includes(status.state) : hasEnded(status)) ? 1 : 3;
+}
+
+/** Prints `runs` or `plan list`. `rows` begins with the heading. */
+export function printListing(listed: { noWorker: NoWorker | null }[], limit: number, rows: string[][]): void {
+  const stalled = listed.find(({ noWorker }) => noWorker)?.noWorker;
+  print(...tableLines(rows), ...(stalled ? ['', stalled.message] : []));
+  if (listed.length === limit) warn(`These are the newest ${limit}. --limit shows more.`);
 }

@@ -1,5 +1,7 @@
 import type { JournalLine, RunView } from '../../client.js';
-import { type ItemList, present } from '../../domain/report/report.js';
+import type { ReadyPlanCommand } from '../../domain/plan/command.js';
+import type { PlanReport } from '../../domain/report/plan-report.js';
+import { type ItemList, present, type Report } from '../../domain/report/report.js';
 import { isUndoable } from '../../domain/report/views.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { activeStates } from '../../domain/run/run.js';
@@ -8,28 +10,31 @@ import { describeItem, filterFlag } from '../present/items.js';
 import { sideText } from '../present/json.js';
 import { tableLines } from '../present/text.js';
 import { withHints } from './hints.js';
-import { itemsThatFit, wrapped } from './screen.js';
 
 /** The report with a command line under each choice. */
 export function reportLines(view: RunView, holdpoint: string): string[] {
-  const choices = view.report.choices.flatMap(({ label, command }) => [
+  const { id, state, policy, proposal, report } = view;
+  const canInterrupt = state === 'running' && (policy === 'reporting' || policy === 'interruptible');
+  const hints = present(
+    canInterrupt && `To interrupt: ${holdpoint} say ${id} "what is wrong"`,
+    state === 'paused' && `To send a${proposal ? ' further' : ''} correction: ${holdpoint} say ${id} "…"`,
+    isUndoable(view) && `To take it back: ${holdpoint} undo ${id}`,
+    activeStates.includes(state) && `To follow it: ${holdpoint} wait ${id}`,
+  );
+  return [...bodyLines(view, holdpoint), ...choiceLines(report, holdpoint), ...paragraph(hints)];
+}
+
+export function choiceLines({ choices }: PlanReport, holdpoint: string): string[] {
+  const lines = choices.flatMap(({ label, command }) => [
     `  ${label}:`,
-    `    ${holdpoint} ${commandLine(command)}`,
+    `    ${holdpoint} ${'planId' in command ? planCommandLine(command) : commandLine(command)}`,
   ]);
-  const hints = [
-    view.state === 'running' &&
-      (view.policy === 'reporting' || view.policy === 'interruptible') &&
-      `To interrupt: ${holdpoint} say ${view.id} "what is wrong"`,
-    view.state === 'paused' &&
-      `To send a${view.proposal ? ' further' : ''} correction: ${holdpoint} say ${view.id} "…"`,
-    isUndoable(view) && `To take it back: ${holdpoint} undo ${view.id}`,
-    activeStates.includes(view.state) && `To follow it: ${holdpoint} wait ${view.id}`,
-  ].filter((hint) => hint !== false);
-  return [
-    ...bodyLines(view, holdpoint),
-    ...(choices.length > 0 ? ['', 'Choices', ...choices] : []),
-    ...(hints.length > 0 ? ['', ...hints] : []),
-  ];
+  return lines.length > 0 ? ['', 'Choices', ...lines] : [];
+}
+
+/** The lines after an empty one, if there are any. */
+export function paragraph(lines: string[]): string[] {
+  return lines.length > 0 ? ['', ...lines] : [];
 }
 
 export function menuLines({ report }: { report: { choices: { label: string }[] } }): string[] {
@@ -79,7 +84,7 @@ export function journalLines(lines: readonly JournalLine[]): string[] {
   );
 }
 
-export function commandLine(command: ReadyCommand): string {
+function commandLine(command: ReadyCommand): string {
   const { runId, seen } = command;
   switch (command.type) {
     case 'approve':
@@ -97,6 +102,19 @@ export function commandLine(command: ReadyCommand): string {
   }
 }
 
+function planCommandLine(command: ReadyPlanCommand): string {
+  const flags = present(
+    command.type === 'resume' && command.accept && '--accept',
+    command.type === 'resume' && command.keepDone && '--keep-done',
+    command.type === 'resume' && command.unchanged && '--unchanged',
+    command.type === 'rewind' && `--to ${command.to ?? 'start'}`,
+    'undo' in command && (command.undo ? '--undo' : '--keep'),
+    command.seen && `--digest ${command.seen}`,
+    command.type === 'approve' && command.again && '--again',
+  );
+  return ['plan', command.type, command.planId, ...flags].join(' ');
+}
+
 /** How a printed command line begins, so that it can be pasted. */
 export function commandPrefix(configFile: string, server?: string): string {
   if (server !== undefined) return `holdpoint --server ${quoted(server)}`;
@@ -105,4 +123,32 @@ export function commandPrefix(configFile: string, server?: string): string {
 
 export function quoted(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+/** On a terminal, breaks prose between words, with a hanging indent. A pipe gets each line whole. */
+export function wrapped(line: string, columns = process.stdout.columns): string[] {
+  if (!columns) return [line];
+  const indent = `${/^ */.exec(line)?.[0]}  `;
+  const lines: string[] = [];
+  let rest = line;
+  while (rest.length > columns) {
+    const space = rest.lastIndexOf(' ', columns);
+    if (space <= indent.length) break;
+    lines.push(rest.slice(0, space));
+    rest = indent + rest.slice(space + 1);
+  }
+  return [...lines, rest];
+}
+
+const fewestItems = 3;
+/** The title, the headline, the prompt and the blank lines between them. */
+const frameRows = 7;
+/** A blank line, a title and "and 5 more". */
+const listFrameRows = 3;
+
+/** How many items each list may show, so that the headline is still on the screen when the choices are. */
+export function itemsThatFit({ facts, lists, choices }: Report, rows = process.stdout.rows): number {
+  if (!rows) return Number.POSITIVE_INFINITY;
+  const free = rows - frameRows - facts.flatMap((fact) => wrapped(`  ${fact}`)).length - choices.length;
+  return Math.max(fewestItems, Math.floor(free / lists.length) - listFrameRows);
 }

@@ -1,7 +1,5 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Command } from 'commander';
 import type { Client, RunView } from '../../client.js';
-import { badInput } from '../../domain/errors.js';
-import type { Why } from '../../domain/run/run.js';
 import { connect } from '../../runtime/connect.js';
 import { withHints } from './hints.js';
 import { print, printJson, warn } from './output.js';
@@ -17,6 +15,8 @@ export interface Session {
   remote: boolean;
   /** How a command line for this project begins. */
   holdpoint: string;
+  /** Prints the value as JSON, or else its lines. */
+  output<T>(value: T, lines: (value: T) => string[]): void;
   show(view: RunView): void;
 }
 
@@ -31,53 +31,31 @@ export function isInteractive(json: boolean | undefined): boolean {
   return !json && Boolean(process.stdin.isTTY && process.stdout.isTTY);
 }
 
-export async function inSession(command: Command, work: (session: Session) => Promise<void>): Promise<void> {
-  const { config, server, token, json = false } = command.optsWithGlobals<GlobalOptions>();
-  const client = await connect({ config, server, token, onNotice: warn });
-  const holdpoint = commandPrefix(config, server);
-  const show = (view: RunView): void => (json ? printJson(withHints(view)) : print(...reportLines(view, holdpoint)));
-  try {
-    await work({
-      client,
-      json,
-      interactive: isInteractive(json),
-      configFile: config,
-      remote: server !== undefined,
-      holdpoint,
-      show,
-    });
-  } finally {
-    await client.close();
+export class CliCommand extends Command {
+  override createCommand(name?: string): CliCommand {
+    return new CliCommand(name);
+  }
+
+  get globals(): GlobalOptions {
+    return this.optsWithGlobals();
+  }
+
+  /** Like `action`, with a session in front of the arguments and flags. */
+  inSession<Args extends unknown[]>(work: (session: Session, ...args: Args) => Promise<void>): this {
+    return this.action((...args) => withSession(this.globals, (session) => work(session, ...(args as Args))));
   }
 }
 
-export function collect(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
-}
-
-/** Without this, a flag given twice would silently lose its first value. */
-export function once(value: string, earlier: string | undefined): string {
-  if (earlier !== undefined) throw new InvalidArgumentError('Give it once; join conditions with `and` or `or`.');
-  return value;
-}
-
-export function nonNegative(value: string): number {
-  if (!/^\d+(\.\d+)?$/.test(value)) throw new InvalidArgumentError('Give a number.');
-  return Number(value);
-}
-
-export function assignments(flag: string, pairs: readonly string[] = []): [string, string][] {
-  return pairs.map((pair) => {
-    const equals = pair.indexOf('=');
-    if (equals < 1) throw badInput(`${flag} takes NAME=VALUE, not ${JSON.stringify(pair)}.`);
-    return [pair.slice(0, equals).trim(), pair.slice(equals + 1)];
-  });
-}
-
-export function whyOption(): Option {
-  return new Option('--why <reason>', 'for `stats`: started-wrong or changed-mind').argParser((value): Why => {
-    const why = value.replaceAll('-', '_');
-    if (why === 'started_wrong' || why === 'changed_mind') return why;
-    throw new InvalidArgumentError('Give started-wrong or changed-mind.');
-  });
+export async function withSession(options: GlobalOptions, work: (session: Session) => Promise<void>): Promise<void> {
+  const { config: configFile, server, token, json = false } = options;
+  const client = await connect({ config: configFile, server, token, onNotice: warn });
+  const holdpoint = commandPrefix(configFile, server);
+  const output: Session['output'] = (value, lines) => (json ? printJson(value) : print(...lines(value)));
+  const show = (view: RunView): void => output(withHints(view), () => reportLines(view, holdpoint));
+  const [interactive, remote] = [isInteractive(json), server !== undefined];
+  try {
+    await work({ client, json, interactive, configFile, remote, holdpoint, output, show });
+  } finally {
+    await client.close();
+  }
 }

@@ -1,13 +1,13 @@
-import type { Client, RunView } from '../../client.js';
+import type { Client, Progress, RunView } from '../../client.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Choice } from '../../domain/report/report.js';
+import { objectionToYes } from '../../domain/rules/yes-flag.js';
 import { activeStates, endStates, stateInWords, type Why } from '../../domain/run/run.js';
-import { objectionToYes } from '../../domain/run/yes-flag.js';
 import { withHints } from './hints.js';
-import { print, warn } from './output.js';
+import { warn } from './output.js';
 import { progressLine } from './progress.js';
-import { bodyLines, menuLines } from './render.js';
-import { type Input, Terminal } from './terminal.js';
+import { bodyLines, menuLines, paragraph } from './render.js';
+import { type Terminal, withTerminal } from './terminal.js';
 
 export interface SteerOptions {
   /** How a command line for this project begins. Without it, no commands are suggested. */
@@ -23,13 +23,8 @@ export interface SteerOptions {
 const whyTimeoutMs = 15_000;
 
 /** Stays with a run on a terminal: shows its progress, takes typed lines as messages, and asks when it needs a person. */
-export async function steer(client: Client, start: RunView, options: SteerOptions = {}): Promise<RunView> {
-  const terminal = new Terminal();
-  try {
-    return await new Steering(client, terminal, start, options).untilLeft();
-  } finally {
-    terminal.close();
-  }
+export function steer(client: Client, start: RunView, options: SteerOptions = {}): Promise<RunView> {
+  return withTerminal((terminal) => new Steering(client, terminal, start, options).untilLeft());
 }
 
 class Steering {
@@ -54,7 +49,7 @@ class Steering {
     if (yes) await this.approveUnseen();
     while (!this.leaving && !(detach && this.view.state === 'running')) {
       if (activeStates.includes(this.view.state)) await this.follow();
-      else if (this.terminal.hasInput) await this.finishMessage();
+      else if (this.terminal.hasInput) await this.say(await this.terminal.finishMessage());
       else {
         this.report();
         if (endStates.includes(this.view.state)) return this.view;
@@ -63,23 +58,13 @@ class Steering {
     }
     const view = await this.client.status(this.view.id);
     const wayBack = holdpoint ? ` To come back to it: ${holdpoint} attach ${view.id}` : '';
-    this.print('', `Run ${view.id} ${stateInWords(view.state)}.${wayBack}`);
+    this.terminal.print('', `Run ${view.id} ${stateInWords(view.state)}.${wayBack}`);
     return view;
-  }
-
-  private print(...lines: string[]): void {
-    this.terminal.clear();
-    print(...lines);
   }
 
   private report(): void {
     this.terminal.discardInput();
-    this.print('', ...bodyLines(this.view, this.options.holdpoint));
-  }
-
-  private readBehind(prompt: string): Promise<Input> {
-    this.terminal.prompt(prompt);
-    return this.terminal.read();
+    this.terminal.print('', ...bodyLines(this.view, this.options.holdpoint));
   }
 
   private async approveUnseen(): Promise<void> {
@@ -98,50 +83,36 @@ class Steering {
   private async follow(): Promise<void> {
     if (this.view.state === 'running' && this.view.policy !== 'instant' && !this.toldHow) {
       this.toldHow = true;
-      this.print('', this.canStop ? 'Type a line to interrupt. Ctrl-C pauses.' : 'Ctrl-C leaves; the run goes on.');
+      this.terminal.print(
+        '',
+        this.canStop ? 'Type a line to interrupt. Ctrl-C pauses.' : 'Ctrl-C leaves; the run goes on.',
+      );
     }
-    const leave = new AbortController();
-    const waiting = this.client.wait(this.view.id, {
-      signal: leave.signal,
-      onProgress: (progress) => {
-        if (leave.signal.aborted) return;
-        if (progress.noWorker) this.print(progress.noWorker.message);
-        if (progress.policy !== 'instant') this.terminal.prompt(`${progressLine(progress)} > `);
-      },
-    });
-    const first = await Promise.race([
-      waiting.then((view) => ({ view })),
-      this.terminal.read().then((input) => ({ input })),
-    ]).finally(() => {
-      this.terminal.stopReading();
-      leave.abort();
-    });
-    if ('view' in first) this.view = first.view;
-    else if (first.input === 'closed') this.leaving = true;
-    else if (first.input !== 'ctrl-c') await this.say(first.input.line);
+    const first = await this.terminal.follow<Progress, RunView>(
+      (options) => this.client.wait(this.view.id, options),
+      (progress) => progress.policy !== 'instant' && progressLine(progress),
+    );
+    if (first === 'closed') this.leaving = true;
+    else if (first !== 'ctrl-c' && 'line' in first) await this.say(first.line);
+    else if (first !== 'ctrl-c') this.view = first;
     else if (this.view.state === 'pausing' || !this.canStop) this.leaving = true;
     else await this.say('pause');
-  }
-
-  /** Words typed before a report is shown are no answer to it, and they count even if the run has just ended. */
-  private async finishMessage(): Promise<void> {
-    const input = await this.readBehind('Finish your message, or Ctrl-C to drop it: ');
-    if (typeof input !== 'string') await this.say(input.line);
   }
 
   private async say(text: string): Promise<void> {
     if (text.trim() === '') return;
     this.interrupted = true;
     await this.attempt(() => this.client.say(this.view.id, text));
-    if (this.view.state === 'running') this.print(this.view.report.headline, ...withHints(this.view).report.facts);
+    if (this.view.state === 'running')
+      this.terminal.print(this.view.report.headline, ...withHints(this.view).report.facts);
   }
 
   private async ask(): Promise<void> {
     const advice = this.options.advice?.(this.view) ?? [];
-    this.print(...(advice.length > 0 ? ['', ...advice] : []), '', ...menuLines(this.view), '');
-    this.print('Choose a number, or write a correction. Ctrl-C leaves it for later.');
+    this.terminal.print(...paragraph(advice), '', ...menuLines(this.view), '');
+    this.terminal.print('Choose a number, or write a correction. Ctrl-C leaves it for later.');
     for (;;) {
-      const input = await this.readBehind('> ');
+      const input = await this.terminal.ask('> ');
       if (typeof input === 'string') {
         this.leaving = true;
         return;
@@ -150,7 +121,7 @@ class Steering {
       const choice = this.choiceFor(answer);
       if (choice) return this.choose(choice);
       if (!/^(\d*|y|yes|n|no)$/i.test(answer)) return this.say(answer);
-      if (answer !== '') this.print(`Choose a number from 1 to ${this.view.report.choices.length}.`);
+      if (answer !== '') this.terminal.print(`Choose a number from 1 to ${this.view.report.choices.length}.`);
     }
   }
 
@@ -179,7 +150,7 @@ class Steering {
     const key = await this.terminal.key(question, whyTimeoutMs);
     if (key === null) return 'withdrawn';
     if (key !== 's' && key !== 'c') return undefined;
-    this.print(`Noted: ${key === 's' ? 'started wrong' : 'changed your mind'}.`);
+    this.terminal.print(`Noted: ${key === 's' ? 'started wrong' : 'changed your mind'}.`);
     return key === 's' ? 'started_wrong' : 'changed_mind';
   }
 

@@ -1,4 +1,6 @@
 import { createInterface, type Interface } from 'node:readline';
+import type { NoWorker } from '../../domain/no-worker.js';
+import { print } from './output.js';
 
 export type Input = { line: string } | 'ctrl-c' | 'closed';
 
@@ -41,8 +43,13 @@ export class Terminal {
     if (moved) this.readline.prompt(true);
   }
 
+  print(...lines: string[]): void {
+    this.clear();
+    print(...lines);
+  }
+
   /** Takes the prompt off the screen, so that a report can be printed. */
-  clear(): void {
+  private clear(): void {
     if (this.closed) return;
     // Readline's own redraw knows how many rows a wrapped prompt took.
     this.readline.setPrompt('');
@@ -51,7 +58,7 @@ export class Terminal {
   }
 
   /** A later call takes the place of an earlier one that is still waiting. */
-  read(): Promise<Input> {
+  private read(): Promise<Input> {
     const input = this.typed.shift() ?? (this.closed ? 'closed' : undefined);
     if (input) return Promise.resolve(input);
     return new Promise((resolve) => {
@@ -59,9 +66,33 @@ export class Terminal {
     });
   }
 
-  /** Keeps further input for the next `read`. */
-  stopReading(): void {
-    this.reader = null;
+  ask(prompt: string): Promise<Input> {
+    this.prompt(prompt);
+    return this.read();
+  }
+
+  /** Shows progress until `wait` returns or the user enters something. Later input is kept for the next `read`. */
+  follow<Sample extends { noWorker: NoWorker | null }, View>(
+    wait: (options: { signal: AbortSignal; onProgress(sample: Sample): void }) => Promise<View>,
+    lineOf: (sample: Sample) => string | false,
+  ): Promise<View | Input> {
+    const leave = new AbortController();
+    const onProgress = (sample: Sample): void => {
+      if (leave.signal.aborted) return;
+      if (sample.noWorker) this.print(sample.noWorker.message);
+      const line = lineOf(sample);
+      if (line) this.prompt(`${line} > `);
+    };
+    return Promise.race([wait({ signal: leave.signal, onProgress }), this.read()]).finally(() => {
+      this.reader = null;
+      leave.abort();
+    });
+  }
+
+  /** Words typed before a report is shown are no answer to it, but a message. Empty if the user drops it. */
+  async finishMessage(): Promise<string> {
+    const input = await this.ask('Finish your message, or Ctrl-C to drop it: ');
+    return typeof input === 'string' ? '' : input.line;
   }
 
   /** Forgets what was typed so far: it cannot answer a question that has not been shown yet. */
@@ -107,11 +138,17 @@ export class Terminal {
   }
 }
 
+export function withTerminal<T>(work: (terminal: Terminal) => Promise<T>): Promise<T> {
+  const terminal = new Terminal();
+  return work(terminal).finally(() => terminal.close());
+}
+
 /** One line from the user, or null for Ctrl-C and a closed terminal. */
 export async function readLine(prompt: string): Promise<string | null> {
-  const terminal = new Terminal();
-  terminal.prompt(prompt);
-  const input = await terminal.read();
-  terminal.close();
+  const input = await withTerminal((terminal) => terminal.ask(prompt));
   return typeof input === 'string' ? null : input.line;
+}
+
+export async function agrees(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await readLine(`${question} [y/N] `))?.trim() ?? '');
 }

@@ -2,13 +2,14 @@ import { z } from 'zod';
 import type { PlanView } from '../../client.js';
 import { planStates } from '../../domain/plan/situation.js';
 import { planSpecSchema, proseSchema, type Replan, replanSchema, stepSpecSchema } from '../../domain/plan/spec.js';
+import { waitAtMost } from '../present/requests.js';
 import { idSchema, limitSchema, listingOf, offsetPaging, type Toolbox } from './toolbox.js';
-import { orAsItStands, planResult, waitSchema } from './views.js';
+import { planResult, waitSchema } from './views.js';
 
 export function addPlanTools(tools: Toolbox): void {
   const plans = tools.client.plan;
   const atRest = (plan: string, signal: AbortSignal, seconds?: number): Promise<PlanView> =>
-    orAsItStands((waiting) => plans.wait(plan, waiting), plans.show, signal, seconds);
+    waitAtMost((waiting) => plans.wait(plan, waiting), plans.show, signal, seconds);
   const revise = async (plan: string, change: Replan, signal: AbortSignal): Promise<object> => {
     await plans.revise(plan, change, { role: 'agent' });
     return planResult(await atRest(plan, signal));
@@ -27,7 +28,7 @@ export function addPlanTools(tools: Toolbox): void {
     },
     async ({ id, ...plan }, signal) =>
       planResult(
-        await orAsItStands((waiting) => plans.start(plan, { id, role: 'agent', ...waiting }), plans.show, signal),
+        await waitAtMost((waiting) => plans.start(plan, { id, role: 'agent', ...waiting }), plans.show, signal),
       ),
   );
   tools.add(

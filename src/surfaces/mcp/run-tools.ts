@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { correctionSchema } from '../../domain/run/correction.js';
 import { runStateSchema } from '../../domain/run/run.js';
+import { waitAtMost } from '../present/requests.js';
 import { confinedJobSchema, itemFilterSchema } from '../schemas/runs.js';
 import { fittingPage, idSchema, limitSchema, listingOf, type Toolbox } from './toolbox.js';
-import { orAsItStands, runResult, waitSchema } from './views.js';
+import { runResult, waitSchema } from './views.js';
 
 const job = confinedJobSchema.meta({ description: 'list_tools explains it. `select.file` is refused.' });
 
@@ -29,7 +30,7 @@ export function addRunTools(tools: Toolbox): void {
     },
     async ({ job, id }, signal) =>
       runResult(
-        await orAsItStands((waiting) => client.run(job, { id, detach: true, ...waiting }), client.status, signal),
+        await waitAtMost((waiting) => client.run(job, { id, detach: true, ...waiting }), client.status, signal),
       ),
   );
   tools.add(
@@ -51,7 +52,7 @@ export function addRunTools(tools: Toolbox): void {
     async ({ run, waitSeconds }, signal) =>
       runResult(
         await (waitSeconds
-          ? orAsItStands((waiting) => client.wait(run, waiting), client.status, signal, waitSeconds)
+          ? waitAtMost((waiting) => client.wait(run, waiting), client.status, signal, waitSeconds)
           : client.status(run)),
       ),
   );
@@ -89,6 +90,6 @@ export function addRunTools(tools: Toolbox): void {
       input: correctionSchema.pick({ exclude: true, include: true, where: true, set: true }).extend({ run: idSchema }),
     },
     async ({ run, ...amendment }, signal) =>
-      runResult(await orAsItStands((waiting) => client.amend(run, amendment, waiting), client.status, signal)),
+      runResult(await waitAtMost((waiting) => client.amend(run, amendment, waiting), client.status, signal)),
   );
 }

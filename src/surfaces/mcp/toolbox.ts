@@ -5,6 +5,7 @@ import { mayActAs, type Role } from '../../domain/access.js';
 import { clipTo } from '../../domain/clip.js';
 import { HoldpointError } from '../../domain/errors.js';
 import { checkExactNumbers } from '../../domain/exact-numbers.js';
+import { listPage } from '../present/requests.js';
 import type { Agent } from '../service.js';
 
 /** In characters of JSON. */
@@ -99,10 +100,7 @@ export function listingOf<Query extends { limit: number }>(
   list: (query: Query) => Promise<{ id: string; awaiting: { kind: string } | null }[]>,
 ): Promise<object> {
   return fittingPage(query.limit, async (limit) => {
-    const found = await list({ ...query, limit: limit + 1 });
-    const page = found
-      .slice(0, limit)
-      .map((one) => ({ ...one, awaiting: one.awaiting && { kind: one.awaiting.kind } }));
-    return { [name]: page, next: found.length > limit ? (page.at(-1)?.id ?? null) : null };
+    const { page, next } = await listPage(list, { ...query, limit });
+    return { [name]: page.map((one) => ({ ...one, awaiting: one.awaiting && { kind: one.awaiting.kind } })), next };
   });
 }

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import type { ItemPage } from '../../client.js';
+import type { Client, ItemPage, JournalPage } from '../../client.js';
 import { exactValues } from '../../domain/report/digits.js';
 import type { ItemView } from '../../domain/report/item-view.js';
 import type { ItemFilter } from '../../domain/report/report.js';
@@ -44,13 +44,9 @@ export function formatPage(format: ItemFormat, { items, fields, reversible }: It
 }
 
 /** Null is an empty cell and empty text is `""`. */
-export function csvLines(rows: Value[][]): string {
+function csvLines(rows: Value[][]): string {
   const cells = rows.map((row) => row.map(guardFormula));
   return stringify(cells, { record_delimiter: 'windows', quoted_match: /^$|[;\t\r\n]/ });
-}
-
-export function csvCell(value: Value): string {
-  return csvLines([[value]]).slice(0, -2);
 }
 
 /**
@@ -90,4 +86,44 @@ export function describeItem(item: ItemView): string {
 /** The flag of `holdpoint items` that gives the whole list. */
 export function filterFlag({ change, state }: ItemFilter): string {
   return change ? `--change ${change}` : `--state ${state}`;
+}
+
+const journalColumns = [
+  'key',
+  'at',
+  'event',
+  'before',
+  'after',
+  'note',
+  'ref',
+  'actor',
+  'attempt',
+  'inferred',
+  'late',
+  'output',
+] as const;
+
+/** The text of one page of a run's journal. In CSV the first page carries the heading. */
+export function formatJournal(format: 'csv' | 'jsonl', { lines }: JournalPage, isFirst: boolean): string {
+  if (format === 'jsonl') return lines.map((line) => `${printableJson(line)}\n`).join('');
+  const rows = lines.map((line) =>
+    journalColumns.map((column) => {
+      const cell = column === 'before' || column === 'after' ? sideText(line, column) : (line[column] ?? null);
+      return cell === null || typeof cell === 'string' ? cell : JSON.stringify(cell);
+    }),
+  );
+  return csvLines(isFirst ? [[...journalColumns], ...rows] : rows);
+}
+
+/** All pages of a list of items. */
+export async function* itemPages(
+  client: Client,
+  runId: string,
+  filter?: ItemFilter,
+): AsyncGenerator<ItemPage & { isFirst: boolean }> {
+  for (let after: number | null = 0; after !== null; ) {
+    const page: ItemPage = await client.itemPage(runId, { ...filter, after });
+    yield { ...page, isFirst: after === 0 };
+    after = page.next;
+  }
 }

@@ -1,12 +1,13 @@
 import { open, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import type { z } from 'zod';
-import type { Client, ItemPage, ListedStatus } from '../../client.js';
+import type { Client, ListedStatus } from '../../client.js';
 import { parseJob, readJobFile } from '../../config/job-file.js';
 import { badInput } from '../../domain/errors.js';
 import { tooLarge } from '../../domain/file-copy.js';
 import { limits } from '../../domain/limits.js';
 import type { Job, JobInput } from '../../domain/run/job.js';
+import { itemPages } from '../present/items.js';
 import * as schemas from '../schemas/runs.js';
 import { remotePlans } from './plans.js';
 import { RemoteRuns } from './runs.js';
@@ -63,11 +64,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
       return found;
     },
     async *items(runId, filter) {
-      for (let after: number | null = 0; after !== null; ) {
-        const page: ItemPage = await client.itemPage(runId, { ...filter, after });
-        yield* page.items;
-        after = page.next;
-      }
+      for await (const page of itemPages(client, runId, filter)) yield* page.items;
     },
     itemPage: (runId, { state, change, after, skip, limit = largestPage } = {}) =>
       get(schemas.itemPageSchema, ['runs', runId, 'items'], {

@@ -3,7 +3,7 @@ import type { z } from 'zod';
 import { type PlanClient, type PlanView, steeringBy } from '../../client.js';
 import { readPlanFile } from '../../config/plan-file.js';
 import { hashOf } from '../../domain/digest.js';
-import { badInput, HoldpointError } from '../../domain/errors.js';
+import { badInput } from '../../domain/errors.js';
 import { busyPlanStates } from '../../domain/plan/situation.js';
 import * as schemas from '../schemas/plans.js';
 import { untilAtRest } from './runs.js';
@@ -31,16 +31,12 @@ export function remotePlans(transport: Transport): PlanClient {
     },
     show: (planId, { full } = {}) => get(schemas.planViewSchema, [planId], { full: full ? 'true' : undefined }),
     progress: (planId) => get(schemas.planProgressSchema, [planId, 'progress']),
-    wait: (planId, { timeoutMs, signal, onProgress } = {}) =>
-      untilAtRest<PlanView>({
-        timeoutMs,
-        ask: (timeout) =>
-          transport.ask(schemas.planViewSchema, ['plans', planId, 'wait'], { query: { timeout }, signal }),
-        sampleOf: ({ state, done, run, noWorker }) => [state, done, noWorker, run?.counts],
-        onProgress: onProgress && (async () => onProgress(await plans.progress(planId))),
-        timedOut: ({ state }) =>
-          new HoldpointError('timeout', `Plan ${planId} is still ${state}. It goes on; only the waiting has ended.`),
-      }),
+    wait(planId, { timeoutMs, signal, onProgress } = {}) {
+      const report = onProgress && (async () => onProgress(await plans.progress(planId)));
+      return untilAtRest<PlanView>({ timeoutMs, onProgress: report }, (timeout) =>
+        transport.ask(schemas.planViewSchema, ['plans', planId, 'wait'], { query: { timeout }, signal }),
+      );
+    },
     async say(planId, text, { step, why, messageId, onStored } = {}) {
       const view = await send(planId, 'messages', { text, step, why }, messageId);
       onStored?.();

@@ -1,9 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import type { RunOptions, RunView, WaitOptions } from '../../client.js';
+import type { PlanView, RunOptions, RunView, WaitOptions } from '../../client.js';
 import { hashOf } from '../../domain/digest.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
+import { objectionToYes } from '../../domain/rules/yes-flag.js';
 import { activeStates } from '../../domain/run/run.js';
-import { objectionToYes } from '../../domain/run/yes-flag.js';
 import { runViewSchema } from '../schemas/runs.js';
 import type { Answer, Transport } from './transport.js';
 
@@ -27,13 +27,13 @@ export class RemoteRuns {
 
   correct(runId: string, verb: string, json: object, options: WaitOptions & { messageId?: string }): Promise<RunView> {
     const ask = { json, key: hashOf(options.messageId ?? randomUUID()), signal: options.signal };
-    return runAtRest(options, (timeout) =>
+    return untilAtRest<RunView>(options, (timeout) =>
       this.transport.ask(runViewSchema, ['runs', runId, verb], { ...ask, query: { timeout } }),
     );
   }
 
   wait(runId: string, options: WaitOptions = {}): Promise<RunView> {
-    return runAtRest(options, (timeout) =>
+    return untilAtRest<RunView>(options, (timeout) =>
       this.transport.ask(runViewSchema, ['runs', runId, 'wait'], { query: { timeout }, signal: options.signal }),
     );
   }
@@ -68,39 +68,22 @@ export class RemoteRuns {
   }
 }
 
-function runAtRest(
-  { timeoutMs, onProgress }: WaitOptions,
-  ask: (timeoutSeconds: number) => Promise<Answer<RunView>>,
-): Promise<RunView> {
-  return untilAtRest({
-    timeoutMs,
-    ask,
-    sampleOf: ({ state, counts, remaining, noWorker }) => [state, counts, remaining, noWorker],
-    onProgress,
-    timedOut: ({ id, state }) =>
-      new HoldpointError('timeout', `Run ${id} is still ${state}. It goes on; only the waiting has ended.`),
-  });
-}
-
-interface Waiting<View> {
-  timeoutMs: number | undefined;
-  ask(timeoutSeconds: number): Promise<Answer<View>>;
-  /** Differs from the last one if there was progress. */
-  sampleOf(view: View): unknown;
-  onProgress: ((view: View) => unknown) | undefined;
-  timedOut(view: View): Error;
-}
-
-export async function untilAtRest<View>(waiting: Waiting<View>): Promise<View> {
-  const { timeoutMs = Number.POSITIVE_INFINITY, onProgress } = waiting;
+/** Asks again while the server answers that the run or plan is still at work. */
+export async function untilAtRest<View extends RunView | PlanView>(
+  { timeoutMs = Number.POSITIVE_INFINITY, onProgress }: { timeoutMs?: number; onProgress?(view: View): unknown },
+  ask: (timeoutSeconds: number) => Promise<Answer<View>>,
+): Promise<View> {
   const deadline = Date.now() + timeoutMs;
   for (let seen = ''; ; ) {
     const left = Math.max(0, deadline - Date.now()) / 1000;
-    const { value, pending } = await waiting.ask(Math.min(left, onProgress ? sampleSeconds : longPollSeconds));
+    const { value, pending } = await ask(Math.min(left, onProgress ? sampleSeconds : longPollSeconds));
     if (!pending) return value;
-    const sample = JSON.stringify(waiting.sampleOf(value));
+    const figures = 'steps' in value ? [value.done, value.run?.counts] : [value.counts, value.remaining];
+    const sample = JSON.stringify([value.state, value.noWorker, figures]);
     if (sample !== seen) await onProgress?.(value);
     seen = sample;
-    if (Date.now() >= deadline) throw waiting.timedOut(value);
+    if (Date.now() < deadline) continue;
+    const stillAt = `${'steps' in value ? 'Plan' : 'Run'} ${value.id} is still ${value.state}`;
+    throw new HoldpointError('timeout', `${stillAt}. It goes on; only the waiting has ended.`);
   }
 }

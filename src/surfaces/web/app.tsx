@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
 import { Home } from './home.js';
 import icon from './icon.svg';
+import { Form } from './parts/form.js';
 import { Empty } from './parts/states.js';
 import { PlanPage } from './plan/plan-page.js';
-import { useRoute } from './route.js';
+import { useRoute, useTitle } from './route.js';
 import { RunPage } from './run/run-page.js';
 import { isDisconnected } from './server/http.js';
 import { useGet } from './server/queries.js';
 import { setToken, useSession } from './server/session.js';
 import type { Caller, Health } from './server/types.js';
-import { SignIn } from './sign-in.js';
 import { StartPage } from './start/start-page.js';
 import { StatsPage } from './stats.js';
 
@@ -76,4 +76,31 @@ function Trouble(): ReactNode {
   if (!data || data.worker) return null;
   const cause = data.temporal ? 'No worker is running.' : 'Temporal does not answer.';
   return banner('warn', cause, 'Messages are stored, but nothing moves until someone runs “holdpoint up”.');
+}
+
+export function SignIn({ complaint }: { complaint: string | null }): ReactNode {
+  useTitle('Sign in');
+  return (
+    <main className="sign-in">
+      <Form className="card stack" onSubmit={({ token = '' }) => setToken(token.trim())}>
+        <img src={icon} alt="" width={36} height={36} />
+        <h1>Sign in to Holdpoint</h1>
+        <p className="muted">
+          Open the link that <code>holdpoint up</code> prints, or give your API token. This browser remembers it.
+        </p>
+        {complaint && (
+          <p className="note bad" role="alert">
+            {complaint}
+          </p>
+        )}
+        <label>
+          Token
+          <input name="token" type="password" required pattern="\s*[!-~]+\s*" autoComplete="current-password" />
+        </label>
+        <button type="submit" className="primary">
+          Sign in
+        </button>
+      </Form>
+    </main>
+  );
 }

@@ -1,10 +1,10 @@
 import type { Update } from 'grammy/types';
 import { describe, expect, it } from 'vitest';
+import { paramsOf } from '../../../src/surfaces/chat/commands.js';
 import { fitted, plain, withButtons } from '../../../src/surfaces/chat/layout.js';
 import { fromSlack, slackMessage } from '../../../src/surfaces/chat/slack-format.js';
-import { paramsOf } from '../../../src/surfaces/chat/starting.js';
 import { fromTelegram, telegramMessage } from '../../../src/surfaces/chat/telegram-format.js';
-import { readDestination } from '../../../src/surfaces/cli/report-to.js';
+import { readDestination } from '../../../src/surfaces/cli/flags.js';
 
 const risky = ['@everyone', 'https://shop.example/x', 'shop.example', '/stop', '#tag', '+4915112345678'];
 const row = `<!channel> <@U11> <https://shop.example|here> *bold* ${risky.join(' ')} a\nApproved.`;

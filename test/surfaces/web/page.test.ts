@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { pageLink, type RunningServices, startServices } from '../../../src/runtime/services.js';
-import { signInCode } from '../../../src/surfaces/api/sign-in.js';
+import { signInCode } from '../../../src/surfaces/api/access.js';
 import { mailingThrough, timing, useMailpit } from '../../support/mailing.js';
 import { ordersWhere, Planned, step } from '../../support/planning.js';
 import { cancelledIds, moveOrders, newAddress, oldAddress, range, until, useProject } from '../../support/project.js';

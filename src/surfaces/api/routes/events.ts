@@ -5,12 +5,12 @@ import { hasEnded } from '../../../domain/plan/status.js';
 import { endStates } from '../../../domain/run/run.js';
 import { planEventPageSchema } from '../../schemas/plans.js';
 import { eventPageSchema } from '../../schemas/runs.js';
+import { cursor, nextAfter } from '../conventions.js';
 import { checkInput } from '../input.js';
 import type { Call, Router } from '../router.js';
 
 const sampleEveryMs = 250;
 const keepAliveMs = 15_000;
-export const cursor = z.coerce.number().pipe(z.int32().min(0));
 
 const query = z.strictObject({
   after: cursor.default(0),
@@ -59,50 +59,40 @@ export function addEventRoutes(router: Router): void {
   for (const subject of [run, plan]) addRoute(router, subject);
 }
 
-function addRoute(router: Router, subject: Followed): void {
+function addRoute({ get }: Router, subject: Followed): void {
   const { kind, name, answer } = subject;
-  router.add(
-    {
-      name,
-      method: 'get',
-      path: `/${kind}s/{id}/events`,
-      summary: `The ${kind}'s changes of state. With \`Accept: text/event-stream\` they come live, with samples of progress`,
-      role: 'view',
-      query,
-      headers: z.object({ 'Last-Event-ID': z.string().optional() }),
-      answer,
-      media: ['text/event-stream'],
-      statuses: { 200: 'The events after the cursor.', 204: `For a stream: the ${kind} has ended, and all was told.` },
-    },
-    async (call) => {
-      const { client, http } = call;
-      const id = call.param('id');
-      const after = checkInput(cursor, http.req.header('last-event-id') || call.query.after, 'Last-Event-ID');
-      const { ended } = await subject.look(client, id);
-      const events = await subject.events(client, id, after);
-      if (!http.req.header('accept')?.includes('text/event-stream')) {
-        const last = events.at(-1)?.number;
-        const hasMore = last !== undefined && (await subject.events(client, id, last)).length > 0;
-        return { events, next: hasMore ? last : null };
-      }
-      // This status keeps an EventSource from connecting again.
-      if (events.length === 0 && ended && call.query.follow !== 'true') return http.body(null, 204);
-      http.header('x-accel-buffering', 'no');
-      // After a fault the stream just ends, and the next connection gets the cause with its status.
-      return streamSSE(http, (stream) => tell(call, subject, stream, after).catch(() => {}));
-    },
-  );
+  const summary = `The ${kind}'s changes of state. With \`Accept: text/event-stream\` they come live, with samples of progress`;
+  get(name, `/${kind}s/{id}/events`, summary, {
+    query,
+    headers: z.object({ 'Last-Event-ID': z.string().optional() }),
+    answer,
+    media: ['text/event-stream'],
+    statuses: { 200: 'The events after the cursor.', 204: `For a stream: the ${kind} has ended, and all was told.` },
+  }).handle(async (call) => {
+    const { client, id, http } = call;
+    const after = checkInput(cursor, http.req.header('last-event-id') || call.query.after, 'Last-Event-ID');
+    const { ended } = await subject.look(client, id);
+    const events = await subject.events(client, id, after);
+    if (!http.req.header('accept')?.includes('text/event-stream')) {
+      return { events, next: await nextAfter(events, (last) => subject.events(client, id, last)) };
+    }
+    // This status keeps an EventSource from connecting again.
+    if (events.length === 0 && ended && call.query.follow !== 'true') return http.body(null, 204);
+    http.header('x-accel-buffering', 'no');
+    // After a fault the stream just ends, and the next connection gets the cause with its status.
+    return streamSSE(http, (stream) => streamEvents(call, subject, stream, after).catch(() => {}));
+  });
 }
 
 /** Only events bear an id, so a client that comes back misses none of them and gets no old sample. */
-async function tell(call: EventsCall, subject: Followed, stream: SSEStreamingApi, from: number): Promise<void> {
-  const { client, param, query, http } = call;
+async function streamEvents(call: EventsCall, subject: Followed, stream: SSEStreamingApi, from: number): Promise<void> {
+  const { client, id, query, http } = call;
   let [after, sampled, wroteAt] = [from, '', 0];
   while (!stream.aborted && !http.req.raw.signal.aborted) {
     http.var.checkCaller();
     // Read first: if no event follows it, the sample is no older than the last event sent.
-    const { progress, ended, ...look } = await subject.look(client, param('id'));
-    const events = await subject.events(client, param('id'), after);
+    const { progress, ended, ...look } = await subject.look(client, id);
+    const events = await subject.events(client, id, after);
     for (const event of events) {
       await stream.writeSSE({ event: 'state', id: String(event.number), data: JSON.stringify(event) });
       after = event.number;

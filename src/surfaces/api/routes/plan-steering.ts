@@ -5,7 +5,7 @@ import { type PlanCommand, planCommandSchema, type ReadyPlanCommand } from '../.
 import { authorSchema } from '../../../domain/plan/spec.js';
 import { whySchema } from '../../../domain/run/run.js';
 import { planViewSchema, readyPlanCommandSchema } from '../../schemas/plans.js';
-import { repeatHeaders, requestIdOf } from '../repeats.js';
+import { repeatHeaders, requestIdOf } from '../conventions.js';
 import type { Router } from '../router.js';
 
 /** A change of steps is a proposal: what it adds runs only after an approval. */
@@ -25,7 +25,7 @@ const commands: Record<PlanCommand['type'], { role: Role; summary: string }> = {
 };
 
 const digest = z.string().meta({ description: 'The `awaiting.digest` of the plan as you saw it.' });
-const steering = { method: 'post', headers: repeatHeaders, answer: planViewSchema } as const;
+const steering = { headers: repeatHeaders, answer: planViewSchema };
 
 /** A command's own fields, with `digest` for `seen`. */
 function bodyOf(option: z.ZodObject, type: PlanCommand['type']): z.ZodType<Record<string, unknown>> {
@@ -35,45 +35,36 @@ function bodyOf(option: z.ZodObject, type: PlanCommand['type']): z.ZodType<Recor
   });
 }
 
-export function addPlanSteeringRoutes(router: Router): void {
-  router.add(
+export function addPlanSteeringRoutes({ post }: Router): void {
+  post(
+    'sayToPlan',
+    '/plans/{id}/messages',
+    'Pause the plan and its running step. An irreversible step finishes first',
     {
       ...steering,
-      name: 'sayToPlan',
-      path: '/plans/{id}/messages',
-      summary: 'Pause the plan and its running step. An irreversible step finishes first',
       role: 'propose',
       body: z.strictObject({ text: z.string(), step: z.string().optional(), why: whySchema.optional() }),
     },
-    (call) => {
-      const { text, ...options } = call.body;
-      return call.client.plan.say(call.param('id'), text, { ...options, messageId: requestIdOf(call) });
-    },
-  );
+  ).handle((call) => {
+    const { text, ...options } = call.body;
+    return call.client.plan.say(call.id, text, { ...options, messageId: requestIdOf(call) });
+  });
+
   for (const option of planCommandSchema.options) {
     const type = option.shape.type.value;
-    router.add(
-      { ...steering, ...commands[type], name: `${type}Plan`, path: `/plans/{id}/${type}`, body: bodyOf(option, type) },
-      (call) => {
-        const [planId, commandId] = [call.param('id'), requestIdOf(call)];
-        if (type === 'resume') return call.client.plan.resume(planId, { ...call.body, commandId });
-        const { digest: seen, ...fields } = call.body;
-        return call.client.plan.decide({ ...fields, type, planId, seen } as ReadyPlanCommand, { commandId });
-      },
-    );
+    const { role, summary } = commands[type];
+    const details = { ...steering, role, body: bodyOf(option, type) };
+    post(`${type}Plan`, `/plans/{id}/${type}`, summary, details).handle((call) => {
+      const commandId = requestIdOf(call);
+      if (type === 'resume') return call.client.plan.resume(call.id, { ...call.body, commandId });
+      const { digest: seen, ...fields } = call.body;
+      return call.client.plan.decide({ ...fields, type, planId: call.id, seen } as ReadyPlanCommand, { commandId });
+    });
   }
-  router.add(
-    {
-      ...steering,
-      name: 'decidePlan',
-      path: '/plans/{id}/decide',
-      summary: "Send the `command` of one of the report's choices. One with a `runId` goes to that run instead",
-      role: 'approve',
-      body: readyPlanCommandSchema,
-    },
-    (call) => {
-      if (call.body.planId !== call.param('id')) throw badInput('The command names another plan. Nothing was changed.');
-      return call.client.plan.decide(call.body, { commandId: requestIdOf(call) });
-    },
-  );
+
+  const summary = "Send the `command` of one of the report's choices. One with a `runId` goes to that run instead";
+  post('decidePlan', '/plans/{id}/decide', summary, { ...steering, body: readyPlanCommandSchema }).handle((call) => {
+    if (call.body.planId !== call.id) throw badInput('The command names another plan. Nothing was changed.');
+    return call.client.plan.decide(call.body, { commandId: requestIdOf(call) });
+  });
 }

@@ -3,13 +3,18 @@ import type { PlanView, PlanWaitOptions } from '../../../client.js';
 import { HoldpointError } from '../../../domain/errors.js';
 import { busyPlanStates, planStates } from '../../../domain/plan/situation.js';
 import { authorSchema, planSpecSchema } from '../../../domain/plan/spec.js';
-import { planLogSchema, planPageSchema, planProgressSchema, planViewSchema } from '../../schemas/plans.js';
+import { listPage } from '../../present/requests.js';
+import {
+  planLogSchema,
+  planOutlineSchema,
+  planPageSchema,
+  planProgressSchema,
+  planViewSchema,
+  stepViewSchema,
+} from '../../schemas/plans.js';
 import { viewQuery } from '../../schemas/runs.js';
-import { repeatHeaders, repeatKeyOf } from '../repeats.js';
+import { cursor, nextAfter, pageQuery, repeatHeaders, repeatKeyOf, waitQuery } from '../conventions.js';
 import type { Call, Router } from '../router.js';
-import { waitQuery } from '../waiting.js';
-import { cursor } from './events.js';
-import { pageQuery } from './runs.js';
 
 const stillAtWork = { 202: 'The plan was still at work when the time was up.' };
 
@@ -36,93 +41,62 @@ async function atRest({ client, query, http }: Call<z.infer<typeof waitQuery>>, 
   }
 }
 
-export function addPlanRoutes(router: Router): void {
-  router.add(
-    {
-      name: 'startPlan',
-      method: 'post',
-      path: '/plans',
-      summary: 'Propose a plan, or give the model a goal. Nothing runs until the plan is approved',
-      role: 'propose',
-      query: waitQuery,
-      headers: repeatHeaders,
-      body: startSchema,
-      answer: planViewSchema,
-      statuses: { 200: 'The plan that has this id already.', 201: 'A new plan.', ...stillAtWork },
-    },
-    async (call) => {
-      const { plan, goal = '', role } = call.body;
-      const key = repeatKeyOf(call);
-      const id = call.body.id ?? (key && `plan-${key}`);
-      const onCreated = (): void => call.http.status(201);
-      const started = await call.client.plan.start(plan ?? { goal }, { id, role, detach: true, onCreated });
-      return atRest(call, started.id);
-    },
+export function addPlanRoutes({ get, post }: Router): void {
+  post('startPlan', '/plans', 'Propose a plan, or give the model a goal. Nothing runs until the plan is approved', {
+    role: 'propose',
+    query: waitQuery,
+    headers: repeatHeaders,
+    body: startSchema,
+    answer: planViewSchema,
+    statuses: { 200: 'The plan that has this id already.', 201: 'A new plan.', ...stillAtWork },
+  }).handle(async (call) => {
+    const { plan, goal = '', role } = call.body;
+    const key = repeatKeyOf(call);
+    const id = call.body.id ?? (key && `plan-${key}`);
+    const onCreated = (): void => call.http.status(201);
+    const started = await call.client.plan.start(plan ?? { goal }, { id, role, detach: true, onCreated });
+    return atRest(call, started.id);
+  });
+
+  get('listPlans', '/plans', 'List the plans, newest first', {
+    query: pageQuery.extend({ state: z.enum(planStates).optional() }),
+    answer: planPageSchema,
+  }).handle(({ client, query }) => listPage(client.plan.list, query).then(({ page, next }) => ({ plans: page, next })));
+
+  get('getPlan', '/plans/{id}', "A plan's steps and report", { query: viewQuery, answer: planViewSchema }).handle(
+    ({ client, id, query }) => client.plan.show(id, { full: query.full === 'true' }),
   );
 
-  const look = { method: 'get', role: 'view' } as const;
-  router.add(
-    {
-      ...look,
-      name: 'listPlans',
-      path: '/plans',
-      summary: 'List the plans, newest first',
-      query: pageQuery.extend({ state: z.enum(planStates).optional() }),
-      answer: planPageSchema,
-    },
-    async ({ client, query }) => {
-      const found = await client.plan.list({ ...query, limit: query.limit + 1 });
-      const plans = found.slice(0, query.limit);
-      return { plans, next: found.length > plans.length ? (plans.at(-1)?.id ?? null) : null };
-    },
-  );
-  router.add(
-    {
-      ...look,
-      name: 'getPlan',
-      path: '/plans/{id}',
-      summary: "A plan's steps and report",
-      query: viewQuery,
-      answer: planViewSchema,
-    },
-    ({ client, param, query }) => client.plan.show(param('id'), { full: query.full === 'true' }),
-  );
-  router.add(
-    {
-      ...look,
-      name: 'getPlanProgress',
-      path: '/plans/{id}/progress',
-      summary: "Only the plan's status, and the counts of the step at work",
-      answer: planProgressSchema,
-    },
-    ({ client, param }) => client.plan.progress(param('id')),
-  );
-  router.add(
-    {
-      ...look,
-      name: 'waitForPlan',
-      path: '/plans/{id}/wait',
-      summary: 'Wait until the plan has ended or needs a person',
-      query: waitQuery,
-      answer: planViewSchema,
-      statuses: { 200: 'The plan is at rest.', ...stillAtWork },
-    },
-    (call) => atRest(call, call.param('id')),
-  );
-  router.add(
-    {
-      ...look,
-      name: 'getPlanLog',
-      path: '/plans/{id}/log',
-      summary: 'All that has happened to the plan, oldest first',
-      query: z.strictObject({ after: cursor.default(0) }),
-      answer: planLogSchema,
-    },
-    async ({ client, param, query }) => {
-      const entries = await client.plan.log(param('id'), query.after);
-      const last = entries.at(-1)?.number;
-      const hasMore = last !== undefined && (await client.plan.log(param('id'), last)).length > 0;
-      return { entries, next: hasMore ? last : null };
-    },
-  );
+  get('getPlanOutline', '/plans/{id}/outline', "The plan without its steps' inputs and outputs", {
+    answer: planOutlineSchema,
+  }).handle(async ({ client, id }) => {
+    const plan = await client.plan.show(id);
+    return { ...plan, steps: plan.steps.map(({ input, filledInput, output, ...step }) => step) };
+  });
+
+  get('getStep', '/plans/{id}/steps/{number}', 'One step', { answer: stepViewSchema }).handle(async (call) => {
+    const { steps } = await call.client.plan.show(call.id, { full: true });
+    const wanted = call.param('number');
+    const step = steps.find(({ number }) => `${number}` === wanted);
+    if (step) return step;
+    throw new HoldpointError('not_found', `The plan has no step with the number ${JSON.stringify(wanted)}.`);
+  });
+
+  get('getPlanProgress', '/plans/{id}/progress', "Only the plan's status, and the counts of the step at work", {
+    answer: planProgressSchema,
+  }).handle(({ client, id }) => client.plan.progress(id));
+
+  get('waitForPlan', '/plans/{id}/wait', 'Wait until the plan has ended or needs a person', {
+    query: waitQuery,
+    answer: planViewSchema,
+    statuses: { 200: 'The plan is at rest.', ...stillAtWork },
+  }).handle((call) => atRest(call, call.id));
+
+  get('getPlanLog', '/plans/{id}/log', 'All that has happened to the plan, oldest first', {
+    query: z.strictObject({ after: cursor.default(0) }),
+    answer: planLogSchema,
+  }).handle(async ({ client, id, query }) => {
+    const entries = await client.plan.log(id, query.after);
+    return { entries, next: await nextAfter(entries, (last) => client.plan.log(id, last)) };
+  });
 }

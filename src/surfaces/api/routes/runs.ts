@@ -1,37 +1,34 @@
 import { z } from 'zod';
 import type { RunOptions, RunView } from '../../../client.js';
+import { badInput } from '../../../domain/errors.js';
+import { tooLarge } from '../../../domain/file-copy.js';
+import { limits } from '../../../domain/limits.js';
 import { scalarSchema } from '../../../domain/run/correction.js';
 import { runStateSchema } from '../../../domain/run/run.js';
+import { listPage } from '../../present/requests.js';
 import {
   confinedJobSchema,
   historySchema,
   progressSchema,
   runPageSchema,
   runViewSchema,
+  uploadSchema,
   viewQuery,
 } from '../../schemas/runs.js';
 import { demandRole } from '../access.js';
-import { repeatHeaders, repeatKeyOf } from '../repeats.js';
+import { pageQuery, repeatHeaders, repeatKeyOf, stillAtWork, waitQuery, withinTimeout } from '../conventions.js';
+import { contentOf } from '../input.js';
+import { ApiError } from '../problem.js';
 import type { Call, Router } from '../router.js';
-import { stillAtWork, waitQuery, withinTimeout } from '../waiting.js';
 
-export const startSchema = z.strictObject({
+const startSchema = z.strictObject({
   id: z.string().optional().meta({ description: 'The same id with the same job and parameters joins that run.' }),
   params: z.record(z.string(), scalarSchema).optional(),
   yes: z.boolean().optional().meta({ description: 'Approve reversible work unseen. Needs the role `approve`.' }),
   dryRun: z.boolean().optional().meta({ description: 'Only preview, and leave no run.' }),
 });
 
-export const pageQuery = z.strictObject({
-  after: z
-    .string()
-    .regex(/^\P{Cc}+$/u, 'give the `next` of the page before')
-    .optional(),
-  limit: z.coerce.number().int().min(1).max(1000).default(100),
-});
-
-export const startRoute = {
-  method: 'post',
+const startRoute = {
   role: 'propose',
   query: waitQuery,
   headers: repeatHeaders,
@@ -40,7 +37,7 @@ export const startRoute = {
 } as const;
 
 /** Answers with the preview, or with `yes` once the run is approved. */
-export async function start(
+async function start(
   call: Call<z.infer<typeof waitQuery>, z.infer<typeof startSchema>>,
   run: (options: RunOptions) => Promise<RunView>,
 ): Promise<RunView> {
@@ -53,69 +50,52 @@ export async function start(
   return yes ? run(options) : withinTimeout(call, (waiting) => run({ ...options, ...waiting }));
 }
 
-export function addRunRoutes(router: Router): void {
-  router.add(
-    {
-      ...startRoute,
-      name: 'startRun',
-      path: '/runs',
-      summary: 'Preview a job. Nothing is written until the run is approved',
-      body: startSchema.extend({ job: confinedJobSchema }),
-    },
-    (call) => start(call, (options) => call.client.run(call.body.job, options)),
+export function addRunRoutes({ get, post }: Router): void {
+  post('startRun', '/runs', 'Preview a job. Nothing is written until the run is approved', {
+    ...startRoute,
+    body: startSchema.extend({ job: confinedJobSchema }),
+  }).handle((call) => start(call, (options) => call.client.run(call.body.job, options)));
+
+  post('startJob', '/jobs/{name}/runs', 'Preview a saved job', {
+    ...startRoute,
+    body: startSchema,
+  }).handle((call) => start(call, (options) => call.client.runSaved(call.param('name'), options)));
+
+  post('upload', '/uploads', 'Store the body as a file, for a job to name as `select.upload`', {
+    role: 'propose',
+    query: z.strictObject({ name: z.string().meta({ description: 'Such as `changes.csv`.' }) }),
+    answer: uploadSchema,
+  }).handle(async ({ client, query, http }) => {
+    // The form's own lines would be read as rows of the file.
+    if (/^multipart\//i.test(http.req.header('content-type') ?? '')) {
+      throw badInput('Send the file itself as the body, not a form: `curl --data-binary @FILE`.');
+    }
+    // A body of unknown length is cut off by the client, at the same limit.
+    const declared = Number(http.req.header('content-length'));
+    if (declared > limits.fileBytes) throw new ApiError('too_large', tooLarge(query.name).message);
+    return client.upload(query.name, contentOf(http.req.raw));
+  });
+
+  get('listRuns', '/runs', 'List the runs, newest first', {
+    query: pageQuery.extend({ state: runStateSchema.optional() }),
+    answer: runPageSchema,
+  }).handle(({ client, query }) => listPage(client.runs, query).then(({ page, next }) => ({ runs: page, next })));
+
+  get('getRun', '/runs/{id}', "A run's status and report", { query: viewQuery, answer: runViewSchema }).handle(
+    ({ client, id, query }) => client.status(id, { full: query.full === 'true' }),
   );
 
-  const look = { method: 'get', role: 'view' } as const;
-  router.add(
-    {
-      ...look,
-      name: 'listRuns',
-      path: '/runs',
-      summary: 'List the runs, newest first',
-      query: pageQuery.extend({ state: runStateSchema.optional() }),
-      answer: runPageSchema,
-    },
-    async ({ client, query }) => {
-      const found = await client.runs({ ...query, limit: query.limit + 1 });
-      const runs = found.slice(0, query.limit);
-      return { runs, next: found.length > runs.length ? (runs.at(-1)?.id ?? null) : null };
-    },
-  );
-  router.add(
-    {
-      ...look,
-      name: 'getRun',
-      path: '/runs/{id}',
-      summary: "A run's status and report",
-      query: viewQuery,
-      answer: runViewSchema,
-    },
-    ({ client, param, query }) => client.status(param('id'), { full: query.full === 'true' }),
-  );
-  router.add(
-    { ...look, name: 'getProgress', path: '/runs/{id}/progress', summary: 'Only the counts', answer: progressSchema },
-    ({ client, param }) => client.progress(param('id')),
-  );
-  router.add(
-    {
-      ...look,
-      name: 'waitForRun',
-      path: '/runs/{id}/wait',
-      summary: 'Wait until the run has ended or needs a person',
-      query: waitQuery,
-      answer: runViewSchema,
-      statuses: { 200: 'The run is at rest.', ...stillAtWork },
-    },
-    (call) => withinTimeout(call, (waiting) => call.client.wait(call.param('id'), waiting)),
-  );
-  router.add(
-    {
-      ...look,
-      name: 'getHistory',
-      path: '/runs/{id}/history',
-      summary: 'Who started the run, wrote to it and decided',
-      answer: historySchema,
-    },
-    ({ client, param }) => client.history(param('id')),
-  );
+  get('getProgress', '/runs/{id}/progress', 'Only the counts', {
+    answer: progressSchema,
+  }).handle(({ client, id }) => client.progress(id));
+
+  get('waitForRun', '/runs/{id}/wait', 'Wait until the run has ended or needs a person', {
+    query: waitQuery,
+    answer: runViewSchema,
+    statuses: { 200: 'The run is at rest.', ...stillAtWork },
+  }).handle((call) => withinTimeout(call, (waiting) => call.client.wait(call.id, waiting)));
+
+  get('getHistory', '/runs/{id}/history', 'Who started the run, wrote to it and decided', {
+    answer: historySchema,
+  }).handle(({ client, id }) => client.history(id));
 }

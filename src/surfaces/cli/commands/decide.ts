@@ -1,28 +1,25 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import type { ResumeOptions } from '../../../client.js';
 import { badInput, HoldpointError } from '../../../domain/errors.js';
 import { stateInWords, type Why } from '../../../domain/run/run.js';
 import type { Awaiting } from '../../../domain/run/status.js';
+import { againFlag, digestFlag, whyOption } from '../flags.js';
 import { print } from '../output.js';
 import { bodyLines } from '../render.js';
-import { inSession, type Session, whyOption } from '../session.js';
-import { readLine } from '../terminal.js';
+import type { CliCommand, Session } from '../session.js';
+import { agrees } from '../terminal.js';
 
-export const digestFlag = ['--digest <digest>', 'the digest of the report that this answers'] as const;
-
-export function addDecisionCommands(program: Command): void {
+export function addDecisionCommands(program: CliCommand): void {
   program
     .command('approve <run>')
     .description('approve exactly what was previewed')
     .option(...digestFlag)
-    .option('--again [key...]', "send the preview's duplicates once more: all, or these")
-    .action((runId: string, flags: { digest?: string; again?: true | string[] }, command: Command) =>
-      inSession(command, async (session) => {
-        const question = flags.again ? 'Approve this, and send duplicates again?' : 'Approve this?';
-        const digest = flags.digest ?? (await askFor(session, runId, ['approval'], question));
-        session.show(await session.client.approve(runId, { digest, again: flags.again }));
-      }),
-    );
+    .option(...againFlag)
+    .inSession(async (session, runId: string, flags: { digest?: string; again?: true | string[] }) => {
+      const question = flags.again ? 'Approve this, and send duplicates again?' : 'Approve this?';
+      const digest = flags.digest ?? (await askFor(session, runId, ['approval'], question));
+      session.show(await session.client.approve(runId, { digest, again: flags.again }));
+    });
 
   program
     .command('resolve <run> [key...]')
@@ -33,9 +30,7 @@ export function addDecisionCommands(program: Command): void {
     .addOption(new Option('--repeat', 'send them again').conflicts('skip'))
     .option('--skip', 'leave them as they are')
     .option(...digestFlag)
-    .action((runId: string, keys: string[], flags: ResolveFlags, command: Command) =>
-      inSession(command, (session) => resolve(session, runId, keys, flags)),
-    );
+    .inSession(resolve);
 
   program
     .command('resume <run>')
@@ -45,30 +40,26 @@ export function addDecisionCommands(program: Command): void {
     .option('--keep-done', 'with --accept: leave what is done as it is')
     .option('--unchanged', 'set the proposal aside')
     .addOption(whyOption())
-    .action((runId: string, flags: ResumeOptions, command: Command) =>
-      inSession(command, async (session) => {
-        const question = flags.keepDone ? 'Accept this, but keep what is done?' : 'Accept this?';
-        const mustAsk = flags.accept && flags.digest === undefined;
-        const digest = mustAsk ? await askFor(session, runId, ['proposal'], question) : flags.digest;
-        session.show(await session.client.resume(runId, { ...flags, digest }));
-      }),
-    );
+    .inSession(async (session, runId: string, flags: ResumeOptions) => {
+      const question = flags.keepDone ? 'Accept this, but keep what is done?' : 'Accept this?';
+      const mustAsk = flags.accept && flags.digest === undefined;
+      const digest = mustAsk ? await askFor(session, runId, ['proposal'], question) : flags.digest;
+      session.show(await session.client.resume(runId, { ...flags, digest }));
+    });
 
   program
     .command('abort <run>')
     .description('end a run and keep what is done')
     .option(...digestFlag)
     .addOption(whyOption())
-    .action((runId: string, flags: { digest?: string; why?: Why }, command: Command) =>
-      inSession(command, async ({ client, show }) => show(await client.abort(runId, flags))),
+    .inSession(async ({ client, show }, runId: string, flags: { digest?: string; why?: Why }) =>
+      show(await client.abort(runId, flags)),
     );
 
   program
     .command('retry <run>')
     .description('try the failed items again, and finish an aborted undo or correction')
-    .action((runId: string, _: unknown, command: Command) =>
-      inSession(command, async ({ client, show }) => show(await client.retry(runId))),
-    );
+    .inSession(async ({ client, show }, runId: string) => show(await client.retry(runId)));
 }
 
 const outcomes = ['happened', 'repeat', 'skip'] as const;
@@ -108,6 +99,6 @@ async function askFor(
 }
 
 export async function confirm(question: string): Promise<void> {
-  if (/^y(es)?$/i.test((await readLine(`${question} [y/N] `))?.trim() ?? '')) return;
+  if (await agrees(question)) return;
   throw new HoldpointError('refused', 'Not confirmed. Nothing was changed.');
 }

@@ -1,65 +1,54 @@
-import { type Command, InvalidArgumentError } from 'commander';
+import { InvalidArgumentError } from 'commander';
 import { defaultActor } from '../../../client.js';
 import { type Config, loadConfig } from '../../../config/index.js';
 import { isPort, portAdvice } from '../../../config/monitoring.js';
 import { badInput } from '../../../domain/errors.js';
+import { present } from '../../../domain/report/report.js';
 import { ensureServer, type ListedServices, stopEngine } from '../../../runtime/embedded/index.js';
 import { pageLink, serveHere, serveInBackground } from '../../../runtime/services.js';
 import type { RunningService } from '../../service.js';
 import { type Lifetime, type LogFlags, live, passOnLogFlags, withLogOptions } from '../lifetime.js';
 import { print, printJson, warn } from '../output.js';
-import { type GlobalOptions, inSession, type Session } from '../session.js';
+import type { CliCommand, GlobalOptions, Session } from '../session.js';
+import { withSession } from '../session.js';
 
-export function addEngineCommands(program: Command): void {
+export function addEngineCommands(program: CliCommand): void {
+  const config = (): Config => loadConfig(program.globals.config);
+
   withLogOptions(program.command('up'))
     .description('run the engine, a worker, the API and the bots')
     .option('--detach', 'in the background')
-    .action((flags: LogFlags & { detach?: boolean }, command: Command) => {
-      if (flags.detach) return upInBackground(command, flags);
-      const config = configOf(command);
-      return live(config, flags, (life) => upInForeground(command, config, life));
+    .action((flags: LogFlags & { detach?: boolean }) => {
+      if (flags.detach) return upInBackground(program.globals, flags);
+      return live(config(), flags, (life) => upInForeground(program.globals, life));
     });
 
   program
     .command('down')
     .description('stop all that `up` started; runs go on when they start again')
-    .action(async (_: unknown, command: Command) => {
-      const { config, json } = command.optsWithGlobals<GlobalOptions>();
-      const stopped = await stopEngine(loadConfig(config).stateDirectory, undefined, warn);
-      if (json) printJson({ stopped });
-      else
-        print(
-          Object.values(stopped).includes(true)
-            ? 'Stopped. Open runs go on when it starts again.'
-            : 'Nothing was running.',
-        );
+    .action(async () => {
+      const stopped = await stopEngine(config().stateDirectory, undefined, warn);
+      const wasUp = Object.values(stopped).includes(true);
+      if (program.globals.json) printJson({ stopped });
+      else print(wasUp ? 'Stopped. Open runs go on when it starts again.' : 'Nothing was running.');
     });
 
   withLogOptions(program.command('worker'))
     .description('run one more worker')
     .option('--metrics-port <port>', 'serve Prometheus metrics; default: `metrics.port`', port)
-    .action((flags: LogFlags & { metricsPort?: number }, command: Command) => {
-      const config = configOf(command);
-      return live(config, flags, (life) => work(config, life, flags.metricsPort));
-    });
+    .action((flags: LogFlags & { metricsPort?: number }) =>
+      live(config(), flags, (life) => work(life, flags.metricsPort)),
+    );
 
   withLogOptions(program.command('serve'))
     .description('run only the API and the bots')
-    .action((flags: LogFlags, command: Command) => {
-      const config = configOf(command);
-      return live(config, flags, async ({ log, announce, signalled }) => {
-        const services = await serveHere(config.file, log, warn);
-        announce(...serviceLines(services.listed));
-        await signalled;
-        await services.stop();
-      });
-    });
+    .action((flags: LogFlags) => live(config(), flags, serve));
 
   program
     .command('page')
     .description('print a new link that signs a browser in to the web page')
-    .action(async (_: unknown, command: Command) => {
-      const { config, json, server } = command.optsWithGlobals<GlobalOptions>();
+    .action(async () => {
+      const { config, json, server } = program.globals;
       if (server !== undefined) throw badInput("Open the server's address in a browser, and give your token there.");
       const page = await pageLink(config, await serveInBackground(config), defaultActor());
       if (page === null) throw badInput('The web page is served by the API, which `api.enabled` turns off.');
@@ -68,12 +57,19 @@ export function addEngineCommands(program: Command): void {
     });
 }
 
-function upInBackground(command: Command, flags: LogFlags): Promise<void> {
+function upInBackground(options: GlobalOptions, flags: LogFlags): Promise<void> {
   passOnLogFlags(flags);
-  return inSession(command, async (session) => {
+  return withSession(options, async (session) => {
     await session.client.up();
     await announce(session, await serveInBackground(session.configFile), `\`${session.holdpoint} down\` stops it.`);
   });
+}
+
+async function serve({ config, log, announce, signalled }: Lifetime): Promise<void> {
+  const services = await serveHere(config.file, log, warn);
+  announce(...serviceLines(services.listed));
+  await signalled;
+  await services.stop();
 }
 
 function serviceLines(services: ListedServices): string[] {
@@ -81,24 +77,20 @@ function serviceLines(services: ListedServices): string[] {
 }
 
 async function announce(
-  { client, json, configFile }: Session,
+  { client, output, configFile }: Session,
   services: ListedServices,
   howToStop: string,
 ): Promise<void> {
   const page = await pageLink(configFile, services, defaultActor());
   const temporalUi = client.temporalUrl();
-  if (json) printJson({ page, temporalUi, services });
-  else
-    print(
+  output({ page, temporalUi, services }, () =>
+    present(
       `Holdpoint is up. ${howToStop}`,
-      ...(page ? [`Web page: ${page}`] : []),
+      page && `Web page: ${page}`,
       ...serviceLines(services),
-      ...(temporalUi ? [`Temporal UI: ${temporalUi}`] : []),
-    );
-}
-
-function configOf(command: Command): Config {
-  return loadConfig(command.optsWithGlobals<GlobalOptions>().config);
+      temporalUi && `Temporal UI: ${temporalUi}`,
+    ),
+  );
 }
 
 function port(value: string): number {
@@ -106,42 +98,41 @@ function port(value: string): number {
   return Number(value);
 }
 
-async function startMetrics(config: Config, { log }: Lifetime, port?: number): Promise<RunningService | null> {
+async function startMetrics({ config, log }: Lifetime, port?: number): Promise<RunningService | null> {
   const settings = config.metrics(port);
   if (!settings) return null;
-  const { Metrics } = await import('../../../runtime/monitoring/metrics.js');
-  const { serveMetrics } = await import('../../../runtime/monitoring/metrics-server.js');
+  const { Metrics, serveMetrics } = await import('../../../runtime/monitoring/metrics.js');
   const server = await serveMetrics(new Metrics(config.ledger()), settings);
   log.info({ event: 'metrics', url: server.address }, 'Serving metrics');
   return server;
 }
 
-async function work(config: Config, life: Lifetime, metricsPort?: number): Promise<void> {
+async function work(life: Lifetime, metricsPort?: number): Promise<void> {
   const { runWorker } = await import('../local-worker.js');
-  const metrics = await startMetrics(config, life, metricsPort);
+  const metrics = await startMetrics(life, metricsPort);
   try {
-    await runWorker(config, life, { onReady: () => life.announce('Worker ready.') });
+    await runWorker(life, { onReady: () => life.announce('Worker ready.') });
   } finally {
     await metrics?.stop();
   }
 }
 
 /** The API outlasts the worker, so that a message is stored until the last write. */
-async function upInForeground(command: Command, config: Config, life: Lifetime): Promise<void> {
-  const { stateDirectory, temporal } = config;
+async function upInForeground(options: GlobalOptions, life: Lifetime): Promise<void> {
+  const { file, stateDirectory, temporal } = life.config;
   const { runWorker } = await import('../local-worker.js');
   const { address, binary } = temporal();
   // Started here, the server is not announced as running in the background.
   if (address === null) await ensureServer({ stateDirectory, binary, say: warn });
   const started: (Pick<RunningService, 'stop'> | null)[] = [];
   const onReady = async (): Promise<void> => {
-    started.push(await startMetrics(config, life));
-    const services = await serveHere(config.file, life.log, warn);
+    started.push(await startMetrics(life));
+    const services = await serveHere(file, life.log, warn);
     started.push(services);
-    await inSession(command, async (session) => announce(session, services.listed, 'Ctrl-C stops it.'));
+    await withSession(options, async (session) => announce(session, services.listed, 'Ctrl-C stops it.'));
   };
   try {
-    await runWorker(config, life, { adopt: true, onReady });
+    await runWorker(life, { adopt: true, onReady });
   } finally {
     await Promise.allSettled(started.map((service) => service?.stop()));
     await stopEngine(stateDirectory);

@@ -1,10 +1,14 @@
-import type { Command } from 'commander';
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { Option } from 'commander';
+import type { MessageOptions } from '../../../client.js';
+import { ownCommand } from '../../../config/installation.js';
 import { badInput } from '../../../domain/errors.js';
 import type { Why } from '../../../domain/run/run.js';
+import { assignments, collect, once, whyOption } from '../flags.js';
 import { outcomeCode, warn } from '../output.js';
 import { logProgress } from '../progress.js';
-import { type SayFlags, sayQuickly, signalOption } from '../say.js';
-import { assignments, collect, inSession, once, whyOption } from '../session.js';
+import type { CliCommand, Session } from '../session.js';
 import { steer } from '../steer.js';
 
 interface AmendFlags {
@@ -16,20 +20,18 @@ interface AmendFlags {
   why?: Why;
 }
 
-export function addInterruptCommands(program: Command): void {
+export function addInterruptCommands(program: CliCommand): void {
   program
     .command('say <run> <text...>')
     .description('interrupt a run with a message')
     .addOption(whyOption())
     .addOption(signalOption())
-    .action((runId: string, words: string[], flags: SayFlags, command: Command) =>
-      inSession(command, (session) => {
-        const text = words.join(' ');
-        return sayQuickly(session, { command: ['say'], id: runId, text, ...flags }, async (options) =>
-          session.show(await session.client.say(runId, text, options)),
-        );
-      }),
-    );
+    .inSession((session, runId: string, words: string[], flags: SayFlags) => {
+      const text = words.join(' ');
+      return sayQuickly(session, { command: ['say'], id: runId, text, ...flags }, async (options) =>
+        session.show(await session.client.say(runId, text, options)),
+      );
+    });
 
   program
     .command('amend <run>')
@@ -40,17 +42,15 @@ export function addInterruptCommands(program: Command): void {
     .option('--set <field=template>', 'write another value', collect)
     .option('--null <field>', 'write null', collect)
     .addOption(whyOption())
-    .action((runId: string, flags: AmendFlags, command: Command) =>
-      inSession(command, async ({ client, show }) => {
-        const amendment = {
-          where: flags.where,
-          include: anyOf(flags.include),
-          exclude: anyOf(flags.exclude),
-          set: valuesOf(flags),
-        };
-        show(await client.amend(runId, amendment, { why: flags.why }));
-      }),
-    );
+    .inSession(async ({ client, show }, runId: string, flags: AmendFlags) => {
+      const amendment = {
+        where: flags.where,
+        include: anyOf(flags.include),
+        exclude: anyOf(flags.exclude),
+        set: valuesOf(flags),
+      };
+      show(await client.amend(runId, amendment, { why: flags.why }));
+    });
 
   program
     .command('undo <run>')
@@ -58,13 +58,17 @@ export function addInterruptCommands(program: Command): void {
     .option('--where <condition>', 'only these items, by the values they had when selected', once)
     .option('--yes', 'accept the proposal and wait')
     .addOption(whyOption())
-    .action((runId: string, flags: { where?: string; yes?: boolean; why?: Why }, command: Command) =>
-      inSession(command, async ({ client, show, interactive, holdpoint }) => {
+    .inSession(
+      async (
+        { client, show, interactive, holdpoint },
+        runId: string,
+        flags: { where?: string; yes?: boolean; why?: Why },
+      ) => {
         const view = await client.undo(runId, { ...flags, onProgress: logProgress(warn) });
         if (interactive && !flags.yes) await steer(client, view, { holdpoint });
         else show(view);
         if (flags.yes) process.exitCode = outcomeCode(view);
-      }),
+      },
     );
 }
 
@@ -79,4 +83,32 @@ function valuesOf(flags: AmendFlags): Record<string, string | null> {
   const twice = pairs.find(([field], index) => pairs.findIndex(([other]) => other === field) !== index);
   if (twice) throw badInput(`${twice[0]} is set twice.`);
   return Object.fromEntries(pairs);
+}
+
+export interface SayFlags {
+  why?: Why;
+  signalFor?: string;
+}
+
+export function signalOption(): Option {
+  return new Option('--signal-for <messageId>').hideHelp();
+}
+
+/**
+ * Storing the message is what stops the run. Temporal's client takes longer to load than all the rest, so a child that
+ * outlives us sends the signal. If that fails, the next `wait`, `status` or worker wakes the run.
+ */
+export async function sayQuickly(
+  { remote, configFile }: Session,
+  { command, id, text, why, signalFor }: SayFlags & { command: string[]; id: string; text: string },
+  say: (options: MessageOptions) => Promise<void>,
+): Promise<void> {
+  if (remote) return say({ why });
+  if (signalFor !== undefined) return say({ messageId: signalFor });
+  const messageId = randomUUID();
+  await say({ messageId, why, storeOnly: true });
+  const [node, ...args] = ownCommand(configFile);
+  spawn(node, [...args, ...command, '--signal-for', messageId, '--', id, text], { detached: true, stdio: 'ignore' })
+    .on('error', () => {})
+    .unref();
 }

@@ -1,6 +1,6 @@
 import { fstatSync } from 'node:fs';
-import { type Command, Option } from 'commander';
-import type { History, ItemPage, Stats } from '../../../client.js';
+import { Option } from 'commander';
+import type { History, Stats } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { isStraightforward, progressInWords } from '../../../domain/report/progress.js';
 import type { ItemFilter } from '../../../domain/report/report.js';
@@ -9,59 +9,52 @@ import { itemStates } from '../../../domain/run/item.js';
 import { type RunState, runStates } from '../../../domain/run/run.js';
 import { number } from '../../../domain/words.js';
 import type { ItemFormat } from '../../present/items.js';
-import { formatPage, itemFormats, printableCsv } from '../../present/items.js';
+import { formatPage, itemFormats, itemPages, printableCsv } from '../../present/items.js';
 import { printableJson } from '../../present/json.js';
 import { tableLines } from '../../present/text.js';
-import { outcomeCode, print, printJson, stream, warn } from '../output.js';
+import { nonNegative } from '../flags.js';
+import { outcomeCode, print, printJson, printListing, stream, warn } from '../output.js';
 import { logProgress } from '../progress.js';
 import { journalLines } from '../render.js';
-import { inSession, nonNegative, type Session } from '../session.js';
+import type { CliCommand, Session } from '../session.js';
 import { steer } from '../steer.js';
 
-export function addLookCommands(program: Command): void {
+export function addLookCommands(program: CliCommand): void {
   program
     .command('status <run>')
     .description("show a run's report")
     .option('--full', 'do not cut long values and lists')
-    .action((runId: string, flags: { full?: boolean }, command: Command) =>
-      inSession(command, async ({ client, show, json }) => {
-        show(await client.status(runId, flags));
-        const url = json ? null : client.temporalUrl(runId);
-        if (url) print('', `In Temporal: ${url}`);
-      }),
-    );
+    .inSession(async ({ client, show, json }, runId: string, flags: { full?: boolean }) => {
+      show(await client.status(runId, flags));
+      const url = json ? null : client.temporalUrl(runId);
+      if (url) print('', `In Temporal: ${url}`);
+    });
 
   program
     .command('wait <run>')
     .description('wait until a run has ended or needs a person')
     .option('--timeout <seconds>', 'stop waiting after this long; the run goes on', nonNegative)
-    .action((runId: string, { timeout }: { timeout?: number }, command: Command) =>
-      inSession(command, async ({ client, show }) => {
-        const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
-        const view = await client.wait(runId, { timeoutMs, onProgress: logProgress(warn) });
-        show(view);
-        process.exitCode = outcomeCode(view);
-      }),
-    );
+    .inSession(async ({ client, show }, runId: string, { timeout }: { timeout?: number }) => {
+      const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
+      const view = await client.wait(runId, { timeoutMs, onProgress: logProgress(warn) });
+      show(view);
+      process.exitCode = outcomeCode(view);
+    });
 
   program
     .command('attach <run>')
     .description('on a terminal: follow a run, interrupt it and decide, as `run` does')
-    .action((runId: string, _: unknown, command: Command) =>
-      inSession(command, async ({ client, interactive, holdpoint }) => {
-        if (!interactive) throw badInput(`\`attach\` needs a terminal. Use \`${holdpoint} wait ${runId}\`.`);
-        process.exitCode = outcomeCode(await steer(client, await client.status(runId), { holdpoint }));
-      }),
-    );
+    .inSession(async ({ client, interactive, holdpoint }, runId: string) => {
+      if (!interactive) throw badInput(`\`attach\` needs a terminal. Use \`${holdpoint} wait ${runId}\`.`);
+      process.exitCode = outcomeCode(await steer(client, await client.status(runId), { holdpoint }));
+    });
 
   program
     .command('runs')
     .description('list the runs, newest first')
     .addOption(new Option('--state <state>', 'only runs in this state').choices(runStates))
     .option('--limit <count>', 'list at most this many', nonNegative, 100)
-    .action((flags: { state?: RunState; limit: number }, command: Command) =>
-      inSession(command, (session) => listRuns(session, flags)),
-    );
+    .inSession(listRuns);
 
   program
     .command('items <run>')
@@ -73,47 +66,26 @@ export function addLookCommands(program: Command): void {
         .conflicts('state'),
     )
     .addOption(new Option('--format <format>').choices(itemFormats).default('table'))
-    .action((runId: string, flags: ItemFilter & { format: ItemFormat }, command: Command) =>
-      inSession(command, (session) => listItems(session, runId, flags)),
-    );
+    .inSession(listItems);
 
   program
     .command('journal <run> <key>')
     .description('show all that has happened to one item')
-    .action((runId: string, key: string, _: unknown, command: Command) =>
-      inSession(command, async ({ client, json }) => {
-        const lines = await client.journal(runId, key);
-        if (json) printJson(lines);
-        else print(...journalLines(lines));
-      }),
+    .inSession(async ({ client, output }, runId: string, key: string) =>
+      output(await client.journal(runId, key), journalLines),
     );
 
   program
     .command('history <run>')
     .description('show who started a run, wrote to it and decided')
-    .action((runId: string, _: unknown, command: Command) =>
-      inSession(command, async ({ client, json }) => {
-        const history = await client.history(runId);
-        if (json) printJson(history);
-        else print(...historyLines(history));
-      }),
-    );
+    .inSession(async ({ client, output }, runId: string) => output(await client.history(runId), historyLines));
 
-  program
-    .command('tasks')
-    .description('list the tasks and tools of the tasks file')
-    .action((_: unknown, command: Command) => inSession(command, listTasks));
+  program.command('tasks').description('list the tasks and tools of the tasks file').inSession(listTasks);
 
   program
     .command('stats')
     .description('count the interrupted runs, and why they were')
-    .action((_: unknown, command: Command) =>
-      inSession(command, async ({ client, json }) => {
-        const stats = await client.stats();
-        if (json) printJson(stats);
-        else print(...statsLines(stats));
-      }),
-    );
+    .inSession(async ({ client, output }) => output(await client.stats(), statsLines));
 }
 
 async function listTasks({ client, json }: Session): Promise<void> {
@@ -141,10 +113,7 @@ async function listRuns({ client, json }: Session, flags: { state?: RunState; li
     createdAt.slice(0, 16).replace('T', ' '),
     title,
   ]);
-  print(...tableLines([['RUN', 'STATE', 'DONE', 'STARTED (UTC)', 'TITLE'], ...rows]));
-  const stalled = runs.find(({ noWorker }) => noWorker)?.noWorker;
-  if (stalled) print('', stalled.message);
-  if (runs.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
+  printListing(runs, flags.limit, [['RUN', 'STATE', 'DONE', 'STARTED (UTC)', 'TITLE'], ...rows]);
 }
 
 async function listItems(
@@ -155,16 +124,14 @@ async function listItems(
   // A pipe, such as one to `head`, may end at a terminal too.
   const isToFile = fstatSync(process.stdout.fd).isFile();
   let hasEscapes = false;
-  for (let after: number | null = 0; after !== null; ) {
-    const page: ItemPage = await client.itemPage(runId, { ...filter, after });
-    const isFirst = after === 0;
+  for await (const page of itemPages(client, runId, filter)) {
+    const { isFirst } = page;
     const members = (): string =>
       page.items.map((item, index) => `${isFirst && index === 0 ? '' : ','}${printableJson(item)}`).join('');
     const text = json ? `${isFirst ? '[' : ''}${members()}` : formatPage(format, page, isFirst);
     const shown = format === 'csv' && !isToFile ? printableCsv(text) : text;
     hasEscapes ||= shown !== text;
     await stream(shown);
-    after = page.next;
   }
   if (json) await stream(']\n');
   if (hasEscapes) warn('Control characters are escaped. For the exact text, redirect to a file or use --format jsonl.');

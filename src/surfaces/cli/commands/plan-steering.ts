@@ -2,11 +2,11 @@ import { type Command, Option } from 'commander';
 import type { PlanClient, PlanView } from '../../../client.js';
 import { badInput, HoldpointError } from '../../../domain/errors.js';
 import type { Question } from '../../../domain/plan/situation.js';
+import { againFlag, digestFlag } from '../flags.js';
 import { print } from '../output.js';
-import { questionLines } from '../plan/report.js';
-import { showStanding } from '../plan/show.js';
-import { inSession, type Session } from '../session.js';
-import { confirm, digestFlag } from './decide.js';
+import { questionLines, showStanding } from '../plan/report.js';
+import type { CliCommand, Session } from '../session.js';
+import { confirm } from './decide.js';
 
 /** Each command declares the ones that it takes. */
 interface Flags {
@@ -33,32 +33,31 @@ interface Call {
   flags: Flags;
 }
 
-export function addPlanSteeringCommands(parent: Command): void {
+export function addPlanSteeringCommands(parent: CliCommand): void {
   const add = (usage: string, description: string, send: (call: Call) => Promise<PlanView>): Command =>
     parent
       .command(usage)
       .description(description)
       .option(...digestFlag)
-      .action(function (this: Command) {
-        const [id = '', subject = '', ...words] = this.args;
-        return inSession(this, async (session) => {
-          const call = {
-            session,
-            plan: session.client.plan,
-            id,
-            subject,
-            text: words.join(' '),
-            flags: this.opts<Flags>(),
-          };
-          showStanding(session, await send(call));
-        });
+      .inSession(async (session, ...given: unknown[]) => {
+        const command = given.at(-1) as Command;
+        const [id = '', subject = '', ...words] = command.args;
+        const call = {
+          session,
+          plan: session.client.plan,
+          id,
+          subject,
+          text: words.join(' '),
+          flags: command.opts<Flags>(),
+        };
+        showStanding(session, await send(call));
       });
 
   add('approve <plan>', "approve what it awaits: the plan, a step's preview or a correction", async (call) => {
     const { again } = call.flags;
     const question = again ? 'Approve this, and send duplicates again?' : 'Approve this?';
     return call.plan.approve(call.id, { digest: await digestFor(call, ['plan', 'step', 'resume'], question), again });
-  }).option('--again [key...]', "send the preview's duplicates once more: all, or these");
+  }).option(...againFlag);
 
   add('resume <plan>', 'go on with a paused or blocked plan, or run a failed step again', async (call) => {
     const { plan, id, flags } = call;

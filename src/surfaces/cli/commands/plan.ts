@@ -1,18 +1,17 @@
-import { type Command, Option } from 'commander';
+import { Option } from 'commander';
 import type { PlanView } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { type PlanState, planStates } from '../../../domain/plan/situation.js';
 import { hasEnded } from '../../../domain/plan/status.js';
 import { number } from '../../../domain/words.js';
-import { tableLines } from '../../present/text.js';
-import { print, printJson, warn } from '../output.js';
+import { destinationsOf, nonNegative, reportToOption, whyOption } from '../flags.js';
+import { outcomeCode, print, printJson, printListing, warn } from '../output.js';
 import { entryInWords } from '../plan/log.js';
-import { showPlan, showStanding } from '../plan/show.js';
+import { showPlan, showStanding } from '../plan/report.js';
 import { steerPlan } from '../plan/steer.js';
 import { logProgress } from '../progress.js';
-import { destinationsOf, reportToOption } from '../report-to.js';
-import { type SayFlags, sayQuickly, signalOption } from '../say.js';
-import { inSession, nonNegative, type Session, whyOption } from '../session.js';
+import type { CliCommand, Session } from '../session.js';
+import { type SayFlags, sayQuickly, signalOption } from './interrupt.js';
 import { addPlanSteeringCommands } from './plan-steering.js';
 
 interface StartFlags {
@@ -22,7 +21,7 @@ interface StartFlags {
   reportTo?: string[];
 }
 
-export function addPlanCommands(program: Command): void {
+export function addPlanCommands(program: CliCommand): void {
   const plan = program.command('plan').description('run steps with reasons, which you can cut, correct and rewind');
   plan
     .command('start [file]')
@@ -31,46 +30,38 @@ export function addPlanCommands(program: Command): void {
     .option('--id <id>', 'the id of the plan; the same id and plan join that plan')
     .addOption(reportToOption())
     .option('--detach', 'do not wait for the steps, nor ask')
-    .action((file: string | undefined, flags: StartFlags, command: Command) =>
-      inSession(command, (session) => start(session, file, flags)),
-    );
+    .inSession(start);
 
   plan
     .command('show <plan>')
     .description('show the goal, the steps and what the plan waits for')
     .option('--full', 'do not shorten inputs and outputs')
-    .action((planId: string, flags: { full?: boolean }, command: Command) =>
-      inSession(command, async (session) => {
-        showPlan(session, await session.client.plan.show(planId, flags), flags.full);
-        const url = session.json ? null : session.client.temporalUrl(planId);
-        if (url) print('', `In Temporal: ${url}`);
-      }),
-    );
+    .inSession(async (session, planId: string, flags: { full?: boolean }) => {
+      showPlan(session, await session.client.plan.show(planId, flags), flags.full);
+      const url = session.json ? null : session.client.temporalUrl(planId);
+      if (url) print('', `In Temporal: ${url}`);
+    });
 
   plan
     .command('wait <plan>')
     .description('wait until a plan has ended or needs a person')
     .option('--timeout <seconds>', 'stop waiting after this long; the plan goes on', nonNegative)
-    .action((planId: string, { timeout }: { timeout?: number }, command: Command) =>
-      inSession(command, async (session) => {
-        const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
-        const view = await session.client.plan.wait(planId, { timeoutMs, onProgress: logProgress(warn) });
-        showPlan(session, view);
-        process.exitCode = outcomeCodeOf(view);
-      }),
-    );
+    .inSession(async (session, planId: string, { timeout }: { timeout?: number }) => {
+      const timeoutMs = timeout === undefined ? undefined : timeout * 1000;
+      const view = await session.client.plan.wait(planId, { timeoutMs, onProgress: logProgress(warn) });
+      showPlan(session, view);
+      process.exitCode = outcomeCode(view);
+    });
 
   plan
     .command('attach <plan>')
     .description('on a terminal: follow a plan, interrupt it and decide, as `plan start` does')
-    .action((planId: string, _: unknown, command: Command) =>
-      inSession(command, async (session) => {
-        if (!session.interactive) {
-          throw badInput(`\`plan attach\` needs a terminal. Use \`${session.holdpoint} plan wait ${planId}\`.`);
-        }
-        process.exitCode = outcomeCodeOf(await attach(session, planId));
-      }),
-    );
+    .inSession(async (session, planId: string) => {
+      if (!session.interactive) {
+        throw badInput(`\`plan attach\` needs a terminal. Use \`${session.holdpoint} plan wait ${planId}\`.`);
+      }
+      process.exitCode = outcomeCode(await attach(session, planId));
+    });
 
   plan
     .command('say <plan> <text...>')
@@ -78,14 +69,12 @@ export function addPlanCommands(program: Command): void {
     .option('--step <step>', 'the step to correct; default: the one at work, or the last that wrote')
     .addOption(whyOption())
     .addOption(signalOption())
-    .action((id: string, words: string[], { step, ...flags }: SayFlags & { step?: string }, command: Command) =>
-      inSession(command, (session) => {
-        const text = words.join(' ');
-        return sayQuickly(session, { command: ['plan', 'say'], id, text, ...flags }, async (options) =>
-          showStanding(session, await session.client.plan.say(id, text, { ...options, step })),
-        );
-      }),
-    );
+    .inSession((session, id: string, words: string[], { step, ...flags }: SayFlags & { step?: string }) => {
+      const text = words.join(' ');
+      return sayQuickly(session, { command: ['plan', 'say'], id, text, ...flags }, async (options) =>
+        showStanding(session, await session.client.plan.say(id, text, { ...options, step })),
+      );
+    });
 
   addPlanSteeringCommands(plan);
 
@@ -94,20 +83,9 @@ export function addPlanCommands(program: Command): void {
     .description('list the plans, newest first')
     .addOption(new Option('--state <state>', 'only plans in this state').choices(planStates))
     .option('--limit <count>', 'list at most this many', nonNegative, 100)
-    .action((flags: { state?: PlanState; limit: number }, command: Command) =>
-      inSession(command, (session) => list(session, flags)),
-    );
+    .inSession(list);
 
-  plan
-    .command('log <plan>')
-    .description('show all that has happened to a plan, and who did it')
-    .action((planId: string, _: unknown, command: Command) => inSession(command, (session) => log(session, planId)));
-}
-
-/** 0 accepted and clean, 1 ended otherwise, 3 needs a person. */
-function outcomeCodeOf(view: PlanView): number {
-  if (view.clean) return 0;
-  return hasEnded(view) ? 1 : 3;
+  plan.command('log <plan>').description('show all that has happened to a plan, and who did it').inSession(log);
 }
 
 async function start(
@@ -145,10 +123,7 @@ async function list({ client, json }: Session, flags: { state?: PlanState; limit
     createdAt.slice(0, 16).replace('T', ' '),
     title,
   ]);
-  print(...tableLines([['PLAN', 'STATE', 'STEPS', 'STARTED (UTC)', 'GOAL'], ...rows]));
-  const stalled = plans.find(({ noWorker }) => noWorker)?.noWorker;
-  if (stalled) print('', stalled.message);
-  if (plans.length === flags.limit) warn(`These are the newest ${flags.limit}. --limit shows more.`);
+  printListing(plans, flags.limit, [['PLAN', 'STATE', 'STEPS', 'STARTED (UTC)', 'GOAL'], ...rows]);
 }
 
 async function log({ client, json }: Session, planId: string): Promise<void> {

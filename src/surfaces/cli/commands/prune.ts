@@ -1,16 +1,15 @@
-import type { Command } from 'commander';
 import type { Kept, PruneOptions, PruneReport } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { present } from '../../../domain/report/report.js';
 import { counted, number } from '../../../domain/words.js';
 import { tableLines } from '../../present/text.js';
-import { print, printJson } from '../output.js';
-import { inSession, type Session } from '../session.js';
-import { readLine } from '../terminal.js';
+import { print } from '../output.js';
+import type { CliCommand, Session } from '../session.js';
+import { agrees } from '../terminal.js';
 
 const mostListed = 20;
 
-export function addPruneCommand(program: Command): void {
+export function addPruneCommand(program: CliCommand): void {
   program
     .command('prune')
     .description('remove the row copies, journals and files of runs and plans that ended before the undo window')
@@ -19,26 +18,24 @@ export function addPruneCommand(program: Command): void {
     .option('--compact', 'also give the free space back to the system; it locks the ledger meanwhile')
     .option('--dry-run', 'only say what would go')
     .option('--yes', 'do not ask')
-    .action((flags: PruneOptions & { yes?: boolean }, command: Command) =>
-      inSession(command, (session) => prune(session, flags)),
-    );
+    .inSession(prune);
 }
 
-async function prune(session: Session, { yes, ...options }: PruneOptions & { yes?: boolean }): Promise<void> {
-  const { client, json, interactive } = session;
+async function prune(
+  { client, output, interactive }: Session,
+  { yes, ...options }: PruneOptions & { yes?: boolean },
+): Promise<void> {
   if (!yes && !options.dryRun) {
     if (!interactive) throw badInput('A prune cannot be taken back. See what would go with --dry-run, then add --yes.');
     const preview = await client.prune({ ...options, dryRun: true });
     options.endedBefore = preview.endedBefore;
     if (summaryOf(preview) !== '') {
       print(...pruneLines(preview), '');
-      const answer = await readLine('These runs can then no longer be undone, corrected or listed. Prune? [y/N] ');
-      if (!/^y(es)?$/i.test(answer?.trim() ?? '')) return print('Nothing was changed.');
+      const question = 'These runs can then no longer be undone, corrected or listed. Prune?';
+      if (!(await agrees(question))) return print('Nothing was changed.');
     }
   }
-  const report = await client.prune(options);
-  if (json) printJson(report);
-  else print(...pruneLines(report), ...sizeLines(report, options));
+  output(await client.prune(options), (report) => [...pruneLines(report), ...sizeLines(report, options)]);
 }
 
 function summaryOf({ removed: { runs, plans, files } }: PruneReport): string {

@@ -1,11 +1,10 @@
-import type { Command } from 'commander';
 import type { RunOptions, RunView } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
+import { assignments, collect, destinationsOf, reportToOption } from '../flags.js';
 import { outcomeCode, print, warn } from '../output.js';
 import { logProgress } from '../progress.js';
 import { bodyLines } from '../render.js';
-import { destinationsOf, reportToOption } from '../report-to.js';
-import { assignments, collect, inSession, type Session } from '../session.js';
+import type { CliCommand, Session } from '../session.js';
 import { steer } from '../steer.js';
 
 interface Flags {
@@ -20,7 +19,7 @@ interface Flags {
   reportTo?: string[];
 }
 
-export function addRunCommand(program: Command): void {
+export function addRunCommand(program: CliCommand): void {
   program
     .command('run <job>')
     .description('preview a job, confirm it and run it')
@@ -33,7 +32,7 @@ export function addRunCommand(program: Command): void {
     .option('--yes', 'approve the preview, if the work is reversible')
     .option('--detach', 'do not wait for the end')
     .option('--dry-run', 'only preview, and leave no run')
-    .action((job: string, flags: Flags, command: Command) => inSession(command, (session) => run(session, job, flags)));
+    .inSession(run);
 }
 
 async function run(session: Session, job: string, { param, saved, task, input, ...flags }: Flags): Promise<void> {

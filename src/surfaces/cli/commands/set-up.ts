@@ -1,12 +1,16 @@
-import type { Command } from 'commander';
+import type { PlanView, RunView } from '../../../client.js';
+import { badInput } from '../../../domain/errors.js';
 import { tableLines } from '../../present/text.js';
-import { playScene, scenes } from '../demo/index.js';
+import { mail } from '../demo/mail.js';
+import { orders } from '../demo/orders.js';
+import { plan } from '../demo/plan.js';
+import { type Scene, withStage } from '../demo/stage.js';
 import { writeStarter } from '../init.js';
 import { outcomeCode, print, printJson } from '../output.js';
 import { commandPrefix, quoted } from '../render.js';
-import { type GlobalOptions, inSession, isInteractive } from '../session.js';
+import { type CliCommand, isInteractive } from '../session.js';
 
-export function addSetUpCommands(program: Command): void {
+export function addSetUpCommands(program: CliCommand): void {
   program
     .command('demo [scene]')
     .description('see it work on a sample shop, in a temporary folder')
@@ -14,8 +18,8 @@ export function addSetUpCommands(program: Command): void {
       'after',
       ['', 'Scenes:', ...tableLines(scenes.map(({ name, summary }) => ['', name, summary]))].join('\n'),
     )
-    .action(async (scene: string | undefined, _: unknown, command: Command) => {
-      const { json = false } = command.optsWithGlobals<GlobalOptions>();
+    .action(async (scene: string | undefined) => {
+      const { json = false } = program.globals;
       const view = await playScene(scene, json);
       if (json) printJson(view);
       // A person may end the demo however they like, and a plan that was rewound has not ended.
@@ -25,8 +29,8 @@ export function addSetUpCommands(program: Command): void {
   program
     .command('init')
     .description('write a starter config, a job and a sample database; overwrites nothing')
-    .action((_: unknown, command: Command) => {
-      const { config, json } = command.optsWithGlobals<GlobalOptions>();
+    .action(() => {
+      const { config, json } = program.globals;
       const { job, created, kept } = writeStarter(config);
       if (json) return printJson({ created, kept });
       const holdpoint = commandPrefix(config);
@@ -46,13 +50,20 @@ export function addSetUpCommands(program: Command): void {
   program
     .command('doctor')
     .description('check the config, the ledger, each connection and the engine')
-    .action((_: unknown, command: Command) =>
-      inSession(command, async ({ client, json }) => {
-        const findings = await client.doctor();
-        const ok = findings.every((finding) => finding.ok);
-        if (json) printJson({ ok, findings });
-        else print(...findings.map(({ ok, subject, detail }) => `${ok ? 'ok     ' : 'PROBLEM'} ${subject}: ${detail}`));
-        if (!ok) process.exitCode = 1;
-      }),
-    );
+    .inSession(async ({ client, json }) => {
+      const findings = await client.doctor();
+      const ok = findings.every((finding) => finding.ok);
+      if (json) printJson({ ok, findings });
+      else print(...findings.map(({ ok, subject, detail }) => `${ok ? 'ok     ' : 'PROBLEM'} ${subject}: ${detail}`));
+      if (!ok) process.exitCode = 1;
+    });
+}
+
+/** The first is the default. */
+export const scenes: readonly Scene[] = [orders, mail, plan];
+
+export function playScene(name: string | undefined, json: boolean): Promise<RunView | PlanView> {
+  const scene = name === undefined ? scenes[0] : scenes.find((candidate) => candidate.name === name);
+  if (scene) return withStage(json, scene.play);
+  throw badInput(`There is no scene "${name}". There are: ${scenes.map((known) => known.name).join(', ')}.`);
 }

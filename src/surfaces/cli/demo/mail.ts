@@ -1,4 +1,9 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { json } from 'node:stream/consumers';
+import { z } from 'zod';
 import type { Client, RunView } from '../../../client.js';
 import type { Job } from '../../../domain/run/job.js';
 import { engineStatus } from '../../../runtime/embedded/index.js';
@@ -6,9 +11,7 @@ import { tableLines } from '../../present/text.js';
 import { bodyLines, journalLines } from '../render.js';
 import { createSampleShop } from '../sample-shop.js';
 import { steer } from '../steer.js';
-import { startMailService } from './mail-service.js';
-import { chooseFirst } from './script.js';
-import type { Scene, Stage } from './stage.js';
+import { chooseFirst, type Scene, type Stage } from './stage.js';
 
 const id = 'order-news';
 const victim = 'Globex';
@@ -72,4 +75,39 @@ async function approveAndWait(stage: Stage, client: Client, preview: RunView): P
 export function countLines(inbox: string[]): string[] {
   const rows = [...new Set(inbox)].map((to) => [String(inbox.filter((other) => other === to).length), to]);
   return tableLines([['MAILS', 'RECIPIENT'], ...rows]);
+}
+
+const mailSchema = z.object({ To: z.string(), Metadata: z.record(z.string(), z.string()) });
+
+export interface MailService {
+  url: string;
+  /** The recipient of each mail that it has accepted. */
+  inbox(): string[];
+  close(): void;
+}
+
+/**
+ * A mail service on this machine that speaks as much of Postmark's protocol as the demo needs, and delivers nothing.
+ * `onAccepted` runs between accepting a mail and answering.
+ */
+export async function startMailService(onAccepted: (to: string) => void): Promise<MailService> {
+  const mails: (z.infer<typeof mailSchema> & { MessageID: string })[] = [];
+  const server = createServer(async (request, response) => {
+    const answer = (body: unknown): void => {
+      response.writeHead(200, { 'content-type': 'application/json' }).end(JSON.stringify(body));
+    };
+    if (request.method !== 'POST') return answer({ Messages: mails });
+    const mail = mailSchema.safeParse(await json(request).catch(() => null));
+    if (!mail.success) return void response.writeHead(422).end();
+    const MessageID = `mail-${mails.length + 1}`;
+    mails.push({ ...mail.data, MessageID });
+    onAccepted(mail.data.To);
+    answer({ ErrorCode: 0, MessageID });
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    inbox: () => mails.map((mail) => mail.To),
+    close: () => void server.close().closeAllConnections(),
+  };
 }

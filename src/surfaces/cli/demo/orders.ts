@@ -8,8 +8,7 @@ import { bodyLines } from '../render.js';
 import { createSampleShop, newAddress } from '../sample-shop.js';
 import { steer } from '../steer.js';
 import { readLine } from '../terminal.js';
-import { chooseFirst } from './script.js';
-import type { Scene, Stage } from './stage.js';
+import { chooseFirst, type Scene, type Stage } from './stage.js';
 
 const id = 'moving-day';
 export const where = "customer = 'ACME' and shipped_at is null";

@@ -8,8 +8,7 @@ import { choose, steerPlan } from '../plan/steer.js';
 import { menuLines } from '../render.js';
 import { createSampleShop, newAddress } from '../sample-shop.js';
 import { readLine } from '../terminal.js';
-import { configFor, countLines } from './mail.js';
-import { startMailService } from './mail-service.js';
+import { configFor, countLines, startMailService } from './mail.js';
 import { correction, readBack, where } from './orders.js';
 import type { Scene, Stage } from './stage.js';
 

@@ -1,9 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { type Client, connect, type PlanView, type RunView } from '../../../client.js';
 import { loadConfig } from '../../../config/index.js';
+import { HoldpointError } from '../../../domain/errors.js';
+import type { Why } from '../../../domain/run/run.js';
 import { ensureServer, type ListedServices } from '../../../runtime/embedded/index.js';
 import { pageLink, startServices } from '../../../runtime/services.js';
 import { print, warn } from '../output.js';
+import { bodyLines, menuLines } from '../render.js';
 import { isInteractive } from '../session.js';
 import { readLine } from '../terminal.js';
 import { createScratchProject } from './scratch-project.js';
@@ -78,4 +81,13 @@ export async function withStage(json: boolean, play: Scene['play']): Promise<Run
 
 async function closeAll([first, ...rest]: (() => Promise<void>)[]): Promise<void> {
   await first?.().finally(() => closeAll(rest));
+}
+
+/** Plays the operator: shows the report as a terminal would, and takes its first choice. */
+export async function chooseFirst(stage: Stage, client: Client, view: RunView, why?: Why): Promise<RunView> {
+  stage.show(...bodyLines(view), '', ...menuLines(view));
+  const [choice] = view.report.choices;
+  if (!choice || view.state === 'blocked') throw new HoldpointError('refused', 'The demo cannot go on from here.');
+  stage.narrate(`You choose 1: ${choice.label}.`);
+  return client.decide(choice.command, { why });
 }

@@ -1,10 +1,10 @@
 import type { PlanView } from '../../../client.js';
-import type { ReadyPlanCommand } from '../../../domain/plan/command.js';
 import { busyPlanStates } from '../../../domain/plan/situation.js';
 import { present } from '../../../domain/report/report.js';
 import { withPlanHints } from '../hints.js';
-import { commandLine, listLines } from '../render.js';
-import { itemsThatFit, wrapped } from '../screen.js';
+import { print, printJson } from '../output.js';
+import { choiceLines, itemsThatFit, listLines, paragraph, wrapped } from '../render.js';
+import type { Session } from '../session.js';
 import { headingLines, stepLines } from './steps.js';
 
 /** Where the plan stands. With `holdpoint`, a list that is cut short names the command that shows all of it. */
@@ -30,13 +30,8 @@ export function questionLines(view: PlanView, holdpoint?: string): string[] {
 }
 
 /** A command line for each choice, and the commands that need words of the user's own. */
-export function choiceLines(view: PlanView, holdpoint: string): string[] {
-  const choices = view.report.choices.flatMap(({ label, command }) => [
-    `  ${label}:`,
-    `    ${holdpoint} ${'planId' in command ? planCommandLine(command) : commandLine(command)}`,
-  ]);
-  const hints = hintLines(view, holdpoint);
-  return [...(choices.length > 0 ? ['', 'Choices', ...choices] : []), ...(hints.length > 0 ? ['', ...hints] : [])];
+function nextLines(view: PlanView, holdpoint: string): string[] {
+  return [...choiceLines(view.report, holdpoint), ...paragraph(hintLines(view, holdpoint))];
 }
 
 export function hintLines({ id, state, awaiting, steps, disagreements }: PlanView, holdpoint: string): string[] {
@@ -56,15 +51,14 @@ export function hintLines({ id, state, awaiting, steps, disagreements }: PlanVie
   );
 }
 
-function planCommandLine(command: ReadyPlanCommand): string {
-  const flags = present(
-    command.type === 'resume' && command.accept && '--accept',
-    command.type === 'resume' && command.keepDone && '--keep-done',
-    command.type === 'resume' && command.unchanged && '--unchanged',
-    command.type === 'rewind' && `--to ${command.to ?? 'start'}`,
-    'undo' in command && (command.undo ? '--undo' : '--keep'),
-    command.seen && `--digest ${command.seen}`,
-    command.type === 'approve' && command.again && '--again',
-  );
-  return ['plan', command.type, command.planId, ...flags].join(' ');
+export function showPlan({ json, holdpoint }: Session, view: PlanView, full = false): void {
+  if (json) printJson(withPlanHints(view));
+  else print(...wholePlanLines(view, holdpoint, full), ...nextLines(view, holdpoint));
+}
+
+/** Leaves the steps out, unless they are there to be approved. */
+export function showStanding(session: Session, view: PlanView): void {
+  const { json, holdpoint } = session;
+  if (json || view.awaiting?.kind === 'plan') showPlan(session, view);
+  else print(`Plan ${view.id}`, ...standingLines(view, holdpoint), ...nextLines(view, holdpoint));
 }

@@ -6,7 +6,7 @@ import { traceLine } from '../../../domain/report/plan-report.js';
 import { progressInWords } from '../../../domain/report/progress.js';
 import { present } from '../../../domain/report/report.js';
 import { number, shorten } from '../../../domain/words.js';
-import { wrapped } from '../screen.js';
+import { paragraph, wrapped } from '../render.js';
 
 const indent = '     ';
 const longestValue = 300;
@@ -38,7 +38,7 @@ export function stepLines({ steps, checks, disagreements }: PlanView, full = fal
   ];
   return [
     ...steps.flatMap((step) => ['', ...(step.struck ? struckLines(step) : liveLines(step, ++place, full))]),
-    ...(findings.length > 0 ? ['', ...findings.flatMap((line) => wrapped(line))] : []),
+    ...paragraph(findings.flatMap((line) => wrapped(line))),
   ];
 }
 

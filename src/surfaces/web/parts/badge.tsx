@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { inWords } from '../../../domain/report/progress.js';
 
 type Tone = 'good' | 'busy' | 'warn' | 'bad' | 'other' | 'plain';
 
@@ -12,10 +13,6 @@ const tones: Partial<Record<Tone, string>> = {
 
 export function toneOf(state: string): string {
   return Object.entries(tones).find(([, states]) => states.split(' ').includes(state))?.[0] ?? 'plain';
-}
-
-export function inWords(name: string): string {
-  return name.replaceAll('_', ' ').replace(/^./, (first) => first.toUpperCase());
 }
 
 export function Badge({ tone = 'plain', children }: { tone?: Tone; children: ReactNode }): ReactNode {

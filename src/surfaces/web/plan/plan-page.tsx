@@ -1,15 +1,16 @@
 import { type ReactNode, useState } from 'react';
+import { inWords } from '../../../domain/report/progress.js';
 import { counted, number } from '../../../domain/words.js';
-import { Badge, inWords, StateBadge } from '../parts/badge.js';
+import { Badge, StateBadge } from '../parts/badge.js';
+import { Form } from '../parts/form.js';
 import { TemporalLink } from '../parts/links.js';
 import { MessageBox } from '../parts/message-box.js';
-import { Unready } from '../parts/states.js';
+import { Failure, Unready } from '../parts/states.js';
 import { useTitle } from '../route.js';
 import { ReportCard } from '../run/report.js';
-import { path } from '../server/http.js';
-import { useFollow, useLive } from '../server/queries.js';
+import { path, post } from '../server/http.js';
+import { useAction, useFollow, useLive } from '../server/queries.js';
 import type { PlanOutline } from '../server/types.js';
-import { Questions } from './questions.js';
 import { type Intent, SteeringDialog } from './steering-dialog.js';
 import { StepList } from './step-list.js';
 
@@ -73,6 +74,46 @@ export function PlanPage({ id }: { id: string }): ReactNode {
         />
       )}
       {intent && <SteeringDialog plan={plan} intent={intent} onClose={() => setIntent(null)} />}
+    </>
+  );
+}
+
+/** What a button cannot answer: a step's question, and results that disagree. */
+export function Questions({ plan: { id, awaiting, disagreements } }: { plan: PlanOutline }): ReactNode {
+  const action = useAction();
+  const ask = (label: string, button: string, verb: string, about: object): ReactNode => (
+    <Form
+      key={JSON.stringify(about)}
+      className="stack tight"
+      onSubmit={({ text }) =>
+        action.mutate(() => post(path`/plans/${id}/${verb}`, { ...about, text, digest: awaiting?.digest }))
+      }
+    >
+      <label>
+        {label}
+        <textarea name="text" rows={2} required />
+      </label>
+      <button type="submit" className="primary" disabled={action.isPending}>
+        {button}
+      </button>
+    </Form>
+  );
+  return (
+    <>
+      {awaiting?.kind === 'question' && ask('Your answer', 'Answer', 'answer', { step: awaiting.step })}
+      {disagreements.map(({ number, text, settled }) =>
+        settled ? (
+          <p key={number} className="muted">
+            Conflict {number}, settled by {settled.actor}: {settled.text}
+          </p>
+        ) : (
+          <div key={number} className="stack tight">
+            <p>{text}</p>
+            {ask('What holds?', `Settle conflict ${number}`, 'settle', { conflict: number })}
+          </div>
+        ),
+      )}
+      <Failure error={action.error} />
     </>
   );
 }

@@ -1,6 +1,5 @@
 import { type ReactNode, useState } from 'react';
-import { FormDialog } from '../parts/dialog.js';
-import type { Fields } from '../parts/form.js';
+import { type Fields, FormDialog } from '../parts/form.js';
 import { path, post } from '../server/http.js';
 import type { PlanOutline } from '../server/types.js';
 

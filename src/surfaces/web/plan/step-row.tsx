@@ -1,12 +1,14 @@
 import type { ReactNode } from 'react';
+import { authorName } from '../../../domain/report/progress.js';
 import { counted, number } from '../../../domain/words.js';
 import { Badge, StateBadge } from '../parts/badge.js';
-import type { Step } from '../server/types.js';
+import { Failure } from '../parts/states.js';
+import { linkTo } from '../route.js';
+import { path, post } from '../server/http.js';
+import { type Action, useLive } from '../server/queries.js';
+import type { FullStep, PlanOutline, Step } from '../server/types.js';
+import type { Intent } from './steering-dialog.js';
 import type { Reorder } from './use-reorder.js';
-
-export function nameOf({ role, name }: Step['by']): string {
-  return role === 'agent' ? `the agent (${name})` : name;
-}
 
 interface Props {
   step: Step;
@@ -54,12 +56,12 @@ export function StepRow({ step, isCurrent, reorder, onToggle, children }: Props)
       {children}
       {change && (
         <p className="change">
-          Changed by {nameOf(change.by)}: {change.reason}
+          Changed by {authorName(change.by)}: {change.reason}
         </p>
       )}
       {step.addedFor !== null && (
         <p className="change">
-          Added by {nameOf(step.by)}: {step.addedFor}
+          Added by {authorName(step.by)}: {step.addedFor}
         </p>
       )}
     </div>
@@ -94,5 +96,81 @@ function Labels({ step }: { step: Step }): ReactNode {
         </>
       )}
     </>
+  );
+}
+
+interface DetailProps {
+  plan: PlanOutline;
+  step: Step;
+  steer: ((intent: Intent) => void) | null;
+  action: Action;
+}
+
+/** Inputs and outputs can be large, so they are read only for an open row. */
+export function StepDetail({ plan, step, steer, action }: DetailProps): ReactNode {
+  const { data: full, error } = useLive<FullStep>(path`/plans/${plan.id}/steps/${step.number}`);
+  const json = (value: unknown): ReactNode => value != null && <pre>{JSON.stringify(value, null, 2)}</pre>;
+  const runIds = new Set([...step.traces.map(({ runId }) => runId), ...(step.run ? [step.run.id] : [])]);
+  const facts: [string, ReactNode][] = [
+    [step.whyLabel, step.why],
+    ['Assumes', step.assumes.join('\n')],
+    ['Needs', step.needs.join(', ')],
+    ['Asks', step.question],
+    ['Failed', step.problem],
+    ['Uncertain', step.doubt],
+    ['Input', json(full?.filledInput ?? full?.input)],
+    [step.draft ? 'Output, a draft' : 'Output', json(full?.output)],
+    ['Planned by', authorName(step.by)],
+    ['Decided by', step.decidedBy],
+    [
+      'Items',
+      runIds.size > 0 &&
+        [...runIds].map((id) => (
+          <a key={id} href={linkTo('runs', id)}>
+            {id}
+          </a>
+        )),
+    ],
+  ];
+  const gate = (): Promise<unknown> =>
+    post(path`/plans/${plan.id}/gate`, { step: step.id, digest: plan.awaiting?.digest });
+  return (
+    <div className="detail stack tight">
+      <dl className="values">
+        {facts
+          .filter(([, value]) => value)
+          .map(([name, value]) => (
+            <div key={name}>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </div>
+          ))}
+      </dl>
+      <Failure error={error} />
+      {steer && !step.struck && (
+        <div className="row">
+          <button
+            type="button"
+            disabled={!full}
+            onClick={() => steer({ type: 'edit', step: step.id, input: full?.input })}
+          >
+            Edit input…
+          </button>
+          {!step.begun && !step.needsApproval && (
+            <button type="button" disabled={action.isPending} onClick={() => action.mutate(gate)}>
+              Ask me first
+            </button>
+          )}
+          {step.checkpoint && (
+            <button type="button" onClick={() => steer({ type: 'rewind', to: step.id })}>
+              Rewind to here…
+            </button>
+          )}
+          <button type="button" onClick={() => steer({ type: 'drop', step: step.id })}>
+            Drop…
+          </button>
+        </div>
+      )}
+    </div>
   );
 }

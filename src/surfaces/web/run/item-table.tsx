@@ -2,12 +2,13 @@ import { useQueries } from '@tanstack/react-query';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useRef, useState } from 'react';
 import { number } from '../../../domain/words.js';
+import { Dialog } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { get, path, withQuery } from '../server/http.js';
-import { live } from '../server/queries.js';
-import type { Item, ItemFilter, ItemPage } from '../server/types.js';
-import { ItemDialog } from './item-dialog.js';
-import { type Column, columnsOf, ItemCells, ItemHeader } from './item-rows.js';
+import { live, useLive } from '../server/queries.js';
+import type { Item, ItemFilter, ItemPage, Journal } from '../server/types.js';
+import { type Column, columnsOf, ItemCells, ItemHeader, remarkOf, Values } from './item-rows.js';
+import { JournalLine } from './journal.js';
 
 const rowHeight = 36;
 const pageSize = 100;
@@ -81,5 +82,25 @@ export function ItemTable({ runId, title, total, filter }: Props): ReactNode {
       <Failure error={pages.find(({ error, data }) => error && !data)?.error} />
       {opened && <ItemDialog runId={runId} item={opened} onClose={() => open(null)} />}
     </>
+  );
+}
+
+export function ItemDialog({ runId, item, onClose }: { runId: string; item: Item; onClose(): void }): ReactNode {
+  const { data, error } = useLive<Journal>(path`/runs/${runId}/journal?key=${item.key}`);
+  return (
+    <Dialog title={`Item ${item.key}`} onClose={onClose}>
+      <Values item={item} />
+      {remarkOf(item) && <p className="note">{remarkOf(item)}</p>}
+      <h3>Journal</h3>
+      {/* An item that a proposal would add is not in the run yet. */}
+      {item.change !== 'add' && <Failure error={error} />}
+      {data?.lines.length === 0 && <p className="muted">Nothing has happened to it yet.</p>}
+      <div>
+        {data?.lines.map((line, index) => (
+          // biome-ignore lint/suspicious/noArrayIndexKey: the journal only grows
+          <JournalLine key={index} line={line} />
+        ))}
+      </div>
+    </Dialog>
   );
 }

@@ -1,11 +1,14 @@
 import { type ReactNode, useRef, useState } from 'react';
+import { number } from '../../../domain/words.js';
+import { toneOf } from '../parts/badge.js';
 import { Breakdown } from '../parts/bars.js';
+import { Switcher } from '../parts/form.js';
+import { Export } from '../parts/links.js';
 import { Failure } from '../parts/states.js';
-import { Switcher } from '../parts/switcher.js';
+import { path } from '../server/http.js';
 import { decide, useAction } from '../server/queries.js';
-import type { Choice, Report, RunView } from '../server/types.js';
-import { Lists } from './lists.js';
-import { Progress } from './progress.js';
+import type { Choice, ItemFilter, Report, RunView } from '../server/types.js';
+import { ItemTable } from './item-table.js';
 import { UnknownItems } from './unknown-items.js';
 
 type Why = 'started_wrong' | 'changed_mind' | '';
@@ -94,5 +97,55 @@ export function Facts({ facts, run }: { facts: string[]; run: RunView | null }):
         </li>
       ))}
     </ul>
+  );
+}
+
+export interface List {
+  title: string;
+  total: number;
+  filter: ItemFilter;
+}
+
+export function Lists({ runId, lists }: { runId: string; lists: List[] }): ReactNode {
+  const [chosen, choose] = useState('');
+  const list = lists.find(({ title }) => title === chosen) ?? lists[0];
+  if (!list) return null;
+  const options = lists.map(({ title, total }): [string, ReactNode] => [
+    title,
+    <>
+      {title} <span className="count">{number(total)}</span>
+    </>,
+  ]);
+  return (
+    <div className="stack tight">
+      <div className="heading">
+        <Switcher label="Lists of items" options={options} value={list.title} onChange={choose} />
+        <Export from={path`/runs/${runId}/export`} query={list.filter} />
+      </div>
+      <ItemTable key={list.title} runId={runId} {...list} />
+    </div>
+  );
+}
+
+export function Progress({ run: { counts, total } }: { run: RunView }): ReactNode {
+  if (total === 0) return null;
+  const { done, pending, ...others } = counts;
+  const parts = Object.entries({ done, ...others, pending }).filter(([, count]) => count > 0);
+  const colourOf = (state: string): string => (state === 'pending' ? 'blank' : toneOf(state));
+  return (
+    <div className="progress">
+      <div className="track" role="progressbar" aria-label="Items done" aria-valuenow={done} aria-valuemax={total}>
+        {parts.map(([state, count]) => (
+          <span key={state} className={colourOf(state)} style={{ width: `${(100 * count) / total}%` }} />
+        ))}
+      </div>
+      <ul className="row">
+        {parts.map(([state, count]) => (
+          <li key={state} className={colourOf(state)}>
+            <strong>{number(count)}</strong> {state}
+          </li>
+        ))}
+      </ul>
+    </div>
   );
 }

@@ -1,18 +1,17 @@
 import { type ReactNode, useState } from 'react';
-import { Badge, inWords, StateBadge } from '../parts/badge.js';
-import { FormDialog } from '../parts/dialog.js';
+import { inWords } from '../../../domain/report/progress.js';
+import { Badge, StateBadge } from '../parts/badge.js';
+import { FormDialog, Switcher } from '../parts/form.js';
 import { TemporalLink } from '../parts/links.js';
 import { MessageBox } from '../parts/message-box.js';
-import { Unready } from '../parts/states.js';
-import { Switcher } from '../parts/switcher.js';
+import { Failure, Unready } from '../parts/states.js';
+import { Time } from '../parts/time.js';
 import { useTitle } from '../route.js';
 import { path, post } from '../server/http.js';
 import { useFollow, useLive } from '../server/queries.js';
-import type { ItemFilter, RunView } from '../server/types.js';
-import { RunHistory } from './history.js';
+import type { History, ItemFilter, RunView } from '../server/types.js';
 import { RunJournal } from './journal.js';
-import { type List, Lists } from './lists.js';
-import { ReportCard } from './report.js';
+import { type List, Lists, ReportCard } from './report.js';
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const subject = path`/runs/${id}`;
@@ -108,5 +107,29 @@ function Records({ run }: { run: RunView }): ReactNode {
       {tab === 'journal' && <RunJournal runId={run.id} version={`${run.state} ${run.awaiting?.digest}`} />}
       {tab === 'history' && <RunHistory runId={run.id} />}
     </section>
+  );
+}
+
+export function RunHistory({ runId }: { runId: string }): ReactNode {
+  const { data, error } = useLive<History>(path`/runs/${runId}/history`);
+  if (!data) return <Failure error={error} />;
+  const decisions = data.decisions.map(({ command, refusal, ...deed }) => {
+    const outcome = command.type === 'resolve' ? ` as ${command.outcome}` : '';
+    return { ...deed, text: `${inWords(command.type)}${outcome}${refusal ? `, refused: ${refusal}` : ''}` };
+  });
+  const messages = data.messages.map((message) => ({ ...message, text: `“${message.text}”` }));
+  return (
+    <div>
+      <p className="journal-line">Started by {data.author}.</p>
+      {[...messages, ...decisions]
+        .sort((a, b) => a.at.localeCompare(b.at))
+        .map(({ id, at, actor, text }) => (
+          <p key={id} className="journal-line">
+            <Time at={at} exact />
+            <strong>{actor}</strong>
+            <span className="what">{text}</span>
+          </p>
+        ))}
+    </div>
   );
 }

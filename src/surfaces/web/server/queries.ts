@@ -1,5 +1,6 @@
 import { QueryClient, type UseMutationResult, type UseQueryResult, useMutation, useQuery } from '@tanstack/react-query';
 import { useEffect } from 'react';
+import { linkTo } from '../route.js';
 import { get, path, post, request } from './http.js';
 import type { Choice } from './types.js';
 
@@ -76,4 +77,14 @@ async function follow(subject: string, signal: AbortSignal): Promise<void> {
     }
     await new Promise((resolve) => setTimeout(resolve, reconnectMs));
   }
+}
+
+/** Makes a run or a plan, and goes to its page, where it is approved. */
+export function useStart(kind: 'runs' | 'plans'): { action: Action; start(to: string, body: object): void } {
+  const action = useAction();
+  const start = (to: string, body: object): void =>
+    action.mutate(async () => {
+      location.hash = linkTo(kind, (await post<{ id: string }>(`${to}?timeout=2`, body)).id);
+    });
+  return { action, start };
 }

@@ -3,13 +3,11 @@ import { type ReactNode, useState } from 'react';
 import { Form } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { get, path } from '../server/http.js';
-import { useGet } from '../server/queries.js';
+import { useGet, useStart } from '../server/queries.js';
 import type { Connections, Table } from '../server/types.js';
-import { ActionFields } from './action-fields.js';
 import { blankDraft, type Draft, jobOf } from './draft.js';
-import { FileFields } from './file-fields.js';
+import { ActionFields, FileFields } from './fields.js';
 import { LivePreview } from './live-preview.js';
-import { useStart } from './use-start.js';
 
 export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
   const [draft, setDraft] = useState(blankDraft);

@@ -1,13 +1,11 @@
 import { type ReactNode, useState } from 'react';
-import { Form } from '../parts/form.js';
+import { Form, Switcher } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
-import { Switcher } from '../parts/switcher.js';
 import { useTitle } from '../route.js';
 import { path } from '../server/http.js';
-import { useGet } from '../server/queries.js';
+import { useGet, useStart } from '../server/queries.js';
 import type { SavedJobs } from '../server/types.js';
 import { JobForm } from './job-form.js';
-import { useStart } from './use-start.js';
 
 type Source = 'table' | 'file' | 'saved' | 'goal';
 

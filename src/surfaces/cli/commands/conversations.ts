@@ -1,18 +1,25 @@
 import { createInterface } from 'node:readline';
-import type { Command } from 'commander';
 import { type Client, defaultActor, type Subject } from '../../../client.js';
 import { badInput, HoldpointError, messageOf } from '../../../domain/errors.js';
-import { loadTerminalChat } from '../../../runtime/services.js';
+import { loadMcp, loadTerminalChat } from '../../../runtime/services.js';
 import { print, warn } from '../output.js';
-import { inSession, type Session } from '../session.js';
+import type { CliCommand, Session } from '../session.js';
 
 const lookEveryMs = 250;
 
-export function addChatCommand(program: Command): void {
+export function addConversationCommands(program: CliCommand): void {
   program
     .command('chat [ids...]')
     .description('talk to the bot in this terminal, and follow the runs or plans with these ids')
-    .action((ids: string[], _: unknown, command: Command) => inSession(command, (session) => chat(session, ids)));
+    .inSession(chat);
+
+  program
+    .command('mcp')
+    .description('serve MCP on standard input and output, for an agent to read and propose')
+    .inSession(async ({ client }) => {
+      const { serveOnStdio } = await loadMcp();
+      await serveOnStdio({ client, role: 'propose', notify: warn });
+    });
 }
 
 async function chat({ client, json, interactive }: Session, ids: string[]): Promise<void> {

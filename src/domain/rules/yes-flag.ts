@@ -1,7 +1,7 @@
 // What `--yes` may approve without a person having seen it.
 
-import type { StoredMessage } from './message.js';
-import type { Proposal, Run } from './run.js';
+import type { StoredMessage } from '../run/message.js';
+import type { Proposal, Run } from '../run/run.js';
 
 /** Why `run --yes` must leave the preview to a person, or null if it may approve it. */
 export function objectionToYes({ policy }: Pick<Run, 'policy'>): string | null {

@@ -1,11 +1,51 @@
-import type { PlanProgress, PlanView } from '../../client.js';
+import type { PlanProgress, PlanView, Progress, RunView } from '../../client.js';
 import type { PlanStatus } from '../../domain/plan/status.js';
 import type { StepView } from '../../domain/plan/step-view.js';
 import { traceLine } from '../../domain/report/plan-report.js';
-import { present } from '../../domain/report/report.js';
-import { counted, shorten } from '../../domain/words.js';
+import { authorName, inWords, isStraightforward, progressInWords } from '../../domain/report/progress.js';
+import { type ItemList, present } from '../../domain/report/report.js';
+import type { Status } from '../../domain/run/status.js';
+import { counted, duration, number, shorten } from '../../domain/words.js';
+import { describeItem } from '../present/items.js';
 import type { Draft } from './layout.js';
-import { inWords, listLines, progressLine } from './render-run.js';
+
+export const itemsOnCard = 5;
+
+export function runHeading({ id, title }: Pick<Status, 'id' | 'title'>): string {
+  return title === id ? `Run ${id}` : `${shorten(title, 80)} (run ${id})`;
+}
+
+export function runOpening(status: Status): Draft {
+  const notice =
+    status.policy === 'confirm_then_run'
+      ? 'This run cannot be stopped once it is approved, and it cannot be undone. Until then, writing here pauses it.'
+      : 'Writing here pauses this run, and you can then correct it.';
+  return { heading: runHeading(status), head: [notice, 'The word "status" only looks.'] };
+}
+
+export function progressLine(status: Status & Partial<Progress>): string {
+  const { state, counts, timeLeftMs, noWorker } = status;
+  const said = ['done', 'pending', 'started', ...(isStraightforward(status) ? [] : ['undone'])];
+  const rest = Object.entries(counts).filter(([name, count]) => count > 0 && !said.includes(name));
+  const parts = [progressInWords(status), ...rest.map(([name, count]) => `${number(count)} ${name}`)];
+  if (noWorker) return `No worker answers: ${parts.join(', ')}. ${noWorker.message}`;
+  return `${inWords(state)}: ${parts.join(', ')}.${timeLeftMs ? ` About ${duration(timeLeftMs)} to go.` : ''}`;
+}
+
+export function runCard(view: RunView): Draft {
+  const { headline, facts, lists } = view.report;
+  return { heading: runHeading(view), head: [headline, ...facts], body: lists.flatMap(listLines) };
+}
+
+export function listLines({ title, total, first }: ItemList): string[] {
+  const shown = first.slice(0, itemsOnCard);
+  return [
+    '',
+    `${title} (${number(total)})`,
+    ...shown.map((item) => shorten(`• ${item.key}  ${describeItem(item)}`, 400)),
+    ...present(total > shown.length && `• and ${number(total - shown.length)} more`),
+  ];
+}
 
 export function planHeading({ id, title }: Pick<PlanStatus, 'id' | 'title'>): string {
   return `${shorten(title, 80)} (plan ${id})`;
@@ -78,7 +118,7 @@ function stepInFull(step: StepView): string[] {
   const traces = step.traces.map(traceLine);
   const json = (value: unknown): string => JSON.stringify(value);
   const details = change
-    ? [...traces, `Struck by ${authorOf(change.by)}. ${reasonLabel(change.by)}: ${change.reason}`]
+    ? [...traces, `Struck by ${authorName(change.by)}. ${reasonLabel(change.by)}: ${change.reason}`]
     : present(
         step.addedFor && `Added because: ${step.addedFor}`,
         `${step.whyLabel}: ${step.why}`,
@@ -91,13 +131,9 @@ function stepInFull(step: StepView): string[] {
         step.doubt && `Uncertain: ${step.doubt}`,
         step.problem && `Failed: ${step.problem}`,
         ...traces,
-        `Chosen by ${authorOf(by)}${decidedBy ? `, decided by ${decidedBy}` : ''}`,
+        `Chosen by ${authorName(by)}${decidedBy ? `, decided by ${decidedBy}` : ''}`,
       );
   return [stepLine(step), ...details.map((line) => `    ${line}`)];
-}
-
-function authorOf({ role, name }: StepView['by']): string {
-  return role === 'agent' ? `the agent (${name})` : name;
 }
 
 function reasonLabel({ role }: StepView['by']): string {
