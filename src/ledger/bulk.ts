@@ -70,8 +70,3 @@ export function isAmong(db: Db, column: string, values: readonly (string | numbe
   if (isSqlite(db)) return sql`${sql.ref(column)} in (select value from json_each(${JSON.stringify(values)}))`;
   return sql`${sql.ref(column)} = any(${values})`;
 }
-
-export function breaksConstraint(error: unknown): boolean {
-  const code = error instanceof Error && 'code' in error ? String(error.code) : '';
-  return code === '23505' || code.startsWith('SQLITE_CONSTRAINT');
-}

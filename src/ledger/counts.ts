@@ -1,7 +1,8 @@
 import { type RawBuilder, sql } from 'kysely';
 import { type ItemState, itemStates } from '../domain/run/item.js';
 import { activeStates, endStates } from '../domain/run/run.js';
-import type { Db, DialectName } from './tables.js';
+import { isSqlite } from './sqlite-work.js';
+import type { Db } from './tables.js';
 
 export interface LedgerCounts {
   runs: Map<string, number>;
@@ -14,8 +15,8 @@ export interface LedgerCounts {
 }
 
 /** Reads one row for each run and plan, and no item. The queries of plans are left out. */
-export async function countLedger(db: Db, dialect: DialectName): Promise<LedgerCounts> {
-  const { counts, countOf, answered } = fields[dialect];
+export async function countLedger(db: Db): Promise<LedgerCounts> {
+  const { counts, countOf, answered } = fields[isSqlite(db) ? 'sqlite' : 'postgres'];
   const sums = itemStates.map((state) => sql`sum(${countOf(state)}) as ${sql.id(state)}`);
   const runs = await sql<Record<ItemState | 'state' | 'runs', string | number>>`
     with listed as materialized (select state, ${counts} as counts from runs where listed = 1)

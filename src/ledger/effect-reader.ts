@@ -10,18 +10,14 @@ export interface ItemOfRun {
   item: Item;
 }
 
-const ofRun = (row: Tables['items']): ItemOfRun => ({ runId: row.run_id, item: itemFrom(row) });
 const pageSize = 200;
 
 /** Reads what the duplicate guard knows, from the side of one run. */
 export class EffectReader {
-  private readonly db: Db;
-  private readonly runId: string;
-
-  constructor(db: Db, runId: string) {
-    this.db = db;
-    this.runId = runId;
-  }
+  constructor(
+    private readonly db: Db,
+    private readonly runId: string,
+  ) {}
 
   /** The latest generation comes first. */
   async claimsOn(identities: readonly string[]): Promise<Claim[]> {
@@ -45,12 +41,9 @@ export class EffectReader {
 
   /** When the item that holds a claim last moved. */
   async movedAt({ runId, position }: Claim): Promise<number> {
-    const lines = this.db
-      .selectFrom('journal')
-      .select('at')
-      .where('run_id', '=', runId)
-      .where('position', '=', position);
-    return Date.parse((await lines.orderBy('version', 'desc').limit(1).executeTakeFirstOrThrow()).at);
+    const lines = this.db.selectFrom('journal').select('at').where('run_id', '=', runId);
+    const last = lines.where('position', '=', position).orderBy('version', 'desc').limit(1);
+    return Date.parse((await last.executeTakeFirstOrThrow()).at);
   }
 
   /** How many of this run's items before a position have each identity, and the first that has it. */
@@ -68,22 +61,16 @@ export class EffectReader {
   }
 
   /** The items of other runs whose effect may or may not have happened. */
-  async *openElsewhere(): AsyncGenerator<ItemOfRun> {
-    const query = this.db
-      .selectFrom('items')
-      .where('effect_id', 'is not', null)
-      .where(sql<boolean>`state in ('started', 'unknown')`);
-    yield* this.others(query);
+  openElsewhere(): AsyncGenerator<ItemOfRun> {
+    const effects = this.db.selectFrom('items').where('effect_id', 'is not', null);
+    return this.others(effects.where(sql<boolean>`state in ('started', 'unknown')`));
   }
 
   /** The items of other runs that were left out as duplicates of what this run has done. */
-  async *duplicatesElsewhere(): AsyncGenerator<ItemOfRun> {
-    const done = this.db
-      .selectFrom('items')
-      .select('effect_id')
-      .where('run_id', '=', this.runId)
-      .where('state', '=', 'done');
-    yield* this.others(this.db.selectFrom('items').where('effect_id', 'in', done).where('state', '=', 'duplicate'));
+  duplicatesElsewhere(): AsyncGenerator<ItemOfRun> {
+    const items = this.db.selectFrom('items');
+    const done = items.select('effect_id').where('run_id', '=', this.runId).where('state', '=', 'done');
+    return this.others(items.where('effect_id', 'in', done).where('state', '=', 'duplicate'));
   }
 
   private async *others(query: SelectQueryBuilder<Tables, 'items', object>): AsyncGenerator<ItemOfRun> {
@@ -91,7 +78,7 @@ export class EffectReader {
     for (let last: Tables['items'] | undefined; ; ) {
       const rest = last ? all.where(sql<boolean>`(run_id, position) > (${last.run_id}, ${last.position})`) : all;
       const rows: Tables['items'][] = await rest.limit(pageSize).execute();
-      yield* rows.map(ofRun);
+      yield* rows.map((row) => ({ runId: row.run_id, item: itemFrom(row) }));
       if (rows.length < pageSize) return;
       last = rows.at(-1);
     }

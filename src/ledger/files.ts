@@ -3,7 +3,8 @@ import { badInput, type HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
 import { shorten } from '../domain/words.js';
 import { parsed } from './rows.js';
-import type { Db, DialectName } from './tables.js';
+import { isSqlite } from './sqlite-work.js';
+import { type Db, insertIfNew } from './tables.js';
 
 const factsSchema = z.object({ name: z.string(), size: z.int(), chunks: z.array(z.string()) });
 
@@ -29,13 +30,7 @@ function noSuchUpload(id: string): HoldpointError {
 
 /** Copies of the files that runs read. A chunk is stored once, under its hash. */
 export class FileStore {
-  private readonly db: Db;
-  private readonly dialect: DialectName;
-
-  constructor(db: Db, dialect: DialectName) {
-    this.db = db;
-    this.dialect = dialect;
-  }
+  constructor(private readonly db: Db) {}
 
   /** Each chunk commits alone, so a large file never holds up a message. The file exists once its last chunk does. */
   async add(file: FileCopy, now: number): Promise<void> {
@@ -44,11 +39,7 @@ export class FileStore {
     // Until the file exists its chunks belong to nothing, and a prune may take them.
     for (let missing = file.chunks; missing.length > 0; missing = await this.complete(file, at)) {
       for (const hash of new Set(missing)) {
-        await this.db
-          .insertInto('file_chunks')
-          .values({ hash, bytes: await file.read(file.chunks.indexOf(hash)) })
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
+        await insertIfNew(this.db, 'file_chunks', { hash, bytes: await file.read(file.chunks.indexOf(hash)) });
       }
     }
     if (file.chunks.length === 0) await this.complete(file, at);
@@ -61,11 +52,7 @@ export class FileStore {
       const stored = new Set((await query.where('hash', 'in', ['', ...chunks]).execute()).map(({ hash }) => hash));
       const missing = chunks.filter((hash) => !stored.has(hash));
       if (missing.length > 0) return missing;
-      await db
-        .insertInto('files')
-        .values({ id, facts: JSON.stringify({ name, size, chunks }), at })
-        .onConflict((conflict) => conflict.doNothing())
-        .execute();
+      await insertIfNew(db, 'files', { id, facts: JSON.stringify({ name, size, chunks }), at });
       await db.deleteFrom('prunings').where('kind', '=', 'file').where('id', '=', id).execute();
       return [];
     });
@@ -116,10 +103,10 @@ export class FileStore {
     });
   }
 
-  /** Puts the completion of a file and the removal of a chunk in some order. */
+  /** Keeps the completion of a file and the removal of a chunk from overlapping. */
   private locked<T>(work: (db: Db) => Promise<T>): Promise<T> {
     return this.db.transaction().execute(async (db) => {
-      if (this.dialect === 'postgres') await db.selectFrom('ledger').select('id').forUpdate().execute();
+      if (!isSqlite(db)) await db.selectFrom('ledger').select('id').forUpdate().execute();
       return work(db);
     });
   }

@@ -1,5 +1,6 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { sql } from 'kysely';
+import { noteQuery, putNote } from './notes.js';
 import type { Db } from './tables.js';
 
 /** When any worker last showed that it is alive. */
@@ -27,12 +28,10 @@ export function heartbeatInTable(db: Db): Heartbeat {
   const now = sql<string>`floor(extract(epoch from clock_timestamp()) * 1000)::text`;
   return {
     async beat() {
-      const insert = db.insertInto('notes').values({ topic, key, facts: now });
-      await insert.onConflict((conflict) => conflict.columns(['topic', 'key']).doUpdateSet({ facts: now })).execute();
+      await putNote(db, { topic, key, facts: now });
     },
     async last() {
-      const query = db.selectFrom('notes').select(['facts', now.as('now')]);
-      const row = await query.where('topic', '=', topic).where('key', '=', key).executeTakeFirst();
+      const row = await noteQuery(db, topic, key).select(now.as('now')).executeTakeFirst();
       return row ? { at: Number(row.facts), ageMs: Number(row.now) - Number(row.facts) } : null;
     },
   };

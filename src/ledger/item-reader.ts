@@ -1,4 +1,4 @@
-import { sql } from 'kysely';
+import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Frozen, frozenSchema } from '../domain/run/frozen.js';
 import type { ChangeKind } from '../domain/run/impact.js';
 import { type Item, type ItemState, type JournalEntry, journalEntrySchema } from '../domain/run/item.js';
@@ -6,7 +6,7 @@ import { endStates } from '../domain/run/run.js';
 import { turnOf } from '../domain/run/write-order.js';
 import { isAmong } from './bulk.js';
 import { changeFrom, type ItemChange, itemFrom, parsed } from './rows.js';
-import type { Db } from './tables.js';
+import { type Db, pagesOf, type Tables } from './tables.js';
 
 export interface Page {
   /** The position of the last item of the page before. */
@@ -23,87 +23,59 @@ interface JournalPlace {
 
 /** Reads the items of one run, inside or outside a transaction. */
 export class ItemReader {
-  private readonly db: Db;
-  private readonly runId: string;
+  constructor(
+    private readonly db: Db,
+    private readonly runId: string,
+  ) {}
 
-  constructor(db: Db, runId: string) {
-    this.db = db;
-    this.runId = runId;
+  private get own(): SelectQueryBuilder<Tables, 'items', object> {
+    return this.db.selectFrom('items').where('run_id', '=', this.runId);
   }
 
   async page({ after = 0, skip = 0, limit, state }: Page & { state?: ItemState }): Promise<Item[]> {
-    const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
-    const query = state ? all.where('state', '=', state) : all;
-    const page = query.where('position', '>', after).orderBy('position').limit(limit).offset(skip);
-    return (await page.execute()).map(itemFrom);
+    const query = state ? this.own.where('state', '=', state) : this.own;
+    return itemsOf(query.where('position', '>', after).orderBy('position').limit(limit).offset(skip));
   }
 
   /** Every item, a page at a time, so that memory stays flat. */
-  async *pages(limit: number, state?: ItemState, from = 0): AsyncGenerator<Item[]> {
-    for (let after = from; ; ) {
-      const items = await this.page({ after, limit, state });
-      const last = items.at(-1);
-      if (!last) return;
-      yield items;
-      after = last.position;
-    }
+  pages(limit: number, state?: ItemState, from = 0): AsyncGenerator<Item[]> {
+    return pagesOf((last) => this.page({ after: last?.position ?? from, limit, state }));
   }
 
-  /** A page at a time, the items whose frozen values pass the test. The others cost little, since only those are read. */
+  /** A page at a time, the items whose frozen values pass the test. Of the others, only those values are read. */
   async *matching(limit: number, test: (frozen: Frozen) => boolean): AsyncGenerator<Item[]> {
-    const all = this.db.selectFrom('items').select(['position', 'frozen']).where('run_id', '=', this.runId);
-    for (let after: number | undefined = 0; after !== undefined; ) {
-      const rows: { position: number; frozen: string }[] = await all
-        .where('position', '>', after)
-        .orderBy('position')
-        .limit(limit)
-        .execute();
+    const query = this.own.select(['position', 'frozen']).orderBy('position').limit(limit);
+    const read = (last?: { position: number }) => query.where('position', '>', last?.position ?? 0).execute();
+    for await (const rows of pagesOf<{ position: number; frozen: string }>(read)) {
       const hits = rows.filter(({ frozen }) => test(parsed(frozenSchema, frozen)));
       yield (await this.at(hits.map(({ position }) => position))).sort((a, b) => a.position - b.position);
-      after = rows.at(-1)?.position;
     }
   }
 
   /** The work queue. The newest revision comes first, so a correction is made before the run goes on. */
-  async due(fromRevision: number, limit: number): Promise<Item[]> {
-    const rows = await this.db
-      .selectFrom('items')
-      .selectAll()
-      .where('run_id', '=', this.runId)
-      .where('due', '>=', fromRevision)
-      .orderBy('due', 'desc')
-      .orderBy('turn')
-      .orderBy('position')
-      .limit(limit)
-      .execute();
-    return rows.map(itemFrom);
+  due(fromRevision: number, limit: number): Promise<Item[]> {
+    const queue = this.own.where('due', '>=', fromRevision).orderBy('due', 'desc');
+    return itemsOf(queue.orderBy('turn').orderBy('position').limit(limit));
   }
 
   /** Goes on in the work queue, within the revision of the last item read. */
-  async dueAfter(last: Item, limit: number): Promise<Item[]> {
-    const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
-    const onward = all
-      .where('due', '=', last.due)
-      .where(sql<boolean>`(turn, position) > (${turnOf(last)}, ${last.position})`);
-    return (await onward.orderBy('turn').orderBy('position').limit(limit).execute()).map(itemFrom);
+  dueAfter(last: Item, limit: number): Promise<Item[]> {
+    const isLater = sql<boolean>`(turn, position) > (${turnOf(last)}, ${last.position})`;
+    return itemsOf(
+      this.own.where('due', '=', last.due).where(isLater).orderBy('turn').orderBy('position').limit(limit),
+    );
   }
 
   /** Those with a write that was given up and may still land. */
   async *withLateWrites(): AsyncGenerator<Item> {
-    const all = this.db.selectFrom('items').selectAll().where('run_id', '=', this.runId);
-    const likely = all.where('facts', 'like', '%"strays":[%').orderBy('position').limit(100);
-    for (let after: number | undefined = 0; after !== undefined; ) {
-      const items: Item[] = (await likely.where('position', '>', after).execute()).map(itemFrom);
-      yield* items.filter(({ strays }) => strays);
-      after = items.at(-1)?.position;
-    }
+    const likely = this.own.where('facts', 'like', '%"strays":[%').orderBy('position').limit(100);
+    const pages = pagesOf<Item>((last) => itemsOf(likely.where('position', '>', last?.position ?? 0)));
+    for await (const items of pages) yield* items.filter(({ strays }) => strays);
   }
 
   withKeys(keys: readonly string[]): Promise<Item[]> {
-    return this.among(
-      'key',
-      keys.map((key) => JSON.stringify(key)),
-    );
+    const stored = keys.map((key) => JSON.stringify(key));
+    return this.among('key', stored);
   }
 
   onRows(rowIds: readonly string[]): Promise<Item[]> {
@@ -115,13 +87,7 @@ export class ItemReader {
   }
 
   private async among(column: 'key' | 'row_id' | 'position', values: readonly (string | number)[]): Promise<Item[]> {
-    if (values.length === 0) return [];
-    const query = this.db
-      .selectFrom('items')
-      .selectAll()
-      .where('run_id', '=', this.runId)
-      .where(isAmong(this.db, column, values));
-    return (await query.execute()).map(itemFrom);
+    return values.length === 0 ? [] : itemsOf(this.own.where(isAmong(this.db, column, values)));
   }
 
   async changes(draft: number, page: Page & { kind?: ChangeKind; conflicts?: boolean }): Promise<ItemChange[]> {
@@ -140,13 +106,8 @@ export class ItemReader {
   }
 
   async journal(position: number): Promise<(JournalEntry & { at: string })[]> {
-    const rows = await this.db
-      .selectFrom('journal')
-      .select(['facts', 'at'])
-      .where('run_id', '=', this.runId)
-      .where('position', '=', position)
-      .orderBy('version')
-      .execute();
+    const lines = this.db.selectFrom('journal').select(['facts', 'at']).where('run_id', '=', this.runId);
+    const rows = await lines.where('position', '=', position).orderBy('version').execute();
     return rows.map((row) => ({ at: row.at, ...parsed(journalEntrySchema, row.facts) }));
   }
 
@@ -176,8 +137,7 @@ export class ItemReader {
 
   /** The keys of two items that would write the same row, if there are such. */
   async rivals(): Promise<string[]> {
-    const own = this.db.selectFrom('items').where('run_id', '=', this.runId);
-    const shared = await own
+    const shared = await this.own
       .select('row_id')
       .where('row_id', 'is not', null)
       .groupBy('row_id')
@@ -185,19 +145,14 @@ export class ItemReader {
       .limit(1)
       .executeTakeFirst();
     if (!shared) return [];
-    const rows = await own.selectAll().where('row_id', '=', shared.row_id).limit(2).execute();
-    return rows.map((row) => itemFrom(row).key);
+    return (await itemsOf(this.own.where('row_id', '=', shared.row_id).limit(2))).map(({ key }) => key);
   }
 
   /** The other open runs that have some of these rows, and how many. This run need not be in the ledger. */
   async overlaps(rowIds: readonly string[]): Promise<{ runId: string; rows: number }[]> {
     if (rowIds.length === 0) return [];
-    const open = this.db
-      .selectFrom('runs')
-      .select('id')
-      .where('id', '!=', this.runId)
-      .where('state', 'not in', endStates);
-    const others = (await open.execute()).map(({ id }) => id);
+    const open = this.db.selectFrom('runs').select('id').where('state', 'not in', endStates);
+    const others = (await open.where('id', '!=', this.runId).execute()).map(({ id }) => id);
     if (others.length === 0) return [];
     return this.db
       .selectFrom('items')
@@ -208,4 +163,8 @@ export class ItemReader {
       .groupBy('run_id')
       .execute();
   }
+}
+
+async function itemsOf(query: SelectQueryBuilder<Tables, 'items', object>): Promise<Item[]> {
+  return (await query.selectAll().execute()).map(itemFrom);
 }

@@ -5,46 +5,29 @@ import type { Definition } from '../domain/run/definition.js';
 import type { Item } from '../domain/run/item.js';
 import type { Message } from '../domain/run/message.js';
 import type { Revision } from '../domain/run/revision.js';
-import { type Run, type RunState, runSchema } from '../domain/run/run.js';
+import type { Run, RunState } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
-import { type Advance, advance } from './advance.js';
 import { countLedger, type LedgerCounts } from './counts.js';
-import { Failures } from './failures.js';
 import { FileStore } from './files.js';
 import { type Heartbeat, heartbeatInFile, heartbeatInTable } from './heartbeat.js';
 import { migrate } from './migrations.js';
-import { type Notes, notesIn } from './notes.js';
+import { type Advance, advance } from './moves.js';
+import { Failures, type Notes, notesIn } from './notes.js';
 import { Plans } from './plans.js';
 import { PruneSurvey } from './prune-survey.js';
 import { Pruner } from './pruner.js';
 import { rateLimitsIn } from './rate-limits.js';
 import { DiskReserve } from './reserve.js';
-import { itemFrom, parsed } from './rows.js';
+import { itemFrom, type ListedRun, type ListFilter, listedRunFrom } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
 import { RunReader } from './run-reader.js';
 import { Subscriptions } from './subscriptions.js';
-import type { Db, DialectName, Tables } from './tables.js';
+import { type Db, pagesOf, type Tables } from './tables.js';
 import type { RunTransaction } from './transaction.js';
 
 export type LedgerSettings = { type: 'sqlite'; file: string } | { type: 'postgres'; url: string };
 
-export interface ListedRun {
-  run: Run;
-  createdAt: string;
-  updatedAt: string;
-}
-
-export interface RunFilter {
-  states?: readonly RunState[];
-  /** The id of the last run of the page before. */
-  after?: string;
-  limit: number;
-}
-
 export class Ledger {
-  /** Tells this ledger from any other, for good. */
-  readonly id: string;
-  readonly clock: () => number;
   readonly files: FileStore;
   readonly subscriptions: Subscriptions;
   readonly plans: Plans;
@@ -54,26 +37,24 @@ export class Ledger {
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
-  readonly reserve: DiskReserve;
-  private readonly db: Db;
-  private readonly dialect: DialectName;
 
-  private constructor(db: Db, settings: LedgerSettings, id: string, clock: () => number, reserve: DiskReserve) {
-    const dialect = settings.type;
-    this.db = db;
-    this.reserve = reserve;
-    this.dialect = dialect;
-    this.id = id;
-    this.clock = clock;
-    this.files = new FileStore(db, dialect);
+  private constructor(
+    private readonly db: Db,
+    settings: LedgerSettings,
+    /** Tells this ledger from any other, for good. */
+    readonly id: string,
+    readonly clock: () => number,
+    readonly reserve: DiskReserve,
+  ) {
+    this.files = new FileStore(db);
     this.subscriptions = new Subscriptions(db);
     this.notes = notesIn(db);
     this.failures = new Failures(db);
     this.heartbeat = settings.type === 'sqlite' ? heartbeatInFile(settings.file) : heartbeatInTable(db);
     this.rateLimits = rateLimitsIn(db, clock);
-    this.plans = new Plans(db, dialect, clock);
+    this.plans = new Plans(db, clock);
     this.survey = new PruneSurvey(db);
-    this.pruner = new Pruner(db, dialect, clock);
+    this.pruner = new Pruner(db, clock);
   }
 
   static async open(settings: LedgerSettings, clock: () => number = Date.now): Promise<Ledger> {
@@ -103,14 +84,14 @@ export class Ledger {
     return new RunReader(this.db, runId);
   }
 
-  /** Every change of a run goes through here, so a message, a decision and a write's intent are always in some order. */
+  /** Every change of a run goes through here, so messages, decisions and intents never overlap. */
   change<T>(runId: string, work: (tx: RunTransaction) => Promise<T> | T): Promise<T> {
-    return this.db.transaction().execute((db) => changeRun(db, this.dialect, this.clock(), runId, work));
+    return this.db.transaction().execute((db) => changeRun(db, this.clock(), runId, work));
   }
 
-  /** The quick way to a change that was worked out beforehand. Returns false if `change` must make it. */
+  /** Commits a change in one statement, without reading the run. Returns false if `change` must make it instead. */
   advance(change: Advance): Promise<boolean> {
-    return advance(this.db, this.clock(), change);
+    return advance(this.db, new Date(this.clock()).toISOString(), change);
   }
 
   /** Returns false, with nothing changed, if the id is taken. */
@@ -135,31 +116,23 @@ export class Ledger {
   }
 
   /** Newest first. The queries of plans are left out. */
-  async list({ states, after, limit }: RunFilter): Promise<ListedRun[]> {
+  async list({ states, after, limit }: ListFilter<RunState>): Promise<ListedRun[]> {
     let query = this.db.selectFrom('runs').selectAll().where('listed', '=', 1);
     if (states) query = query.where('state', 'in', states);
     if (after !== undefined) {
       query = query.where(sql<boolean>`(created_at, id) < (select created_at, id from runs where id = ${after})`);
     }
     const rows = await query.orderBy('created_at', 'desc').orderBy('id', 'desc').limit(limit).execute();
-    return rows.map((row) => ({
-      run: parsed(runSchema, row.facts),
-      createdAt: row.created_at,
-      updatedAt: row.updated_at,
-    }));
+    return rows.map(listedRunFrom);
   }
 
   async *all(states?: readonly RunState[]): AsyncGenerator<ListedRun> {
-    for (let after: string | undefined; ; ) {
-      const page = await this.list({ states, after, limit: 200 });
-      yield* page;
-      after = page.at(-1)?.run.id;
-      if (after === undefined) return;
-    }
+    const pages = pagesOf<ListedRun>((last) => this.list({ states, after: last?.run.id, limit: 200 }));
+    for await (const page of pages) yield* page;
   }
 
   tallies(): Promise<LedgerCounts> {
-    return countLedger(this.db, this.dialect);
+    return countLedger(this.db);
   }
 
   /** The item, of whichever run, that has an open intent on this row. */

@@ -1,11 +1,8 @@
-// Works out `live` and `owed` for the runs of formats 1 and 2.
-import { sql } from 'kysely';
-import type { Item } from '../domain/run/item.js';
-import { originalValues } from '../domain/run/item.js';
+import { type Item, originalValues } from '../domain/run/item.js';
 import { nothingStanding, type Standing, standingAfter } from '../domain/run/standing.js';
 import { differingFields } from '../domain/value.js';
 import { factsOf, itemFrom } from './rows.js';
-import type { Db } from './tables.js';
+import { type Db, pagesOf } from './tables.js';
 
 interface StoredRun {
   counts: Record<string, number>;
@@ -36,19 +33,19 @@ export async function addStanding(db: Db): Promise<void> {
 async function standingOfItems(db: Db, runId: string): Promise<Standing> {
   let standing = nothingStanding();
   const own = db.selectFrom('items').selectAll().where('run_id', '=', runId).orderBy('position').limit(200);
-  for (let after: number | undefined = 0; after !== undefined; ) {
-    const items: Item[] = (await own.where('position', '>', after).execute()).map(itemFrom);
+  const read = async (last?: Item): Promise<Item[]> =>
+    (await own.where('position', '>', last?.position ?? 0).execute()).map(itemFrom);
+  for await (const items of pagesOf(read)) {
     for (const item of items.filter(wasOverwritten)) {
       item.overwritten = true;
-      await sql`update items set facts = ${factsOf(item)} where run_id = ${runId} and position = ${item.position}`.execute(
-        db,
-      );
+      const update = db
+        .updateTable('items')
+        .set({ facts: factsOf(item) })
+        .where('run_id', '=', runId);
+      await update.where('position', '=', item.position).execute();
     }
-    standing = standingAfter(
-      standing,
-      items.map((to) => ({ from: null, to })),
-    );
-    after = items.at(-1)?.position;
+    const additions = items.map((to) => ({ from: null, to }));
+    standing = standingAfter(standing, additions);
   }
   return standing;
 }

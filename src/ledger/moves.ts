@@ -1,26 +1,60 @@
+// The one place that changes an item's state. Each change writes the item and its journal line together.
 import { CompiledQuery } from 'kysely';
 import type { Move } from '../domain/run/item.js';
+import type { Run } from '../domain/run/run.js';
 import { turnOf } from '../domain/run/write-order.js';
 import { type ColumnTypes, givenParameters, givenSql } from './bulk.js';
 import { factsOf } from './rows.js';
 import { isSqlite, onSqlite } from './sqlite-work.js';
-import type { Db } from './tables.js';
+import type { Db, Tables } from './tables.js';
 
-/** The stored facts of a run, and what replaces them. */
-export interface Swap {
-  seen: string;
-  facts: string;
+/** A statement that must return a row for the moves to be written. $1 is the run's id, $2 the time, $3… are `values`. */
+interface Precondition {
+  sql: string;
+  values: unknown[];
 }
 
-interface MoveRow {
-  position: number;
-  version: number;
-  state: string;
-  due: number | null;
-  turn: number;
-  facts: string;
-  entry: string;
+const runExists: Precondition = { sql: 'select id from runs where id = $1', values: [] };
+
+/** The item has not moved since it was read, and the move opens no second intent on its row. */
+export function mayMove({ from, to }: Move): Precondition {
+  const opensIntent = to.state === 'started' && from.state !== 'started';
+  return {
+    sql: `select run_id as id from items where run_id = $1 and position = $3 and version = $4
+      and not exists (select 1 from items other where other.row_id = $5 and other.state = 'started')`,
+    values: [from.position, from.version, opensIntent ? to.rowId : null],
+  };
 }
+
+/** The JSON that a run was read from or saved as. */
+export const storedAs = new WeakMap<Run, string>();
+
+/** A change that was worked out from a cached copy of the run. It makes no event. */
+export interface Advance {
+  from: Run;
+  to: Run;
+  moves: readonly Move[];
+}
+
+/** Commits the change if the run and its items are still as cached. Otherwise it returns false, with nothing changed. */
+export async function advance(db: Db, at: string, { from, to, moves }: Advance): Promise<boolean> {
+  const [cached, facts] = [storedAs.get(from), JSON.stringify(to)];
+  if (cached === undefined) return false;
+  const sql = 'update runs set facts = $4, updated_at = $2 where id = $1 and facts = $3 returning id';
+  const isWritten = await writeMoves(db, to.id, at, moves, { sql, values: [cached, facts] }).catch((error: unknown) => {
+    if (breaksConstraint(error)) return false;
+    throw error;
+  });
+  if (isWritten) storedAs.set(to, facts);
+  return isWritten;
+}
+
+/** 23502 and 23505 are PostgreSQL's `not_null_violation` and `unique_violation`. */
+function breaksConstraint(error: unknown): boolean {
+  return error instanceof Error && 'code' in error && /^(2350[25]|SQLITE_CONSTRAINT)/.test(String(error.code));
+}
+
+type MoveRow = Pick<Tables['items'], 'position' | 'version' | 'state' | 'due' | 'turn' | 'facts'> & { entry: string };
 
 const types: ColumnTypes<MoveRow> = {
   position: 'integer',
@@ -32,79 +66,62 @@ const types: ColumnTypes<MoveRow> = {
   entry: 'text',
 };
 
-function rowOf({ from, to, entry }: Move): MoveRow {
-  const { state, due } = to;
-  return {
-    position: from.position,
-    version: from.version + 1,
-    state,
-    due,
-    turn: turnOf(to),
-    facts: factsOf(to),
-    entry: JSON.stringify(entry),
-  };
-}
-
 /**
- * Moves items and journals it, all or none, and reads nothing: an item that has moved since breaks the journal's key, and
- * a second intent on a row breaks its unique index. With a swap, it returns false unless the run still is as seen.
+ * Writes all moves or none, in one round trip. It returns false if the precondition does not hold.
+ * Whatever that is, the database refuses a stale move and a second intent on a row: the first would set the item's
+ * version to null, and the second breaks a unique index.
  */
 export async function writeMoves(
   db: Db,
   runId: string,
   at: string,
   moves: readonly Move[],
-  swap?: Swap,
+  { sql, values } = runExists,
 ): Promise<boolean> {
-  const rows = moves.map(rowOf);
-  if (isSqlite(db)) return inSqlite(db, runId, at, rows, swap);
-  const head = swap ? [runId, at, swap.seen, swap.facts] : [runId, at];
-  const isFew = swap !== undefined && rows.length <= 2;
-  const values = isFew ? rows.flatMap((row) => Object.values(row)) : givenParameters(types, rows);
-  const sql = isFew ? fewMoves[rows.length] : swap ? manyMoves.swapping : manyMoves.locked;
-  return (await db.executeQuery(CompiledQuery.raw(sql ?? '', [...head, ...values]))).rows.length > 0;
-}
+  const rows = moves.map(
+    ({ from, to, entry }): MoveRow => ({
+      position: from.position,
+      version: from.version + 1,
+      state: to.state,
+      due: to.due,
+      turn: turnOf(to),
+      facts: factsOf(to),
+      entry: JSON.stringify(entry),
+    }),
+  );
+  const head = [runId, at, ...values];
+  if (!isSqlite(db)) return (await db.executeQuery(inOneStatement(sql, head, rows))).rows.length > 0;
 
-function inSqlite(db: Db, runId: string, at: string, rows: MoveRow[], swap?: Swap): Promise<boolean> {
   return onSqlite(db, (prepare) => {
-    const swapRun = prepare('update runs set facts = ?, updated_at = ? where id = ? and facts = ?');
-    if (swap && swapRun.run(swap.facts, at, runId, swap.seen).changes === 0) return false;
+    if (!prepare(sql).get(Object.fromEntries(head.map((value, index) => [index + 1, value])))) return false;
     const journal = prepare('insert into journal (run_id, position, version, facts, at) values (?, ?, ?, ?, ?)');
-    const update = prepare(
-      'update items set version = ?, state = ?, due = ?, turn = ?, facts = ? where run_id = ? and position = ?',
-    );
+    const update = prepare(`update items set version = case version when ? then version + 1 end,
+      state = ?, due = ?, turn = ?, facts = ? where run_id = ? and position = ?`);
     for (const { position, version, state, due, turn, facts, entry } of rows) {
       journal.run(runId, position, version, entry, at);
-      update.run(version, state, due, turn, facts, runId, position);
+      update.run(version - 1, state, due, turn, facts, runId, position);
     }
     return true;
   });
 }
 
-const swapRun = 'update runs set facts = $4, updated_at = $2 where id = $1 and facts = $3 returning id';
-
-function inOneStatement(run: string, given: string): string {
-  return `with run as (${run}),
-    moves as (select given.* from run, ${given}),
-    journalled as (
-      insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
-    changed as (
-      update items set version = moves.version, state = moves.state, due = moves.due, turn = moves.turn,
-        facts = moves.facts
-      from moves where items.run_id = $1 and items.position = moves.position)
-    select id from run`;
-}
-
-const manyMoves = {
-  swapping: inOneStatement(swapRun, givenSql(types, 5)),
-  locked: inOneStatement('select $1::text as id', givenSql(types, 3)),
-};
-
-/** Each single write comes this way, with its intent and the outcome of the write before. */
-const fewMoves = [0, 1, 2].map((count) => {
-  const tuples = Array.from({ length: count }, (_, row) =>
-    Object.values(types).map((type, column, all) => `$${5 + row * all.length + column}::${type}`),
+function inOneStatement(precondition: string, head: unknown[], rows: MoveRow[]): CompiledQuery {
+  if (rows.length === 0) return CompiledQuery.raw(precondition, head);
+  // A single write brings two moves, its intent and the outcome of the write before. For so few, arrays are slower.
+  const isFew = rows.length <= 2;
+  let last = head.length;
+  const tuple = (): string => `(${Object.values(types).map((type) => `$${++last}::${type}`)})`;
+  const given = isFew ? `(values ${rows.map(tuple)}) as given (${Object.keys(types)})` : givenSql(types, last + 1);
+  return CompiledQuery.raw(
+    `with allowed as (${precondition}),
+      moves as (select given.* from allowed, ${given}),
+      journalled as (
+        insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
+      changed as (
+        update items set version = case items.version + 1 when moves.version then moves.version end,
+          state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts
+        from moves where items.run_id = $1 and items.position = moves.position)
+      select id from allowed`,
+    [...head, ...(isFew ? rows.flatMap(Object.values) : givenParameters(types, rows))],
   );
-  const given = `(values (${tuples.join('), (')})) as given (${Object.keys(types)})`;
-  return count === 0 ? swapRun : inOneStatement(swapRun, given);
-});
+}

@@ -16,7 +16,7 @@ import { parsed } from './rows.js';
 import { changeRun, createRun } from './run-changes.js';
 import { RunReader } from './run-reader.js';
 import { Subscriptions } from './subscriptions.js';
-import type { Db, DialectName } from './tables.js';
+import type { Db } from './tables.js';
 import type { RunTransaction } from './transaction.js';
 
 /** A plan and those of its runs that bear on it, as of one moment. */
@@ -27,38 +27,29 @@ export interface PlanSnapshot {
   length: number;
 }
 
-export interface StoredPlan {
-  status: PlanStatus | null;
-  events: number;
-}
-
 export async function replyIn(db: Db, planId: string, commandId: string): Promise<Reply | null> {
   const query = db.selectFrom('plan_decisions').select('reply').where('plan_id', '=', planId);
   const row = await query.where('id', '=', commandId).executeTakeFirst();
   return row ? parsed(replySchema, row.reply) : null;
 }
 
-/** Holds the lock on one plan. It may go on to lock the plan's runs; nothing locks them the other way round. */
+/** Holds the lock on one plan. It may go on to lock the plan's runs; nothing may lock a run first and then its plan. */
 export class PlanTransaction {
   plan: Plan;
   readonly children: Map<string, Run>;
-  /** The number of the latest event, once saved. */
-  events: number;
   private length: number;
-  private saved: PlanStatus | null;
-  private readonly db: Db;
-  private readonly dialect: DialectName;
-  private readonly now: number;
 
-  constructor(db: Db, dialect: DialectName, now: number, snapshot: PlanSnapshot, stored: StoredPlan) {
-    this.db = db;
-    this.dialect = dialect;
-    this.now = now;
+  constructor(
+    private readonly db: Db,
+    private readonly now: number,
+    snapshot: PlanSnapshot,
+    private saved: PlanStatus | null,
+    /** The number of the latest event, once saved. */
+    public events: number,
+  ) {
     this.plan = snapshot.plan;
     this.children = snapshot.children;
     this.length = snapshot.length;
-    this.saved = stored.status;
-    this.events = stored.events;
   }
 
   get situation(): Situation {
@@ -90,7 +81,7 @@ export class PlanTransaction {
   }
 
   async changeRun<T>(runId: string, work: (tx: RunTransaction) => Promise<T> | T): Promise<T> {
-    const result = await changeRun(this.db, this.dialect, this.now, runId, work);
+    const result = await changeRun(this.db, this.now, runId, work);
     this.children.set(runId, await this.read(runId).load());
     return result;
   }

@@ -9,8 +9,9 @@ import type { Reply } from '../domain/run/command.js';
 import { runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { type PlanSnapshot, PlanTransaction, replyIn } from './plan-transaction.js';
-import { parsed } from './rows.js';
-import type { Db, DialectName } from './tables.js';
+import { type ListFilter, parsed } from './rows.js';
+import { isSqlite } from './sqlite-work.js';
+import { type Db, insertIfNew } from './tables.js';
 
 export interface PlanEvent {
   number: number;
@@ -29,30 +30,22 @@ function noSuchPlan(id: string): HoldpointError {
 const mostFolds = 50;
 
 export class Plans {
-  private readonly db: Db;
-  private readonly dialect: DialectName;
-  private readonly clock: () => number;
   /** The log only grows, so a fold of its committed entries stays right and needs only the newer ones. */
   private readonly folds = new Map<string, { plan: Plan; length: number }>();
 
-  constructor(db: Db, dialect: DialectName, clock: () => number) {
-    this.db = db;
-    this.dialect = dialect;
-    this.clock = clock;
-  }
+  constructor(
+    private readonly db: Db,
+    private readonly clock: () => number,
+  ) {}
 
   /** Returns false, with nothing changed, if the id is taken. */
   create(id: string, fingerprint: string, entries: Entry[], destinations: Destination[] = []): Promise<boolean> {
     return this.db.transaction().execute(async (db) => {
       const at = new Date(this.clock()).toISOString();
-      const inserted = await db
-        .insertInto('plans')
-        .values({ id, fingerprint, state: 'planning', facts: 'null', events: 0, created_at: at, updated_at: at })
-        .onConflict((conflict) => conflict.doNothing())
-        .executeTakeFirstOrThrow();
-      if (inserted.numInsertedOrUpdatedRows === 0n) return false;
+      const row = { id, fingerprint, state: 'planning', facts: 'null', events: 0, created_at: at, updated_at: at };
+      if (!(await insertIfNew(db, 'plans', row))) return false;
       const snapshot = { plan: blankPlan(id), children: new Map(), length: 0 };
-      const tx = new PlanTransaction(db, this.dialect, this.clock(), snapshot, { status: null, events: 0 });
+      const tx = new PlanTransaction(db, this.clock(), snapshot, null, 0);
       await tx.append(...entries);
       for (const destination of destinations) await tx.subscribe(destination);
       await tx.save();
@@ -62,19 +55,17 @@ export class Plans {
 
   /** What the plan was made from; null if there is no such plan. */
   async fingerprintOf(id: string): Promise<string | null> {
-    return (
-      (await this.db.selectFrom('plans').select('fingerprint').where('id', '=', id).executeTakeFirst())?.fingerprint ??
-      null
-    );
+    const row = await this.db.selectFrom('plans').select('fingerprint').where('id', '=', id).executeTakeFirst();
+    return row?.fingerprint ?? null;
   }
 
   change<T>(id: string, work: (tx: PlanTransaction) => Promise<T> | T): Promise<T> {
     return this.db.transaction().execute(async (db) => {
       const query = db.selectFrom('plans').select(['facts', 'events']).where('id', '=', id);
-      const row = await (this.dialect === 'postgres' ? query.forNoKeyUpdate() : query).executeTakeFirst();
+      const row = await (isSqlite(db) ? query : query.forNoKeyUpdate()).executeTakeFirst();
       if (!row) throw noSuchPlan(id);
-      const stored = { status: parsed(planStatusSchema, row.facts), events: row.events };
-      const tx = new PlanTransaction(db, this.dialect, this.clock(), await this.snapshot(db, id), stored);
+      const status = parsed(planStatusSchema, row.facts);
+      const tx = new PlanTransaction(db, this.clock(), await this.snapshot(db, id), status, row.events);
       const result = await work(tx);
       await tx.save();
       return result;
@@ -91,19 +82,12 @@ export class Plans {
 
   private async snapshot(db: Db, id: string): Promise<PlanSnapshot> {
     const known = this.folds.get(id) ?? { plan: blankPlan(id), length: 0 };
-    const rows = await db
-      .selectFrom('plan_log')
-      .select('facts')
-      .where('plan_id', '=', id)
-      .where('number', '>', known.length)
-      .orderBy('number')
-      .execute();
+    const log = db.selectFrom('plan_log').select('facts').where('plan_id', '=', id);
+    const rows = await log.where('number', '>', known.length).orderBy('number').execute();
     const length = known.length + rows.length;
     if (length === 0) throw noSuchPlan(id);
-    const plan = fold(
-      known.plan,
-      rows.map(({ facts }) => parsed(storedEntrySchema, facts)),
-    );
+    const entries = rows.map(({ facts }) => parsed(storedEntrySchema, facts));
+    const plan = fold(known.plan, entries);
     this.folds.delete(id);
     this.folds.set(id, { plan, length });
     for (const oldest of [...this.folds.keys()].slice(0, -mostFolds)) this.folds.delete(oldest);
@@ -138,16 +122,8 @@ export class Plans {
     return rows.map(({ number, at, facts }) => ({ number, at, status: parsed(planStatusSchema, facts) }));
   }
 
-  /** Newest first. `after` is the id of the last plan of the page before. */
-  async list({
-    states,
-    after,
-    limit,
-  }: {
-    states?: readonly PlanState[];
-    after?: string;
-    limit: number;
-  }): Promise<ListedPlan[]> {
+  /** Newest first. */
+  async list({ states, after, limit }: ListFilter<PlanState>): Promise<ListedPlan[]> {
     let query = this.db.selectFrom('plans').select(['facts', 'created_at']);
     if (states) query = query.where('state', 'in', states);
     if (after !== undefined) {

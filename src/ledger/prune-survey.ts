@@ -1,14 +1,10 @@
 import { type RawBuilder, sql } from 'kysely';
 import { z } from 'zod';
 import { type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
-import { type Run, runSchema } from '../domain/run/run.js';
-import { parsed } from './rows.js';
-import type { Db } from './tables.js';
+import { type ListedRun, listedRunFrom, parsed } from './rows.js';
+import { type Db, pagesOf } from './tables.js';
 
-export interface SurveyedRun {
-  run: Run;
-  createdAt: string;
-  updatedAt: string;
+export interface SurveyedRun extends ListedRun {
   /** When it entered its present state. */
   since: string;
 }
@@ -44,21 +40,13 @@ async function collect<Row extends { id: string }, T>(
   read: (row: Row) => T,
 ): Promise<T[]> {
   const all: T[] = [];
-  for (let after: string | undefined = ''; after !== undefined; ) {
-    const rows = await pageAfter(after);
-    all.push(...rows.map(read));
-    after = rows.at(-1)?.id;
-  }
+  for await (const rows of pagesOf<Row>((last) => pageAfter(last?.id ?? ''))) all.push(...rows.map(read));
   return all;
 }
 
 /** Reads the runs and plans that still have their data. */
 export class PruneSurvey {
-  private readonly db: Db;
-
-  constructor(db: Db) {
-    this.db = db;
-  }
+  constructor(private readonly db: Db) {}
 
   /** Newest first, so that a run comes before the one that it selects from. */
   async runs(): Promise<SurveyedRun[]> {
@@ -66,12 +54,7 @@ export class PruneSurvey {
     const query = this.db.selectFrom('runs').selectAll().select(lastEvent.as('since'));
     const runs = await collect(
       (id) => query.where(isNotSwept('run', 'runs.id')).where('id', '>', id).orderBy('id').limit(pageSize).execute(),
-      (row) => ({
-        run: parsed(runSchema, row.facts),
-        createdAt: row.created_at,
-        updatedAt: row.updated_at,
-        since: row.since,
-      }),
+      (row) => ({ ...listedRunFrom(row), since: row.since }),
     );
     return runs.sort((a, b) => Date.parse(b.createdAt) - Date.parse(a.createdAt));
   }

@@ -3,11 +3,12 @@ import { sql } from 'kysely';
 import { storedEntrySchema } from '../domain/plan/log.js';
 import { asClaimOnly, withoutData } from '../domain/pruning.js';
 import type { Item } from '../domain/run/item.js';
-import { Failures } from './failures.js';
+import { Failures } from './notes.js';
 import type { SurveyedRun } from './prune-survey.js';
 import { itemRow, parsed } from './rows.js';
 import { changeRun } from './run-changes.js';
-import type { Db, DialectName } from './tables.js';
+import { isSqlite } from './sqlite-work.js';
+import { type Db, insertIfNew } from './tables.js';
 import type { RunTransaction } from './transaction.js';
 
 const entriesPerCommit = 20;
@@ -19,15 +20,10 @@ const shrinkingTables = ['items', 'journal', 'changes', 'definitions', 'plan_log
  * goes a page a commit, and `prunings` has the place from which a later prune goes on.
  */
 export class Pruner {
-  private readonly db: Db;
-  private readonly dialect: DialectName;
-  private readonly clock: () => number;
-
-  constructor(db: Db, dialect: DialectName, clock: () => number) {
-    this.db = db;
-    this.dialect = dialect;
-    this.clock = clock;
-  }
+  constructor(
+    private readonly db: Db,
+    private readonly clock: () => number,
+  ) {}
 
   /** Returns false, with nothing changed, if the run has moved or a new run has selected from it since the survey. */
   markRun({ run, updatedAt }: SurveyedRun): Promise<boolean> {
@@ -52,22 +48,20 @@ export class Pruner {
   async sweepRun(runId: string, pageSize: number): Promise<void> {
     await this.inTurns(() =>
       this.withRun(runId, async (tx, db) => {
-        const after = await reached(db, 'run', runId);
+        const after = await cursorOf(db, 'run', runId);
         if (after === null) return false;
         if (await tx.dropOldChanges(afterEveryDraft, pageSize)) return true;
         const items = await tx.items.page({ after, limit: pageSize });
         if (items.length > 0) await dropItems(db, tx, items);
-        return reach(db, 'run', runId, items.at(-1)?.position ?? null);
+        return saveCursor(db, 'run', runId, items.at(-1)?.position ?? null);
       }),
     );
   }
 
-  /** The entry reaches every process that has the plan's fold in memory. */
+  /** The mark is an entry in the log, so it reaches every process that has cached the plan. */
   markPlan(id: string): Promise<void> {
     return this.withPlan(id, async (db) => {
-      const insert = db.insertInto('prunings').values({ kind: 'plan', id, reached: 0 });
-      const inserted = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirstOrThrow();
-      if (inserted.numInsertedOrUpdatedRows === 0n) return;
+      if (!(await insertIfNew(db, 'prunings', { kind: 'plan', id, reached: 0 }))) return;
       await new Failures(db).remove(id);
       const at = new Date(this.clock()).toISOString();
       const number = sql<number>`(select max(number) + 1 from plan_log where plan_id = ${id})`;
@@ -79,7 +73,7 @@ export class Pruner {
   async sweepPlan(id: string): Promise<void> {
     await this.inTurns(() =>
       this.withPlan(id, async (db) => {
-        const after = await reached(db, 'plan', id);
+        const after = await cursorOf(db, 'plan', id);
         if (after === null) return false;
         const log = db.selectFrom('plan_log').select(['number', 'facts']).where('plan_id', '=', id);
         const rows = await log.where('number', '>', after).orderBy('number').limit(entriesPerCommit).execute();
@@ -90,7 +84,7 @@ export class Pruner {
           const update = db.updateTable('plan_log').set({ facts: JSON.stringify(rest) });
           await update.where('plan_id', '=', id).where('number', '=', number).execute();
         }
-        return reach(db, 'plan', id, rows.at(-1)?.number ?? null);
+        return saveCursor(db, 'plan', id, rows.at(-1)?.number ?? null);
       }),
     );
   }
@@ -98,42 +92,38 @@ export class Pruner {
   /** Rewrites the ledger without its free space. Nothing else can change it meanwhile. */
   async compact(): Promise<void> {
     // CLUSTER, unlike VACUUM FULL, can run in a transaction, which is all that a pooler keeps our time-outs for.
-    const statements =
-      this.dialect === 'sqlite'
-        ? ['vacuum', 'pragma wal_checkpoint(truncate)']
-        : shrinkingTables.flatMap((table) => [`cluster ${table} using ${table}_pkey`, `analyze ${table}`]);
+    const statements = isSqlite(this.db)
+      ? ['vacuum', 'pragma wal_checkpoint(truncate)']
+      : shrinkingTables.flatMap((table) => [`cluster ${table} using ${table}_pkey`, `analyze ${table}`]);
     for (const statement of statements) await sql.raw(statement).execute(this.db);
   }
 
   /** What the ledger takes on disk, without its write-ahead log. */
   async bytes(): Promise<number> {
-    const query =
-      this.dialect === 'sqlite'
-        ? sql<{ bytes: unknown }>`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`
-        : sql<{ bytes: unknown }>`select sum(pg_total_relation_size(oid)) as bytes from pg_class
+    const query = isSqlite(this.db)
+      ? sql<{ bytes: unknown }>`select page_count * page_size as bytes from pragma_page_count, pragma_page_size`
+      : sql<{ bytes: unknown }>`select sum(pg_total_relation_size(oid)) as bytes from pg_class
             where relnamespace = 'holdpoint'::regnamespace and relkind = 'r'`;
     return Number((await query.execute(this.db)).rows[0]?.bytes);
   }
 
-  /** Repeats a commit while it returns true. SQLite has one lock and no queue for it, so others get as long between. */
+  /** Repeats a commit while it returns true. SQLite has no queue for its lock, so it pauses to let others in. */
   async inTurns(commit: () => Promise<boolean>): Promise<void> {
     for (let more = true; more; ) {
       const began = performance.now();
       more = await commit();
-      if (more && this.dialect === 'sqlite') await sleep(Math.min(performance.now() - began, 100));
+      if (more && isSqlite(this.db)) await sleep(Math.min(performance.now() - began, 100));
     }
   }
 
   private withRun<T>(runId: string, work: (tx: RunTransaction, db: Db) => Promise<T>): Promise<T> {
-    return this.db
-      .transaction()
-      .execute((db) => changeRun(db, this.dialect, this.clock(), runId, (tx) => work(tx, db)));
+    return this.db.transaction().execute((db) => changeRun(db, this.clock(), runId, (tx) => work(tx, db)));
   }
 
   private withPlan<T>(id: string, work: (db: Db) => Promise<T>): Promise<T> {
     return this.db.transaction().execute(async (db) => {
       const plan = db.selectFrom('plans').select('id').where('id', '=', id);
-      if (this.dialect === 'postgres') await plan.forNoKeyUpdate().execute();
+      if (!isSqlite(db)) await plan.forNoKeyUpdate().execute();
       return work(db);
     });
   }
@@ -150,13 +140,13 @@ async function dropItems(db: Db, tx: RunTransaction, page: readonly Item[]): Pro
   if (holders.length > 0) await db.insertInto('items').values(holders).execute();
 }
 
-async function reached(db: Db, kind: 'run' | 'plan', id: string): Promise<number | null> {
+async function cursorOf(db: Db, kind: 'run' | 'plan', id: string): Promise<number | null> {
   const query = db.selectFrom('prunings').select('reached').where('kind', '=', kind).where('id', '=', id);
   return (await query.executeTakeFirstOrThrow()).reached;
 }
 
 /** Returns whether there is more to do. */
-async function reach(db: Db, kind: 'run' | 'plan', id: string, place: number | null): Promise<boolean> {
+async function saveCursor(db: Db, kind: 'run' | 'plan', id: string, place: number | null): Promise<boolean> {
   await db.updateTable('prunings').set({ reached: place }).where('kind', '=', kind).where('id', '=', id).execute();
   return place !== null;
 }

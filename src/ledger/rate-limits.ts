@@ -8,6 +8,7 @@ import {
   type Traffic,
   trafficSchema,
 } from '../domain/rate-limit.js';
+import { noteQuery, putNote } from './notes.js';
 import { parsed } from './rows.js';
 import type { Db } from './tables.js';
 
@@ -17,24 +18,8 @@ export function rateLimitsIn(db: Db, clock: () => number): RateLimits {
   const writers = new Map<string, Mutex>();
 
   async function read(key: string): Promise<{ seen: string | undefined; traffic: Traffic }> {
-    const note = db.selectFrom('notes').select('facts').where('topic', '=', topic).where('key', '=', key);
-    const seen = (await note.executeTakeFirst())?.facts;
+    const seen = (await noteQuery(db, topic, key).executeTakeFirst())?.facts;
     return { seen, traffic: seen === undefined ? noTraffic : parsed(trafficSchema, seen) };
-  }
-
-  async function swap(key: string, seen: string | undefined, traffic: Traffic): Promise<boolean> {
-    const facts = JSON.stringify(traffic);
-    const { numInsertedOrUpdatedRows } = await db
-      .insertInto('notes')
-      .values({ topic, key, facts })
-      .onConflict((conflict) =>
-        conflict
-          .columns(['topic', 'key'])
-          .doUpdateSet({ facts })
-          .where('notes.facts', '=', seen ?? ''),
-      )
-      .executeTakeFirstOrThrow();
-    return numInsertedOrUpdatedRows === 1n;
   }
 
   /**
@@ -48,7 +33,8 @@ export function rateLimitsIn(db: Db, clock: () => number): RateLimits {
       for (;;) {
         const { seen, traffic } = await read(key);
         const result = work(traffic);
-        if (result.traffic === traffic || (await swap(key, seen, result.traffic))) return result;
+        if (result.traffic === traffic) return result;
+        if (await putNote(db, { topic, key, facts: JSON.stringify(result.traffic) }, seen ?? '')) return result;
       }
     });
   }

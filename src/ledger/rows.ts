@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { frozenSchema } from '../domain/run/frozen.js';
 import { type Change, changeSchema } from '../domain/run/impact.js';
 import { type Item, type ItemFacts, itemFactsSchema, itemStateSchema, newItem } from '../domain/run/item.js';
+import { type Run, runSchema } from '../domain/run/run.js';
 import { turnOf } from '../domain/run/write-order.js';
 import type { Tables } from './tables.js';
 
@@ -98,4 +99,21 @@ export function changeRow(runId: string, draft: number, { item, change, newcomer
 export function changeFrom(row: Tables['changes'], known: Item | undefined): ItemChange {
   const item = known ?? newItem({ position: row.position, ...parsed(newcomerSchema, row.newcomer ?? 'null') });
   return { item, change: parsed(changeSchema, row.facts), newcomer: !known };
+}
+
+export interface ListFilter<State> {
+  states?: readonly State[];
+  /** The id of the last run or plan of the page before. */
+  after?: string;
+  limit: number;
+}
+
+export interface ListedRun {
+  run: Run;
+  createdAt: string;
+  updatedAt: string;
+}
+
+export function listedRunFrom(row: Tables['runs']): ListedRun {
+  return { run: parsed(runSchema, row.facts), createdAt: row.created_at, updatedAt: row.updated_at };
 }

@@ -4,23 +4,23 @@ import type { Definition } from '../domain/run/definition.js';
 import type { Revision } from '../domain/run/revision.js';
 import { type Run, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
-import { storedAs } from './advance.js';
 import { refuseIfFileIsPruned, touchFile } from './files.js';
+import { storedAs } from './moves.js';
 import { parsed } from './rows.js';
 import { noSuchRun } from './run-reader.js';
-import type { Db, DialectName } from './tables.js';
+import { isSqlite } from './sqlite-work.js';
+import { type Db, insertIfNew } from './tables.js';
 import { RunTransaction } from './transaction.js';
 
 /** Locks a run inside an open transaction, which may be that of its plan. */
 export async function changeRun<T>(
   db: Db,
-  dialect: DialectName,
   now: number,
   runId: string,
   work: (tx: RunTransaction) => Promise<T> | T,
 ): Promise<T> {
   const query = db.selectFrom('runs').select('facts').where('id', '=', runId);
-  const row = await (dialect === 'postgres' ? query.forNoKeyUpdate() : query).executeTakeFirst();
+  const row = await (isSqlite(db) ? query : query.forNoKeyUpdate()).executeTakeFirst();
   if (!row) throw noSuchRun(runId);
   const tx = new RunTransaction(db, parsed(runSchema, row.facts), now);
   storedAs.set(tx.run, row.facts);
@@ -40,12 +40,8 @@ export async function createRun(
 ): Promise<boolean> {
   const at = new Date(now).toISOString();
   const { id, state, isQuery } = run;
-  const inserted = await db
-    .insertInto('runs')
-    .values({ id, state, facts: JSON.stringify(run), listed: Number(!isQuery), created_at: at, updated_at: at })
-    .onConflict((conflict) => conflict.doNothing())
-    .executeTakeFirstOrThrow();
-  if (inserted.numInsertedOrUpdatedRows === 0n) return false;
+  const row = { id, state, facts: JSON.stringify(run), listed: Number(!isQuery), created_at: at, updated_at: at };
+  if (!(await insertIfNew(db, 'runs', row))) return false;
   await holdSource(db, definition, at);
   await db
     .insertInto('definitions')

@@ -26,14 +26,13 @@ export function noSuchRun(runId: string): HoldpointError {
 
 /** Reads the facts of one run, inside or outside a transaction. */
 export class RunReader {
-  readonly id: string;
   readonly items: ItemReader;
   readonly effects: EffectReader;
-  protected readonly db: Db;
 
-  constructor(db: Db, id: string) {
-    this.db = db;
-    this.id = id;
+  constructor(
+    protected readonly db: Db,
+    readonly id: string,
+  ) {
     this.items = new ItemReader(db, id);
     this.effects = new EffectReader(db, id);
   }

@@ -31,15 +31,13 @@ export function sqliteDialect(file: string): Dialect {
 }
 
 class SqliteDriver implements Driver, DatabaseConnection {
-  private readonly file: string;
   private readonly db: Sqlite.Database;
   private readonly statements = new Map<string, Sqlite.Statement>();
   private readonly mutex = new Mutex();
   private ranOutOfSpace = false;
   private release: () => void = () => {};
 
-  constructor(file: string) {
-    this.file = file;
+  constructor(private readonly file: string) {
     const directory = dirname(file);
     if (!existsSync(directory)) {
       // The ledger holds copies of rows: keep it from other users and out of version control.

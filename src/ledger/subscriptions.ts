@@ -3,7 +3,7 @@ import { hashOf } from '../domain/digest.js';
 import { type Json, jsonSchema } from '../domain/json.js';
 import { type Destination, type Subject, type Subscription, subjectSchema } from '../domain/subscription.js';
 import { parsed } from './rows.js';
-import type { Db, Tables } from './tables.js';
+import { type Db, insertIfNew, type Tables } from './tables.js';
 
 export interface SubscriptionFilter {
   subject?: Subject;
@@ -19,28 +19,20 @@ export function subscriptionId(subject: Subject, { kind, address }: Destination)
 
 /** Who is told of which subject's events, and how far each has got. */
 export class Subscriptions {
-  private readonly db: Db;
-
-  constructor(db: Db) {
-    this.db = db;
-  }
+  constructor(private readonly db: Db) {}
 
   /** The same subject and destination again change nothing. */
   async add(subject: Subject, destination: Destination, cursor: number): Promise<Subscription> {
     const id = subscriptionId(subject, destination);
-    await this.db
-      .insertInto('subscriptions')
-      .values({
-        id,
-        subject_kind: subject.kind,
-        subject_id: subject.id,
-        kind: destination.kind,
-        address: JSON.stringify(destination.address),
-        delivered: cursor,
-        memo: 'null',
-      })
-      .onConflict((conflict) => conflict.doNothing())
-      .execute();
+    await insertIfNew(this.db, 'subscriptions', {
+      id,
+      subject_kind: subject.kind,
+      subject_id: subject.id,
+      kind: destination.kind,
+      address: JSON.stringify(destination.address),
+      delivered: cursor,
+      memo: 'null',
+    });
     return this.get(id);
   }
 

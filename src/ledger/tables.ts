@@ -1,4 +1,4 @@
-import type { Kysely } from 'kysely';
+import type { InsertObject, Kysely } from 'kysely';
 
 /** Columns named `facts` hold JSON, as do `key`, `frozen` and `definition`: PostgreSQL's text cannot hold every string. */
 export interface Tables {
@@ -64,3 +64,19 @@ export interface Tables {
 
 export type Db = Kysely<Tables>;
 export type DialectName = 'sqlite' | 'postgres';
+
+/** Returns false, with nothing changed, if the row's key is taken. */
+export async function insertIfNew<Table extends keyof Tables>(
+  db: Db,
+  table: Table,
+  row: InsertObject<Tables, Table>,
+): Promise<boolean> {
+  const insert = db.insertInto(table).values(row);
+  const result = await insert.onConflict((conflict) => conflict.doNothing()).executeTakeFirstOrThrow();
+  return result.numInsertedOrUpdatedRows === 1n;
+}
+
+/** Reads pages until one is empty. `read` gets the last row of the page before. */
+export async function* pagesOf<Row>(read: (last?: Row) => Promise<Row[]>): AsyncGenerator<Row[]> {
+  for (let page = await read(); page.length > 0; page = await read(page.at(-1))) yield page;
+}

@@ -10,18 +10,16 @@ import type { Revision } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
 import { statusOf } from '../domain/run/status.js';
 import { recount } from '../domain/run/transitions.js';
-import { turnOf } from '../domain/run/write-order.js';
 import type { Destination, Subscription } from '../domain/subscription.js';
-import { storedAs } from './advance.js';
 import { insertAll } from './bulk.js';
-import { writeMoves } from './moves.js';
-import { changeRow, factsOf, type ItemChange, itemRow } from './rows.js';
+import { mayMove, storedAs, writeMoves } from './moves.js';
+import { changeRow, type ItemChange, itemRow } from './rows.js';
 import { RunReader } from './run-reader.js';
 import { isSqlite } from './sqlite-work.js';
 import { Subscriptions } from './subscriptions.js';
-import type { Db } from './tables.js';
+import { type Db, insertIfNew, type Tables } from './tables.js';
 
-/** A planner that takes a large run for a small one reads all of its items to find one. So it looks again as a run grows. */
+/** With stale statistics PostgreSQL scans a whole run to find one item, so they are renewed as a run grows. */
 const analyseItems = sql`set local default_statistics_target = 10; analyze (skip_locked) items (run_id)`;
 
 function hasQuadrupled(before: number, after: number): boolean {
@@ -29,18 +27,23 @@ function hasQuadrupled(before: number, after: number): boolean {
   return magnitude(after) > magnitude(before);
 }
 
+/** The tables that list what has happened to a run. */
+type History = 'events' | 'revisions' | 'messages' | 'decisions';
+type HistoryRow<Table extends History> = Omit<Tables[Table], 'run_id' | 'at' | 'unclear'>;
+
 /** Holds the lock on one run. Assign `run` to change it; it is saved, with its event, at the commit. */
 export class RunTransaction extends RunReader {
-  run: Run;
-  readonly now: number;
   private readonly loaded: Run | null;
   private readonly at: string;
 
-  constructor(db: Db, run: Run, now: number, isNew = false) {
+  constructor(
+    db: Db,
+    public run: Run,
+    readonly now: number,
+    isNew = false,
+  ) {
     super(db, run.id);
-    this.run = run;
     this.loaded = isNew ? null : run;
-    this.now = now;
     this.at = new Date(now).toISOString();
   }
 
@@ -48,11 +51,7 @@ export class RunTransaction extends RunReader {
     if (this.run === this.loaded) return;
     if (this.run.state !== this.loaded?.state || this.run.digest !== this.loaded.digest) {
       this.run = { ...this.run, events: this.run.events + 1 };
-      const event = { number: this.run.events, facts: JSON.stringify(statusOf(this.run)) };
-      await this.db
-        .insertInto('events')
-        .values({ run_id: this.id, ...event, at: this.at })
-        .execute();
+      await this.append('events', { number: this.run.events, facts: JSON.stringify(statusOf(this.run)) });
     }
     const facts = JSON.stringify(this.run);
     storedAs.set(this.run, facts);
@@ -71,11 +70,8 @@ export class RunTransaction extends RunReader {
 
   async addItems(items: readonly Item[]): Promise<void> {
     if (items.length === 0) return;
-    await insertAll(
-      this.db,
-      'items',
-      items.map((item) => itemRow(this.id, item)),
-    );
+    const rows = items.map((item) => itemRow(this.id, item));
+    await insertAll(this.db, 'items', rows);
     const [before, additions] = [totalOf(this.run.counts), items.map((to) => ({ from: null, to }))];
     this.run = recount(this.run, additions);
     if (hasQuadrupled(before, before + items.length) && !isSqlite(this.db)) await analyseItems.execute(this.db);
@@ -98,29 +94,13 @@ export class RunTransaction extends RunReader {
    * Moves an item, counts it and journals it, and returns it as it now is. Returns null, with nothing changed,
    * if the item has moved since it was read, or if it would open a second intent on its row.
    */
-  async move({ from, to, entry }: Move): Promise<Item | null> {
-    const version = from.version + 1;
-    let update = this.db
-      .updateTable('items')
-      .set({ version, state: to.state, due: to.due, turn: turnOf(to), facts: factsOf(to) })
-      .where('run_id', '=', this.id)
-      .where('position', '=', from.position)
-      .where('version', '=', from.version);
-    if (to.state === 'started' && from.state !== 'started') {
-      update = update.where(
-        sql<boolean>`not exists (select 1 from items other where other.row_id = ${to.rowId} and other.state = 'started')`,
-      );
-    }
-    if ((await update.executeTakeFirstOrThrow()).numUpdatedRows === 0n) return null;
-    await this.db
-      .insertInto('journal')
-      .values({ run_id: this.id, position: from.position, version, facts: JSON.stringify(entry), at: this.at })
-      .execute();
-    this.run = recount(this.run, [{ from, to }]);
-    return { ...to, version };
+  async move(move: Move): Promise<Item | null> {
+    if (!(await writeMoves(this.db, this.id, this.at, [move], mayMove(move)))) return null;
+    this.run = recount(this.run, [move]);
+    return { ...move.to, version: move.from.version + 1 };
   }
 
-  /** Moves items that were read in this transaction, and opens no intent. */
+  /** Moves many items at once. Throws where `move` would return null. */
   async moveAll(moves: readonly Move[]): Promise<void> {
     if (moves.length === 0) return;
     await writeMoves(this.db, this.id, this.at, moves);
@@ -128,14 +108,9 @@ export class RunTransaction extends RunReader {
   }
 
   /** Claims the item's identity in its generation. Returns false if another item has, in whichever run. */
-  async claim(item: Item): Promise<boolean> {
+  claim(item: Item): Promise<boolean> {
     const { identity, generation } = effectOf(item);
-    const inserted = await this.db
-      .insertInto('claims')
-      .values({ identity, generation, run_id: this.id, position: item.position })
-      .onConflict((conflict) => conflict.doNothing())
-      .executeTakeFirstOrThrow();
-    return inserted.numInsertedOrUpdatedRows === 1n;
+    return insertIfNew(this.db, 'claims', { identity, generation, run_id: this.id, position: item.position });
   }
 
   /** Frees the identity of an item whose every attempt is known to have done nothing. */
@@ -150,11 +125,8 @@ export class RunTransaction extends RunReader {
   }
 
   async addChanges(draft: number, changes: readonly ItemChange[]): Promise<void> {
-    await insertAll(
-      this.db,
-      'changes',
-      changes.map((change) => changeRow(this.id, draft, change)),
-    );
+    const rows = changes.map((change) => changeRow(this.id, draft, change));
+    await insertAll(this.db, 'changes', rows);
   }
 
   /** Deletes one page of the changes of drafts before this one. Returns false once there are none. */
@@ -183,10 +155,7 @@ export class RunTransaction extends RunReader {
   }
 
   async addRevision(revision: Revision): Promise<void> {
-    await this.db
-      .insertInto('revisions')
-      .values({ run_id: this.id, number: this.run.revision, facts: JSON.stringify(revision), at: this.at })
-      .execute();
+    await this.append('revisions', { number: this.run.revision, facts: JSON.stringify(revision) });
   }
 
   /** Stores a message, which closes the gate. The same message again changes nothing. */
@@ -198,41 +167,34 @@ export class RunTransaction extends RunReader {
   }
 
   async addMessage(message: Message): Promise<void> {
-    await this.db
-      .insertInto('messages')
-      .values({
-        run_id: this.id,
-        number: this.run.messages,
-        id: message.id,
-        facts: JSON.stringify(message),
-        at: this.at,
-      })
-      .execute();
+    await this.append('messages', { number: this.run.messages, id: message.id, facts: JSON.stringify(message) });
   }
 
-  async keepReading({ number, at: _, unclear: __, ...message }: StoredMessage, reading: Correction): Promise<void> {
-    await this.db
-      .updateTable('messages')
-      .set({ facts: JSON.stringify({ ...message, reading }) })
-      .where('run_id', '=', this.id)
-      .where('number', '=', number)
-      .execute();
+  keepReading({ number, at: _, unclear: __, ...message }: StoredMessage, reading: Correction): Promise<void> {
+    return this.updateMessage(number, { facts: JSON.stringify({ ...message, reading }) });
   }
 
-  async markUnclear(number: number, why: string): Promise<void> {
-    await this.db
-      .updateTable('messages')
-      .set({ unclear: JSON.stringify(why) })
-      .where('run_id', '=', this.id)
-      .where('number', '=', number)
-      .execute();
+  markUnclear(number: number, why: string): Promise<void> {
+    return this.updateMessage(number, { unclear: JSON.stringify(why) });
   }
 
   async addDecision(command: Command, reply: Reply): Promise<void> {
-    const decision = { id: command.id, facts: JSON.stringify(command), reply: JSON.stringify(reply) };
+    await this.append('decisions', { id: command.id, facts: JSON.stringify(command), reply: JSON.stringify(reply) });
+  }
+
+  private async updateMessage(number: number, change: Partial<Tables['messages']>): Promise<void> {
     await this.db
-      .insertInto('decisions')
-      .values({ run_id: this.id, ...decision, at: this.at })
+      .updateTable('messages')
+      .set(change)
+      .where('run_id', '=', this.id)
+      .where('number', '=', number)
+      .execute();
+  }
+
+  private async append<Table extends History>(table: Table, row: HistoryRow<Table>): Promise<void> {
+    await this.db
+      .insertInto<History>(table)
+      .values({ ...row, run_id: this.id, at: this.at })
       .execute();
   }
 }

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { type Item, move } from '../../src/domain/run/item.js';
+import { type Item, type Move, move } from '../../src/domain/run/item.js';
 import { block } from '../../src/domain/run/transitions.js';
 import { decideCommand } from '../../src/engine/run-state.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
@@ -70,6 +70,31 @@ describe.each(dialects)('the ledger on %s', (dialect) => {
     await ledger.change('r', (tx) => tx.refreeze(pendingItem(), { ...pendingItem(), state: 'duplicate', due: null }));
     expect(await ledger.change('r', (tx) => tx.move(finish(pendingItem())))).toBeNull();
     expect((await ledger.read('r').load()).counts).toMatchObject({ duplicate: 1, pending: 0, done: 0 });
+  });
+
+  it.each([1, 3])('guards %i moves at once as it guards one, and then writes none', async (count) => {
+    const { ledger } = await setUp();
+    const items = [1, 2, 3].map((position) => pendingItem(position)).slice(-count);
+    for (const id of ['a', 'b']) await addRun(ledger, id, items);
+    const last = pendingItem(3);
+    await ledger.change('a', (tx) => tx.refreeze(last, last));
+    const advance = async (id: string, moves: Move[]) => {
+      const from = await ledger.change(id, (tx) => tx.run);
+      return ledger.advance({ from, to: { ...from, title: 'advanced' }, moves });
+    };
+    const expectRefusal = async (id: string, moves: Move[]) => {
+      expect(await advance(id, moves)).toBe(false);
+      await expect(ledger.change(id, (tx) => tx.moveAll(moves))).rejects.toThrow(/constraint/);
+      expect(await ledger.read(id).items.journalAfter({ position: 0, version: 0 }, 10)).toEqual([]);
+      expect((await ledger.read(id).load()).title).not.toBe('advanced');
+    };
+    await expectRefusal('a', items.map(finish));
+    expect(await advance('a', [start({ ...last, version: 1 })])).toBe(true);
+    await expectRefusal('b', items.map(start));
+    expect(await advance('b', items.map(finish))).toBe(true);
+    expect(await ledger.read('b').items.page({ limit: 5 })).toMatchObject(
+      items.map(() => ({ state: 'done', version: 1 })),
+    );
   });
 
   it('allows one open intent on a row, across runs, also behind its back', async () => {

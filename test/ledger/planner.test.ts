@@ -26,7 +26,7 @@ it.runIf(hasPostgres)('reads no whole run to find an item, though most runs on P
   await ledger.change('large', async (tx) => {
     await tx.items.withKeys(['9000']);
     await tx.items.onRows(['9000']);
-    await tx.moveAll((await tx.items.at([9000, 9001])).map(finish));
+    await tx.moveAll((await tx.items.at([9000, 9001, 9002])).map(finish));
     await tx.items.journalAfter({ position: 0, version: 0 }, 10);
   });
   const statements = spy.mock.calls
