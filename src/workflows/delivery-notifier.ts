@@ -10,13 +10,10 @@ const { wakeDeliveries } = proxyActivities<DeliveryActivities>({
 
 /** Wakes a subject's `deliver` workflows, beside the subject's own work and never in its way. */
 export class DeliveryNotifier {
-  private readonly subject: Subject;
   private announced = 0;
   private open = 0;
 
-  constructor(subject: Subject) {
-    this.subject = subject;
-  }
+  constructor(private readonly subject: Subject) {}
 
   /** A workflow that ends before this holds would leave its last event untold. */
   get isDone(): boolean {

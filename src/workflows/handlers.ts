@@ -16,10 +16,10 @@ import type { Reply } from '../domain/run/command.js';
 import { interruptSchema, type Message } from '../domain/run/message.js';
 import { ledgerMemo, names } from './messages.js';
 
-export const interruptSignal = defineSignal<[unknown]>(names.interrupt);
+const interruptSignal = defineSignal<[unknown]>(names.interrupt);
 export const wakeSignal = defineSignal(names.wake);
-export const decideUpdate = defineUpdate<Reply, [unknown, unknown]>(names.decide);
-export const progressQuery = defineQuery<unknown>(names.progress);
+const decideUpdate = defineUpdate<Reply, [unknown, unknown]>(names.decide);
+const progressQuery = defineQuery<unknown>(names.progress);
 
 export interface Inbox {
   /** The ledger may have changed since the workflow last looked. */
@@ -27,38 +27,35 @@ export interface Inbox {
   cancel: 'none' | 'storing' | 'stored';
 }
 
+type Parsed<T> = { success: true; data: T } | { success: false; error: Parameters<typeof faultsOf>[0] };
+
 /** What differs between the handlers of a run and of a plan. */
-export interface Handling<Command> {
-  commandSchema: {
-    parse(input: unknown): Command;
-    safeParse(
-      input: unknown,
-    ): { success: true; data: Command } | { success: false; error: Parameters<typeof faultsOf>[0] };
-  };
+export interface Handlers<Command> {
+  commandSchema: { parse(input: unknown): Command; safeParse(input: unknown): Parsed<Command> };
   addressee(command: Command): string;
   decide(command: Command): Promise<Reply>;
   store(id: string, message: Message): Promise<void>;
-  mirror: { status: unknown; note(remark: string): void };
+  shown: { status: unknown; note(remark: string): void };
 }
 
 /** Each handler commits to the ledger, then wakes the workflow so that it looks at it again. */
 export function setHandlers<Command>(
   id: string,
   opening: Promise<unknown>,
-  desk: Handling<Command>,
+  handlers: Handlers<Command>,
   inbox: Inbox,
 ): void {
-  const { mirror, commandSchema } = desk;
+  const { shown, commandSchema } = handlers;
   const wake = (): void => {
     inbox.woken = true;
   };
   const ignore = (why: string): void => {
     log.warn(`An interrupt signal was ignored: ${why}`);
-    mirror.note(`An interrupt signal was ignored: ${why}. It takes {"text": "…"}.`);
+    shown.note(`An interrupt signal was ignored: ${why}. It takes {"text": "…"}.`);
   };
   const store = async (text: string): Promise<void> => {
     try {
-      await CancellationScope.nonCancellable(() => desk.store(id, { id: uuid4(), actor: 'Temporal', text }));
+      await CancellationScope.nonCancellable(() => handlers.store(id, { id: uuid4(), actor: 'Temporal', text }));
     } catch (error) {
       // A throw in a signal handler would fail the workflow.
       ignore(rootCause(error) ?? 'it could not be stored');
@@ -66,7 +63,7 @@ export function setHandlers<Command>(
     wake();
   };
 
-  setHandler(progressQuery, () => mirror.status);
+  setHandler(progressQuery, () => shown.status);
   setHandler(wakeSignal, wake);
   setHandler(interruptSignal, async (input) => {
     const signal = interruptSchema.safeParse(input);
@@ -78,7 +75,7 @@ export function setHandlers<Command>(
     decideUpdate,
     async (input, _ledgerId) => {
       await opening;
-      const reply = await CancellationScope.nonCancellable(() => desk.decide(commandSchema.parse(input)));
+      const reply = await CancellationScope.nonCancellable(() => handlers.decide(commandSchema.parse(input)));
       wake();
       return reply;
     },
@@ -89,7 +86,7 @@ export function setHandlers<Command>(
           throw ApplicationFailure.nonRetryable('The command is for another ledger.');
         const command = commandSchema.safeParse(input);
         if (!command.success) throw ApplicationFailure.nonRetryable(`Not a command. ${faultsOf(command.error)}`);
-        if (desk.addressee(command.data) !== id)
+        if (handlers.addressee(command.data) !== id)
           throw ApplicationFailure.nonRetryable('The command names another run or plan.');
       },
     },

@@ -5,7 +5,7 @@ import { shorten } from '../domain/words.js';
 import { names, plainInMarkdown, workflowType } from './messages.js';
 
 /** Signals a workflow that may have closed, and says whether it was there. */
-export function nudge(workflowId: string): Promise<boolean> {
+export function signalWake(workflowId: string): Promise<boolean> {
   return getExternalWorkflowHandle(workflowId)
     .signal(names.wake)
     .then(
@@ -22,7 +22,7 @@ export class StepRuns {
     for (const { runId, title, events } of active) {
       if (this.woken.get(runId) === events) continue;
       // Either can lose a race with the workflow's own start or end, and then the other works.
-      while (!(this.woken.has(runId) && (await nudge(runId))) && !(await start(runId, title)))
+      while (!(this.woken.has(runId) && (await signalWake(runId))) && !(await start(runId, title)))
         this.woken.set(runId, -1);
       this.woken.set(runId, events);
     }

@@ -17,13 +17,13 @@ import { handedBack, plainInMarkdown } from './messages.js';
 export type WorkflowSettings = Settings & { sharesQueue?: boolean };
 
 /** Short calls that touch only the ledger. Nothing can go on without it, so they are tried until it is back. */
-export const untilTheLedgerAnswers: ActivityOptions = {
+export const bookkeepingOptions: ActivityOptions = {
   startToCloseTimeout: '30s',
   heartbeatTimeout: '3s',
   retry: { initialInterval: '200ms', maximumInterval: '10s' },
 };
 
-export const bookkeeping = proxyActivities<Activities>(untilTheLedgerAnswers);
+export const bookkeeping = proxyActivities<Activities>(bookkeepingOptions);
 
 /** Takes one step that has work in it. `interrupted` cuts a wait for the run's pace short. */
 export async function takeStep(
@@ -50,7 +50,7 @@ export async function takeStep(
   }
 }
 
-/** Eager dispatch would give every later step to the same wrong worker, which holds the workflow, so it ends here. */
+/** Whether a worker of another ledger refused the step. Eager dispatch then ends, or that worker would get every step. */
 export function wasHandedBack({ cause }: ActivityFailure, settings: WorkflowSettings): boolean {
   if (!(cause instanceof ApplicationFailure) || cause.type !== handedBack) return false;
   settings.sharesQueue = true;
@@ -60,7 +60,7 @@ export function wasHandedBack({ cause }: ActivityFailure, settings: WorkflowSett
 const attemptsOf: Record<Replay['class'], number> = { safe: mostTries, keyed: mostTries, unsafe: 1 };
 
 function schedule(runId: string, { step }: Next, settings: WorkflowSettings): Promise<Next> {
-  const safely = (options: ActivityOptions): Activities =>
+  const activities = (options: ActivityOptions): Activities =>
     proxyActivities<Activities>({
       heartbeatTimeout: settings.heartbeatTimeoutMs,
       allowEagerDispatch: !settings.sharesQueue,
@@ -70,26 +70,26 @@ function schedule(runId: string, { step }: Next, settings: WorkflowSettings): Pr
   const overAllItems = { startToCloseTimeout: '24h' } as const;
   switch (step.kind) {
     case 'item':
-      return safely({ startToCloseTimeout: '10m', summary: plainInMarkdown(shorten(step.key, 48)) }).applyItem(
+      return activities({ startToCloseTimeout: '10m', summary: plainInMarkdown(shorten(step.key, 48)) }).applyItem(
         runId,
         step.position,
       );
     case 'effect':
-      return safely({
+      return activities({
         // A task's own time-out comes first, and heartbeats tell of a dead worker within seconds.
         startToCloseTimeout: step.isTask ? longestCallMs + 600_000 : '10m',
         summary: plainInMarkdown(shorten(step.key, 48)),
         retry: { initialInterval: settings.retryIntervalMs, maximumAttempts: attemptsOf[step.replay] },
       }).performItem(runId, step.position);
     case 'receipts':
-      return safely(overAllItems).lookUpReceipts(runId);
+      return activities(overAllItems).lookUpReceipts(runId);
     case 'slice':
-      return safely({ startToCloseTimeout: '10m' }).applySlice(runId);
+      return activities({ startToCloseTimeout: '10m' }).applySlice(runId);
     case 'select':
-      return safely(overAllItems).selectItems(runId);
+      return activities(overAllItems).selectItems(runId);
     case 'revise':
-      return safely(overAllItems).reviseItems(runId);
+      return activities(overAllItems).reviseItems(runId);
     default:
-      return safely(overAllItems).settleRun(runId);
+      return activities(overAllItems).settleRun(runId);
   }
 }

@@ -6,12 +6,12 @@ import type { RunView } from '../../../src/client.js';
 import { Refusal } from '../../../src/connectors/tasks/define.js';
 import type { Json } from '../../../src/domain/json.js';
 import type { JobInput } from '../../../src/domain/run/job.js';
-import { type Handling, loseAnswer, newDesk } from '../../connectors/tasks/desk.js';
+import { type Desk, loseAnswer, newDesk } from '../../connectors/tasks/desk.js';
 import { until, useProject } from '../../support/project.js';
 
 const timing = { retryInterval: '10ms', receiptWaits: [] };
 const project = useProject({ config: { tasks: resolve('test/connectors/tasks/tasks.ts'), timing } });
-let desk: Handling;
+let desk: Desk;
 beforeEach(() => {
   desk = newDesk();
 });

@@ -2,7 +2,7 @@
 type Fault = (happen: () => number, signal: AbortSignal) => Promise<number> | number;
 
 /** The outside service of the test tasks. Tests count effects here. */
-export class Handling {
+export class Desk {
   /** What has happened, such as `put 3 red` and `take 3 red`. */
   readonly log: string[] = [];
   /** The key of every call, also of those that did nothing. */
@@ -75,9 +75,9 @@ export const loseAnswer: Fault = (happen) => {
 
 // The tasks file gets a copy of this module of its own, so the two meet on the global object.
 const shared = Symbol.for('holdpoint.test.desk');
-export const desk = (): Handling => Reflect.get(globalThis, shared);
+export const desk = (): Desk => Reflect.get(globalThis, shared);
 
-export function newDesk(): Handling {
-  Reflect.set(globalThis, shared, new Handling());
+export function newDesk(): Desk {
+  Reflect.set(globalThis, shared, new Desk());
   return desk();
 }

@@ -5,23 +5,25 @@ import { plainInMarkdown, searchAttributes } from './messages.js';
 const stateKey = defineSearchAttributeKey(searchAttributes.state, 'KEYWORD');
 const titleKey = defineSearchAttributeKey(searchAttributes.title, 'TEXT');
 
+export interface Shown {
+  status: { state: string; title: string };
+}
+
 /** Shows the ledger's status of a run or a plan in the Temporal UI, to its search and to the `progress` query. */
-export class ShownStatus<Shown extends { status: { state: string; title: string } }> {
-  private shown: Shown | undefined;
-  private readonly detailsOf: (shown: Shown) => string[];
+export class ShownStatus<View extends Shown> {
   private indexed: string | undefined;
   private remark = '';
 
-  constructor(shown: Shown | undefined, detailsOf: (shown: Shown) => string[]) {
-    this.shown = shown;
-    this.detailsOf = detailsOf;
-  }
+  constructor(
+    private shown: View | undefined,
+    private readonly detailsOf: (shown: View) => string[],
+  ) {}
 
-  get status(): Shown['status'] | undefined {
+  get status(): View['status'] | undefined {
     return this.shown?.status;
   }
 
-  show(shown: Shown, searchable: boolean): void {
+  show(shown: View, searchable: boolean): void {
     this.shown = shown;
     this.describe();
     const { state, title } = shown.status;
