@@ -95,8 +95,9 @@ function tokensOf(entry: z.infer<typeof apiSchema>, section: Section, isExposed:
         `must have ${shortestExposedToken} characters, as the API is reached from other hosts`,
       );
     }
-    const twin = tokens.find((other) => other.token === token);
-    if (twin) throw section.refuse(keys, `equals the token of ${twin.name}, so nobody could tell who decided`);
+    const duplicate = tokens.find((other) => other.token === token);
+    if (duplicate)
+      throw section.refuse(keys, `equals the token of ${duplicate.name}, so nobody could tell who decided`);
     tokens.push({ ...named, token });
   };
   if (entry.token !== undefined) add({ name: soleTokenName, role: 'approve', token: entry.token }, ['token']);

@@ -4,7 +4,7 @@ import { parseUrl } from './endpoint.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 
-export const chatPlatforms = ['slack', 'telegram'] as const;
+const chatPlatforms = ['slack', 'telegram'] as const;
 export type ChatPlatform = (typeof chatPlatforms)[number];
 
 const userName = z.string().regex(/^\S(.{0,98}\S)?$/, "a user's name takes 1 to 100 characters");
@@ -74,8 +74,8 @@ export function chatSettings(written: Written, section: (...keys: string[]) => S
         const place = section('users', name, platform);
         const id = String(place.expand(entry[platform]));
         if (!userIds[platform].form.test(id)) throw place.refuse([], userIds[platform].advice);
-        const twin = users.get(id);
-        if (twin) throw place.refuse([], `equals the id of ${twin.name}, so nobody could tell who decided`);
+        const duplicate = users.get(id);
+        if (duplicate) throw place.refuse([], `equals the id of ${duplicate.name}, so nobody could tell who decided`);
         users.set(id, { name, role: entry.role });
       }
       return users;

@@ -49,7 +49,7 @@ export function endpointOf(text: string, section: Section, keys: KeyPath): Endpo
   const segments = basePath.split('/');
   const isToken = (segment: string): boolean => segment.length >= tokenLength;
   const shownPath = segments.map((segment) => (isToken(segment) ? `~${digestOf(segment).slice(0, 8)}` : segment));
-  const basic = login && Buffer.from(`${login.user}:${login.password}`).toString('base64');
+  const basic = login && basicToken(login);
   const queryTokens = [...url.searchParams].filter(([name, value]) => namesCredential(name) || isToken(value));
   return {
     origin: url.origin,
@@ -63,6 +63,10 @@ export function endpointOf(text: string, section: Section, keys: KeyPath): Endpo
       ...queryTokens.map(([, value]) => value),
     ],
   };
+}
+
+export function basicToken({ user, password }: Login): string {
+  return Buffer.from(`${user}:${password}`).toString('base64');
 }
 
 export function namesCredential(name: string): boolean {

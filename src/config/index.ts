@@ -1,19 +1,20 @@
 import { dirname, join, resolve } from 'node:path';
+import { z } from 'zod';
 import type { ConnectionSettings } from '../connectors/connector.js';
-import { connectorOf } from '../connectors/index.js';
+import { connectionSchema, connectorOf } from '../connectors/index.js';
 import { badInput } from '../domain/errors.js';
-import { type ApiSettings, apiSettings, publicUrlOf } from './api.js';
-import { type ChatSettings, chatSettings } from './chat.js';
+import { type ApiSettings, apiSchema, apiSettings, publicUrlOf } from './api.js';
+import { type ChatSettings, chatSchema, chatSettings } from './chat.js';
 import { parseText } from './document/parse.js';
 import { readTextFile } from './document/text-file.js';
-import { type ModelSettings, modelSettings } from './model.js';
-import { type LogSettings, type MetricsSettings, metricsSettings } from './monitoring.js';
+import { durationSchema, timeoutSchema } from './duration.js';
+import { type ModelSettings, modelSchema, modelSettings } from './model.js';
+import { type LogSettings, logSchema, type MetricsSettings, metricsSchema, metricsSettings } from './monitoring.js';
 import { postgresIdentity, postgresUrlAdvice } from './postgres-url.js';
-import { configSchema } from './schema.js';
 import { Section } from './section.js';
-import { type TemporalSettings, temporalSettings } from './temporal.js';
-import { type Environment, variablesIn } from './variables.js';
-import { type WebhookSettings, webhookSettings } from './webhooks.js';
+import { type TemporalSettings, temporalSchema, temporalSettings } from './temporal.js';
+import { type Environment, expandableSchema, variablesIn } from './variables.js';
+import { type WebhookSettings, webhookSchema, webhookSettings } from './webhooks.js';
 
 export type { ConnectionSettings, Environment, TemporalSettings };
 
@@ -122,3 +123,30 @@ function parseConfig(file: string, text: string, env: Environment): Config {
     variables: variablesIn(data),
   };
 }
+
+const connectionName = z.string().regex(/^[^.]+$/, "a connection's name must not be empty or hold a dot");
+
+const jobName = z.string().regex(/^[\p{L}\p{N}][\p{L}\p{N}_-]{0,59}$/u, "a job's name takes letters, digits, _ and -");
+
+const timingSchema = z.strictObject({
+  heartbeatTimeout: timeoutSchema.pipe(z.number().min(1000, 'must be at least 1s')).default(5000),
+  retryInterval: timeoutSchema.default(1000),
+  receiptWaits: z.array(durationSchema).default([1000, 5000, 15_000, 60_000]),
+});
+
+export const configSchema = z.strictObject({
+  connections: z.record(connectionName, z.lazy(connectionSchema)).default({}),
+  jobs: z.record(jobName, z.string().min(1)).default({}),
+  tasks: z.string().min(1).optional(),
+  model: modelSchema.optional(),
+  ledger: expandableSchema.optional(),
+  temporal: temporalSchema.default({}),
+  api: apiSchema.prefault({}),
+  webhooks: z.record(z.string().min(1), webhookSchema).default({}),
+  chat: chatSchema.prefault({}),
+  approval: z.strictObject({ secondPerson: z.boolean().default(false) }).prefault({}),
+  log: logSchema.prefault({}),
+  metrics: metricsSchema.prefault({}),
+  timing: timingSchema.prefault({}),
+  undoWindow: durationSchema.prefault('90d'),
+});

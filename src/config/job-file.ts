@@ -1,14 +1,14 @@
 import { jobSchemas } from '../actions/job.js';
 import type { Job } from '../domain/run/job.js';
 import { parseText } from './document/parse.js';
-import { type KeyPath, refuse } from './document/problem.js';
-import { checkSchema } from './document/schema-check.js';
+import type { KeyPath } from './document/problem.js';
+import { parseData } from './document/schema-check.js';
 import { readTextFile } from './document/text-file.js';
 import type { ReadRules } from './document/tree-reader.js';
 
 export { jobSchemas };
 
-export const jobRules: ReadRules = {
+export const jobRules: Required<ReadRules> = {
   keepsSpelling: (keys) => isNewValue(keys) || ['params', 'send', 'request', 'task'].includes(String(keys[0])),
   keepsNumber: (keys) => keys[0] === 'request' && keys[1] === 'json',
   needsValue: isNewValue,
@@ -21,9 +21,7 @@ export function readJobFile(path: string): Job {
 }
 
 export function parseJob(input: unknown, isQuery = false): Job {
-  const checked = checkSchema(jobSchemas()[isQuery ? 'query' : 'job'], input);
-  if (checked.ok) return checked.data;
-  throw refuse(checked.problems.map((problem) => (problem.path.length > 0 ? problem : { ...problem, path: ['job'] })));
+  return parseData('job', jobSchemas()[isQuery ? 'query' : 'job'], input);
 }
 
 function isNewValue(keys: KeyPath): boolean {

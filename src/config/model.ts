@@ -39,8 +39,8 @@ export interface ModelSettings extends Pick<ModelEntry, 'provider' | 'name' | 'a
 
 export function modelSettings(entry: ModelEntry, section: Section, connectionNames: string[]): ModelSettings {
   const { provider, name, url, apiKey: key, rowData, timeout, maxOutputTokens } = section.expand(entry);
-  const stray = Array.isArray(rowData) ? rowData.find((one) => !connectionNames.includes(one)) : undefined;
-  if (stray !== undefined) throw section.refuse(['rowData'], `there is no connection ${JSON.stringify(stray)}`);
+  const unknown = Array.isArray(rowData) ? rowData.find((one) => !connectionNames.includes(one)) : undefined;
+  if (unknown !== undefined) throw section.refuse(['rowData'], `there is no connection ${JSON.stringify(unknown)}`);
   const endpoint = endpointOf(url ?? (provider === 'openai-compatible' ? '' : usualUrls[provider]), section, ['url']);
   const apiKey = key && headerValue(key, section, ['apiKey']);
   return {

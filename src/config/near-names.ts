@@ -1,6 +1,6 @@
 import { distance } from 'fastest-levenshtein';
 
-/** The known names that `name` may be a slip for, nearest first. */
+/** The known names that `name` may be a typo for, nearest first. */
 export function nearNames(name: string, known: readonly string[]): string[] {
   const plain = (text: string): string =>
     text
@@ -9,14 +9,14 @@ export function nearNames(name: string, known: readonly string[]): string[] {
       .slice(0, 64);
   const allowed = name.length < 3 ? 0 : name.length < 6 ? 1 : 2;
   return known
-    .map((candidate) => ({ candidate, slips: slipsBetween(plain(name), plain(candidate)) }))
-    .filter(({ slips }) => slips <= allowed)
-    .sort((a, b) => a.slips - b.slips)
+    .map((candidate) => ({ candidate, typos: typosBetween(plain(name), plain(candidate)) }))
+    .filter(({ typos }) => typos <= allowed)
+    .sort((a, b) => a.typos - b.typos)
     .map(({ candidate }) => candidate);
 }
 
 /** Levenshtein's distance counts two swapped letters as two edits, but for a typist they are one. */
-function slipsBetween(a: string, b: string): number {
+function typosBetween(a: string, b: string): number {
   const edits = distance(a, b);
   return edits === 2 && [...a].sort().join() === [...b].sort().join() ? 1 : edits;
 }

@@ -1,9 +1,9 @@
 import { z } from 'zod';
-import { parseUrl } from './endpoint.js';
+import { basicToken, parseUrl } from './endpoint.js';
 import type { Section } from './section.js';
 import { expandableSchema } from './variables.js';
 
-export const webhookEvents = ['run.needs_person', 'run.ended', 'plan.needs_person', 'plan.ended'] as const;
+const webhookEvents = ['run.needs_person', 'run.ended', 'plan.needs_person', 'plan.ended'] as const;
 export type WebhookEvent = (typeof webhookEvents)[number];
 
 export const webhookSchema = z.strictObject({
@@ -35,10 +35,9 @@ export function webhookSettings(written: z.infer<typeof webhookSchema>, section:
     throw section.refuse(['secret'], `give ${shortestKeyBytes} bytes or more in base64: \`openssl rand -base64 32\``);
   }
   const { url, login } = parsed;
-  const basic = login && Buffer.from(`${login.user}:${login.password}`).toString('base64');
   return {
     url: `${url.origin}${url.pathname}${url.search}`,
-    headers: basic ? { authorization: `Basic ${basic}` } : {},
+    headers: login ? { authorization: `Basic ${basicToken(login)}` } : {},
     key,
     events: entry.events,
   };

@@ -7,17 +7,17 @@ import { limits } from '../domain/limits.js';
 import type { RateLimit, RateLimits } from '../domain/rate-limit.js';
 import { duration } from '../domain/words.js';
 
-/** A reading of many pages cannot start anew at each rate limit, so it waits where it is, this long for one request. */
-export const readPatienceMs = 5 * 60_000;
+/** A read of many pages cannot start over at each rate limit, so each of its requests waits up to this long. */
+export const longestReadWaitMs = 5 * 60_000;
 
-/** A record that needs no write leaves a paid request over, and those must not add up to a burst. */
-const mostPaid = 2 * limits.itemsAtOnce;
+/** A record that needs no write leaves its prepaid request unused. Those must not add up to a burst. */
+const mostPrepaid = 2 * limits.itemsAtOnce;
 
 /** Counts one process's requests against a connection's rate limit. Without `shared` it lets everything pass. */
 export class Meter {
   readonly limit: RateLimit;
   private readonly name: string;
-  /** Requests that have had their turn and are not made yet. */
+  /** Requests that are already counted against the limit, but not yet made. */
   private paid = 0;
 
   constructor(
@@ -31,10 +31,10 @@ export class Meter {
   /** Waits in place for the turn of one read. */
   async awaitTurn(): Promise<void> {
     const asker = randomUUID();
-    for (const giveUpAt = Date.now() + readPatienceMs; this.shared; ) {
+    for (const giveUpAt = Date.now() + longestReadWaitMs; this.shared; ) {
       const { granted, at } = await this.shared.ask(this.limit, asker, 1);
       if (!granted && at > giveUpAt) {
-        const cause = `The rate limit of ${this.name} leaves no turn to read within ${duration(readPatienceMs)}.`;
+        const cause = `The rate limit of ${this.name} leaves no turn to read within ${duration(longestReadWaitMs)}.`;
         throw new HoldpointError('refused', cause);
       }
       if (at > Date.now()) await sleep(at - Date.now());
@@ -43,7 +43,7 @@ export class Meter {
   }
 
   prepay(requests: number): void {
-    this.paid = Math.min(this.paid + requests, mostPaid);
+    this.paid = Math.min(this.paid + requests, mostPrepaid);
   }
 
   /** Counts a request that goes out now. It may be a write that must not fail for this, so it never throws. */
@@ -52,7 +52,7 @@ export class Meter {
     else await this.shared?.charge(this.limit).catch(() => {});
   }
 
-  /** Passes a provider's `Retry-After` on to the other runs. One that blocks this run is left for each to hear. */
+  /** Makes the other runs wait for a provider's `Retry-After` too, unless it is so long that it blocks this run. */
   async heed(retryAfterMs: number | undefined): Promise<void> {
     if (retryAfterMs && retryAfterMs <= longestRateLimitMs)
       await this.shared?.hold(this.limit, retryAfterMs).catch(() => {});

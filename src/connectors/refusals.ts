@@ -12,7 +12,8 @@ export function unreachable(identity: string, error: unknown): Refusal {
   return { scope: 'connection', temporary: !isMisconfigured, cause: `${identity} cannot be reached: ${cause}` };
 }
 
-export function checkFailure({ temporary, cause }: Refusal): HoldpointError {
+/** A refusal as a read or a check throws it. */
+export function errorOf({ temporary, cause }: Refusal): HoldpointError {
   return new HoldpointError(temporary ? 'unreachable' : 'bad_input', cause);
 }
 

@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { nearNames } from '../near-names.js';
-import type { KeyPath, Problem } from './problem.js';
+import { type KeyPath, type Problem, refuse } from './problem.js';
 
-export type Checked<T> = { ok: true; data: T } | { ok: false; problems: Problem[] };
+type Checked<T> = { ok: true; data: T } | { ok: false; problems: Problem[] };
 
 const typeWords: Record<string, string> = {
   string: 'text',
@@ -82,4 +82,11 @@ function unknownKey(path: KeyPath, key: string, allowed: string[]): Problem {
   const [near] = nearNames(key, allowed);
   const advice = near === undefined ? `the keys here are ${allowed.join(', ')}` : `did you mean \`${near}\`?`;
   return { path: [...path, key], cause: `unknown key; ${advice}` };
+}
+
+/** For data that comes from no file. A problem with the whole of it is reported under `name`. */
+export function parseData<T>(name: string, schema: z.ZodType<T>, input: unknown): T {
+  const checked = checkSchema(schema, input);
+  if (checked.ok) return checked.data;
+  throw refuse(checked.problems.map((problem) => (problem.path.length > 0 ? problem : { ...problem, path: [name] })));
 }

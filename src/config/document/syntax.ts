@@ -20,7 +20,7 @@ const causes: Partial<Record<ErrorCode, string>> = {
   TAG_RESOLVE_FAILED: 'this YAML tag is not supported; text that starts with "!" needs quotes',
 };
 
-/** Slips that the parser reports as something else, known by the look of the line. */
+/** Mistakes that the parser reports as something else, known by the look of the line. */
 const lineCauses: [RegExp, string][] = [
   [/^\s*```/, 'remove the Markdown code fence'],
   [/(^ *|:)\u00A0/, noBreakSpaceHint],

@@ -5,8 +5,8 @@ import { exactJsonText, jsonAt, parseExactJson, textAt } from '../../domain/effe
 import type { Row } from '../../domain/value.js';
 import type { HttpReceipts, HttpSettings } from './config.js';
 import { exchange } from './exchange.js';
-import { receiptOf } from './keep.js';
 import { reach } from './reach.js';
+import { receiptOf } from './receipt.js';
 import { isRateLimit, isSuccess, read, refusalOf, replyText } from './status.js';
 
 export function httpEffect(settings: HttpSettings): Effect {

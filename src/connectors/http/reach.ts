@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { isIP, connect as plainConnect } from 'node:net';
 import { connect as tlsConnect } from 'node:tls';
-import { checkFailure, timeoutError, unreachable } from '../refusals.js';
+import { errorOf, timeoutError, unreachable } from '../refusals.js';
 import type { Target } from './exchange.js';
 
 /** Connects and sends nothing, since no request is known to be harmless at an arbitrary API. */
@@ -15,7 +15,7 @@ export async function reach({ endpoint, timeoutMs }: Target): Promise<void> {
   try {
     await once(socket, isTls ? 'secureConnect' : 'connect');
   } catch (error) {
-    throw checkFailure(unreachable(endpoint.identity, error));
+    throw errorOf(unreachable(endpoint.identity, error));
   } finally {
     clearTimeout(timer);
     socket.destroy();

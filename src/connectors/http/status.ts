@@ -1,10 +1,10 @@
 import type { Refusal } from '../../domain/connector.js';
 import { HoldpointError } from '../../domain/errors.js';
-import { checkFailure, defaultRetryAfterMs } from '../refusals.js';
+import { defaultRetryAfterMs, errorOf } from '../refusals.js';
 import { exchange, type Reply, type Target } from './exchange.js';
 
 const connectionFaults = new Set([401, 402, 403, 407, 421, 426]);
-const passingFaults = new Set([423, 425]);
+const transientFaults = new Set([423, 425]);
 /** Gateways give these when they stop waiting for a server that may go on. */
 const timeouts = new Set([408, 499]);
 const shortestWaitMs = 100;
@@ -27,7 +27,7 @@ export function refusalOf(target: Target, reply: Reply): Refusal {
   if (status === 429 || (status === 403 && headers['retry-after'] !== undefined)) {
     return { scope: 'connection', temporary: true, cause, retryAfterMs: retryAfterMs(reply) };
   }
-  return { scope: connectionFaults.has(status) ? 'connection' : 'item', temporary: passingFaults.has(status), cause };
+  return { scope: connectionFaults.has(status) ? 'connection' : 'item', temporary: transientFaults.has(status), cause };
 }
 
 export function retryAfterMs({ headers }: Reply): number {
@@ -46,7 +46,7 @@ function httpDate(text: string): number {
 /** A GET that must succeed, or give an answer that the caller `expects`. */
 export async function read(target: Target, path: string, expects?: (reply: Reply) => boolean): Promise<Reply> {
   const answer = await exchange(target, { method: 'GET', path });
-  if (!answer.ok) throw checkFailure(answer.refusal);
+  if (!answer.ok) throw errorOf(answer.refusal);
   const reply = answer.value;
   if (isSuccess(reply) || expects?.(reply)) return reply;
   const mayPass = reply.status >= 500 || reply.status === 429 || timeouts.has(reply.status);

@@ -5,7 +5,6 @@ import {
   isPadded,
   type Literal,
   type OrderTest,
-  type Test,
 } from '../../domain/condition/tree.js';
 import { columnSql, type Dialect, int64, joined, type Parameters } from '../sql/condition.js';
 
@@ -14,22 +13,17 @@ const floatTypes = /^(real|double precision)$/;
 /** The types of kind `text` that accept any text. The rest are enums. */
 const stringTypes = /^(text|name|character varying|character|bpchar|(.+\.)?citext)(\(\d+\))?$/;
 
-export const postgresDialect: Dialect = { placeholder: (position) => `$${position}`, testSql };
-
-function testSql(test: Test, parameters: Parameters): string {
-  switch (test.op) {
-    case 'null':
-      return nullSql(test.field, test.negated);
-    case 'in':
-      return inSql(test, parameters);
-    case 'order':
-      return orderSql(test, parameters);
-    case 'like':
-      return `${printed(test.field)} ${test.negated ? 'not like' : 'like'} ${parameters.bind(test.pattern)}::text`;
-    case 'fields':
-      return fieldsSql(test);
-  }
-}
+export const postgresDialect: Dialect = {
+  placeholder: (position) => `$${position}`,
+  tests: {
+    null: ({ field, negated }) => nullSql(field, negated),
+    in: inSql,
+    order: orderSql,
+    like: ({ field, negated, pattern }, parameters) =>
+      `${printed(field)} ${negated ? 'not like' : 'like'} ${parameters.bind(pattern)}::text`,
+    fields: fieldsSql,
+  },
+};
 
 function nullSql(field: Field, negated: boolean): string {
   // `is null` looks inside a composite value.

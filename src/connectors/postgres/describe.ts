@@ -12,7 +12,7 @@ interface Relation {
   onSearchPath: boolean;
   writable: boolean;
   /** Its indexes say nothing about the rows of tables that inherit from it. */
-  hasHeirs: boolean;
+  hasChildren: boolean;
   hidesRows: boolean;
 }
 
@@ -26,7 +26,7 @@ interface Attribute extends Omit<Column, 'kind'> {
 
 const relationsSql = `
   select c.oid as id, n.nspname as schema, c.relname as name, pg_table_is_visible(c.oid) as "onSearchPath",
-    c.relkind in ('r', 'p') as writable, c.relkind = 'r' and c.relhassubclass as "hasHeirs",
+    c.relkind in ('r', 'p') as writable, c.relkind = 'r' and c.relhassubclass as "hasChildren",
     row_security_active(c.oid) as "hidesRows"
   from pg_class c join pg_namespace n on n.oid = c.relnamespace
   where c.relkind in ('r', 'p', 'v', 'm', 'f') and n.nspname !~ '^(pg_|information_schema$)'
@@ -99,7 +99,7 @@ export async function describeTable(session: Session, name: string): Promise<Des
       writable: table.writable,
     },
     quotedName: `${quoteName(table.schema)}.${quoteName(table.name)}`,
-    uniqueKeys: table.hasHeirs ? [] : keys,
+    uniqueKeys: table.hasChildren ? [] : keys,
     version: attributes.map(({ typeId, type, collationId }) => `${typeId} ${type} ${collationId}`).join(),
     hidesRows: table.hidesRows,
     updateVerb: 'update',

@@ -3,7 +3,7 @@ import { messageOf } from '../../domain/errors.js';
 import { connectionRefused, itemRefused, Refused, refusedForNow } from '../sql/refused.js';
 
 /** SQLSTATEs: connection lost, idle too long, serialization or deadlock, overload, lock time-out, shutdown. */
-const passingStates = /^(08|25P0[34]|40|53[234]|55006|55P03|57(?!P04))/;
+const transientStates = /^(08|25P0[34]|40|53[234]|55006|55P03|57(?!P04))/;
 /** SQLSTATEs: bad data, constraints, errors in triggers and their functions, a value too large for an index. */
 const itemStates = /^(09|2[0-37F]|3[89]|44|54|P0)/;
 /** A trigger may RAISE any SQLSTATE, and row security shares its own with a missing privilege. */
@@ -30,7 +30,7 @@ export function toRefused(error: unknown): Refused {
   const cause = `PostgreSQL: ${error.message}`;
   if (error.code === '40P01') return new Refused({ ...refusedForNow(cause).refusal, isDeadlock: true });
   if (error.code === '08P01' && poolerSetupMessages.test(error.message)) return connectionRefused(cause);
-  if (passingStates.test(error.code) || isStalePlan(error)) return refusedForNow(cause);
+  if (transientStates.test(error.code) || isStalePlan(error)) return refusedForNow(cause);
   if (itemStates.test(error.code) || itemRoutines.has(error.routine ?? '')) return itemRefused(error.message);
   return connectionRefused(cause);
 }

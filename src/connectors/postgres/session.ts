@@ -23,8 +23,6 @@ export class Session implements Transaction {
   /** The connection stays with the next transaction, which must be ended whatever becomes of this one. */
   chain: Transaction['chain'] = () => [this.end('commit and chain'), this];
   isPooled = false;
-  private readonly client: PoolClient;
-  private readonly onRelease: () => void;
   private released = false;
   /** Why the connection can no longer be used. */
   private loss: unknown;
@@ -32,9 +30,10 @@ export class Session implements Transaction {
     this.loss ??= error;
   };
 
-  constructor(client: PoolClient, onRelease: () => void) {
-    this.client = client;
-    this.onRelease = onRelease;
+  constructor(
+    private readonly client: PoolClient,
+    private readonly onRelease: () => void,
+  ) {
     client.on('error', this.noteLoss);
   }
 

@@ -9,17 +9,17 @@ import type { Row } from '../../domain/value.js';
 import type { Target } from '../http/exchange.js';
 import { read } from '../http/status.js';
 import { mailOf } from '../mail/mail.js';
-import { checkFailure } from '../refusals.js';
+import { errorOf } from '../refusals.js';
 import type { SmtpSettings } from './config.js';
-import { converse } from './session.js';
+import { runSession } from './session.js';
 
 export function smtpEffect(settings: SmtpSettings): Effect {
   const { receipts, timeoutMs } = settings;
   return {
     replay: { class: 'unsafe' },
     async check(): Promise<void> {
-      const answer = await converse(settings, null);
-      if (!answer.ok) throw checkFailure(answer.refusal);
+      const answer = await runSession(settings, null);
+      if (!answer.ok) throw errorOf(answer.refusal);
     },
     perform: (content, key) => send(settings, content, key),
     ...(receipts && {
@@ -55,11 +55,11 @@ async function send(settings: SmtpSettings, content: Row, key: string): Promise<
     disableUrlAccess: true,
   }).compile();
   const envelope = { from: message.getEnvelope().from || '', to: [to.address] };
-  const answer = await converse(settings, { envelope, bytes: await message.build() });
+  const answer = await runSession(settings, { envelope, bytes: await message.build() });
   return answer.ok ? { ok: true, value: { ref: messageId } } : answer;
 }
 
-export async function isInMailpit(target: Target, messageId: string): Promise<boolean> {
+async function isInMailpit(target: Target, messageId: string): Promise<boolean> {
   const bare = messageId.slice(1, -1);
   const reply = await read(target, `/api/v1/search?query=${encodeURIComponent(`message-id:${bare}`)}`);
   const messages = jsonAt(reply.json, 'messages');

@@ -4,7 +4,7 @@ import type { Answer, Refusal } from '../../domain/connector.js';
 import { defaultRetryAfterMs, timeoutError, unreachable } from '../refusals.js';
 import type { SmtpSettings } from './config.js';
 
-export interface Letter {
+interface Outgoing {
   envelope: { from: string; to: string[] };
   bytes: Buffer;
 }
@@ -12,10 +12,10 @@ export interface Letter {
 type Done = (error?: Error | null) => void;
 
 /**
- * Connects, logs in and hands over the letter, if there is one. Nodemailer reports a drop before and after the
+ * Connects, logs in and hands over the message, if there is one. Nodemailer reports a drop before and after the
  * message alike, so this notes for itself when the first byte of the message is asked for.
  */
-export async function converse(settings: SmtpSettings, letter: Letter | null): Promise<Answer<null>> {
+export async function runSession(settings: SmtpSettings, outgoing: Outgoing | null): Promise<Answer<null>> {
   const { server, timeoutMs, identity } = settings;
   const connection = new SMTPConnection({
     host: server.host,
@@ -44,15 +44,15 @@ export async function converse(settings: SmtpSettings, letter: Letter | null): P
     await step((done) => connection.connect(done));
     const { login } = server;
     if (login) await step((done) => connection.login({ user: login.user, pass: login.password }, done));
-    if (letter) {
+    if (outgoing) {
       const message = new Readable({
         read(): void {
           mayHaveLeft = true;
-          this.push(letter.bytes);
+          this.push(outgoing.bytes);
           this.push(null);
         },
       });
-      await step((done) => connection.send(letter.envelope, message, done));
+      await step((done) => connection.send(outgoing.envelope, message, done));
     }
     connection.quit();
     return { ok: true, value: null };
@@ -67,7 +67,7 @@ export async function converse(settings: SmtpSettings, letter: Letter | null): P
 }
 
 /** What Nodemailer adds to its errors. */
-export interface SmtpError extends Error {
+interface SmtpError extends Error {
   code?: string;
   command?: string;
   response?: string;
@@ -82,12 +82,12 @@ const aboutTheSender =
   /^53[05]|relay(ing)? (access )?(denied|not)|unable to relay|authenticat|(sender address|client host) rejected/i;
 
 /** True for the server's own "no" to the message. */
-export function isRejection({ code, responseCode = 0 }: SmtpError): boolean {
+function isRejection({ code, responseCode = 0 }: SmtpError): boolean {
   return code === 'EMESSAGE' && responseCode >= 400 && responseCode < 600;
 }
 
 /** For an error that is known to have left the mail unsent. */
-export function smtpRefusal(identity: string, error: SmtpError): Refusal {
+function smtpRefusal(identity: string, error: SmtpError): Refusal {
   const { response = '', responseCode = 0 } = error;
   if (responseCode < 400) return unreachable(identity, error);
   const cause = `${identity} answered ${error.command ?? 'us'} with ${response}`;

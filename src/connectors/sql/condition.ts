@@ -8,7 +8,7 @@ const mostParameters = 32_000;
 export interface Dialect {
   /** Stands for a statement's parameter, counted from 1. */
   placeholder(position: number): string;
-  testSql(test: Test, parameters: Parameters): string;
+  tests: { [Op in Test['op']]: (test: Test & { op: Op }, parameters: Parameters) => string };
 }
 
 /**
@@ -21,8 +21,10 @@ export function compileCondition(
   firstParameter = 1,
 ): { sql: string; parameters: unknown[] } {
   const parameters = new Parameters((index) => dialect.placeholder(firstParameter + index));
+  const compileTest = <Op extends Test['op']>(test: Test & { op: Op }): string =>
+    dialect.tests[test.op as Op](test, parameters);
   const compile = (part: Condition): string =>
-    'parts' in part ? joined(part.op, part.parts.map(compile)) : dialect.testSql(part, parameters);
+    'parts' in part ? joined(part.op, part.parts.map(compile)) : compileTest(part);
   const sql = `(${compile(condition)})`;
   if (parameters.values.length > mostParameters) {
     throw badInput(`the condition needs more than ${mostParameters} separate values; gather them in \`in\` lists`);

@@ -2,6 +2,8 @@ import { z } from 'zod';
 import { timeoutSchema } from '../../config/duration.js';
 import { type ConnectionSettings, guardsOf, guardsSchema, rateLimitSchema } from '../connector.js';
 
+export const defaultLockTimeoutMs = 2000;
+
 /** The keys that every SQL connection has. */
 export const databaseSchema = z.strictObject({
   lockTimeout: timeoutSchema.optional(),

@@ -3,8 +3,6 @@ import type { Answer, Store, TableShape, Write } from '../../domain/connector.js
 import { type Row, setField, type Value } from '../../domain/value.js';
 import type { Dialect } from './condition.js';
 
-export const defaultLockTimeoutMs = 2000;
-
 export interface Statement {
   sql: string;
   parameters: unknown[];

@@ -26,18 +26,15 @@ async function opened(steps: RowSteps, rows: Promise<(Row | null)[]>, tried?: Tr
 }
 
 export class OpenRows implements LockedRows {
-  readonly rows: (Row | null)[];
-  private readonly steps: RowSteps;
-  private tried: Tried | undefined;
   private ended = false;
   /** After a failed write the transaction may hold part of it, or be gone, so that the next would commit by itself. */
   private failure: unknown;
 
-  constructor(steps: RowSteps, rows: (Row | null)[], tried?: Tried) {
-    this.steps = steps;
-    this.rows = rows;
-    this.tried = tried;
-  }
+  constructor(
+    private readonly steps: RowSteps,
+    readonly rows: (Row | null)[],
+    private tried?: Tried,
+  ) {}
 
   write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>> {
     const { tried } = this;

@@ -1,14 +1,12 @@
 import type { Answer, Refusal } from '../../domain/connector.js';
-import { HoldpointError } from '../../domain/errors.js';
+import { errorOf } from '../refusals.js';
 
 /** Carries a refusal from a driver up to the connector's edge, where it becomes a value or a `HoldpointError`. */
 export class Refused extends Error {
   override readonly name: string = 'Refused';
-  readonly refusal: Refusal;
 
-  constructor(refusal: Refusal) {
+  constructor(readonly refusal: Refusal) {
     super(refusal.cause);
-    this.refusal = refusal;
   }
 }
 
@@ -44,5 +42,5 @@ export async function answer<T>(work: () => Promise<T>): Promise<Answer<T>> {
 export async function reading<T>(work: () => Promise<T>): Promise<T> {
   const result = await answer(work);
   if (result.ok) return result.value;
-  throw new HoldpointError(result.refusal.temporary ? 'unreachable' : 'bad_input', result.refusal.cause);
+  throw errorOf(result.refusal);
 }

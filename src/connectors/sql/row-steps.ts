@@ -6,13 +6,10 @@ import type { Statements } from './statements.js';
 
 /** Locks and writes rows inside a transaction, one by one or, where the database can, all at once. */
 export class RowSteps {
-  readonly transaction: Transaction;
-  readonly statements: Statements;
-
-  constructor(transaction: Transaction, statements: Statements) {
-    this.transaction = transaction;
-    this.statements = statements;
-  }
+  constructor(
+    readonly transaction: Transaction,
+    readonly statements: Statements,
+  ) {}
 
   async lock(key: Row): Promise<Row | null> {
     const [row = null, another] = await this.transaction.select(this.statements.lock(key));

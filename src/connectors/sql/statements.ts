@@ -20,11 +20,9 @@ export const matchIndex: Column = {
 
 /** Writes the SQL for one table. */
 export class Statements {
-  private readonly table: Description;
   private readonly columnsByName: Map<string, Column>;
 
-  constructor(table: Description) {
-    this.table = table;
+  constructor(private readonly table: Description) {
     this.columnsByName = new Map(table.shape.columns.map((column) => [column.name, column]));
   }
 

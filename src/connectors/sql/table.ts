@@ -25,16 +25,15 @@ class SqlTable implements Table {
   readonly shape: TableShape;
   readonly mostAtOnce: number;
   readonly hidesRows?: boolean;
-  private readonly driver: Driver;
-  private readonly description: Description;
   private readonly statements: Statements;
 
-  constructor(driver: Driver, description: Description) {
+  constructor(
+    private readonly driver: Driver,
+    private readonly description: Description,
+  ) {
     this.shape = description.shape;
     this.mostAtOnce = driver.mostAtOnce;
     this.hidesRows = description.hidesRows;
-    this.driver = driver;
-    this.description = description;
     this.statements = new Statements(description);
   }
 

@@ -7,7 +7,6 @@ import {
   isPadded,
   type LikeTest,
   type OrderTest,
-  type Test,
 } from '../../domain/condition/tree.js';
 import { columnSql, type Dialect, int64, joined, type Parameters } from '../sql/condition.js';
 
@@ -16,22 +15,16 @@ type Bound = string | bigint | number | Buffer;
 /** A longer list travels as one JSON parameter. */
 const longestPlainList = 16;
 
-export const sqliteDialect: Dialect = { placeholder: () => '?', testSql };
-
-function testSql(test: Test, parameters: Parameters): string {
-  switch (test.op) {
-    case 'null':
-      return `${columnSql(test.field)} is ${test.negated ? 'not null' : 'null'}`;
-    case 'in':
-      return inSql(test, parameters);
-    case 'order':
-      return orderSql(test, parameters);
-    case 'like':
-      return likeSql(test, parameters);
-    case 'fields':
-      return fieldsSql(test);
-  }
-}
+export const sqliteDialect: Dialect = {
+  placeholder: () => '?',
+  tests: {
+    null: ({ field, negated }) => `${columnSql(field)} is ${negated ? 'not null' : 'null'}`,
+    in: inSql,
+    order: orderSql,
+    like: likeSql,
+    fields: fieldsSql,
+  },
+};
 
 /** The value as stored: `+` drops the column's affinity, and `collate` overrules its collation. */
 function stored(field: Field, padded = isPadded(field)): string {

@@ -4,14 +4,8 @@ import type Sqlite from 'better-sqlite3';
 import type { Column } from '../../domain/column.js';
 import type { Answer, Database } from '../../domain/connector.js';
 import type { Row, Value } from '../../domain/value.js';
-import {
-  type Description,
-  type Driver,
-  defaultLockTimeoutMs,
-  type ForeignKey,
-  type Selection,
-  type Transaction,
-} from '../sql/driver.js';
+import { defaultLockTimeoutMs } from '../sql/config.js';
+import type { Description, Driver, ForeignKey, Selection, Transaction } from '../sql/driver.js';
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
 import { sqlDatabase } from '../sql/table.js';
 import { sqliteDialect } from './condition.js';

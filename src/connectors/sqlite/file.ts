@@ -8,13 +8,14 @@ const mostPreparedStatements = 200;
 
 /** One open handle on a database file. Every method is synchronous, and fails at once where the file is locked. */
 export class SqliteFile {
-  readonly path: string;
   private readonly identity: string | null;
   private readonly handle: Sqlite.Database;
   private readonly prepared = new Map<string, Sqlite.Statement>();
 
-  constructor(Handle: typeof Sqlite, path: string) {
-    this.path = path;
+  constructor(
+    Handle: typeof Sqlite,
+    readonly path: string,
+  ) {
     this.identity = identityOf(path);
     this.handle = new Handle(path, { fileMustExist: true, timeout: 0 });
     try {

@@ -5,7 +5,7 @@ import { isBusy } from './lock.js';
 const itemCodes = /^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/;
 /** SQLite gives these faults of one row's data the same code as a missing table. */
 const itemMessages = /^(malformed JSON|bad JSON path|JSON cannot|integer overflow|too many levels of trigger)/;
-const passingCodes = /^SQLITE_(LOCKED|PROTOCOL|SCHEMA|NOMEM|INTERRUPT)/;
+const transientCodes = /^SQLITE_(LOCKED|PROTOCOL|SCHEMA|NOMEM|INTERRUPT)/;
 
 export function locked(path: string): Refused {
   return refusedForNow(`The database ${path} is locked by another transaction.`);
@@ -18,7 +18,7 @@ export function toRefused(error: unknown, path: string): unknown {
   if (isBusy(error)) return locked(path);
   if (itemCodes.test(code) || itemMessages.test(error.message)) return itemRefused(error.message);
   const cause = `${path}: ${error.message}`;
-  return passingCodes.test(code) ? refusedForNow(cause) : connectionRefused(cause);
+  return transientCodes.test(code) ? refusedForNow(cause) : connectionRefused(cause);
 }
 
 /** After any other failure of COMMIT, such as an I/O error, the transaction may yet be in the file. */

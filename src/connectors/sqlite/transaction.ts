@@ -7,15 +7,13 @@ import { provesNoCommit, toRefused } from './refusals.js';
 
 /** Holds the write lock of the whole file, and the handle's mutex, until it ends. */
 export class SqliteTransaction implements Transaction {
-  private readonly file: SqliteFile;
-  private readonly release: () => void;
-  private readonly lockTimeoutMs: number;
   private handleIsSuspect = false;
 
-  constructor(file: SqliteFile, release: () => void, lockTimeoutMs: number) {
-    this.file = file;
-    this.release = release;
-    this.lockTimeoutMs = lockTimeoutMs;
+  constructor(
+    private readonly file: SqliteFile,
+    private readonly release: () => void,
+    private readonly lockTimeoutMs: number,
+  ) {
     file.run({ sql: 'begin immediate', parameters: [] });
   }
 

@@ -97,8 +97,9 @@ function declare(kind: Declared['kind'], exportName: string, value: object, vers
 
   const item = new Shape('item' in work ? work.item : z.object({}));
   const key = 'items' in work && work.items ? [work.key].flat() : [];
-  const stray = key.find((field) => !item.columns.some((column) => column.name === field));
-  if (stray !== undefined) throw badInput(`key: an item has no field ${stray}. Name the fields that tell items apart.`);
+  const unknown = key.find((field) => !item.columns.some((column) => column.name === field));
+  if (unknown !== undefined)
+    throw badInput(`key: an item has no field ${unknown}. Name the fields that tell items apart.`);
   return {
     ...work,
     kind,

@@ -20,11 +20,9 @@ export class Shape {
   readonly required: string[];
   /** Whether it takes fields that it does not name. */
   readonly isOpen: boolean;
-  private readonly schema: z.ZodObject;
 
-  constructor(schema: z.ZodObject) {
+  constructor(private readonly schema: z.ZodObject) {
     const described = z.toJSONSchema(schema, { io: 'input', unrepresentable: 'any' });
-    this.schema = schema;
     this.jsonSchema = JSON.parse(JSON.stringify(described));
     this.columns = Object.entries(described.properties ?? {}).map(([name, field]) => columnOf(name, field));
     this.required = described.required ?? [];
@@ -46,8 +44,9 @@ export class Shape {
   /** A misspelt field must not leave a default in force. */
   checkNames(names: readonly string[]): void {
     const known = this.columns.map(({ name }) => name);
-    const stray = this.isOpen ? undefined : names.find((name) => !known.includes(name));
-    if (stray !== undefined) throw badInput(`There is no field ${stray}. There are: ${known.join(', ') || 'none'}.`);
+    const unknown = this.isOpen ? undefined : names.find((name) => !known.includes(name));
+    if (unknown !== undefined)
+      throw badInput(`There is no field ${unknown}. There are: ${known.join(', ') || 'none'}.`);
   }
 }
 

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Answer, Refusal } from '../../../domain/connector.js';
 import { type ErrorCode, HoldpointError, messageOf } from '../../../domain/errors.js';
 import { duration } from '../../../domain/words.js';
-import { type Meter, readPatienceMs } from '../../meter.js';
+import { longestReadWaitMs, type Meter } from '../../meter.js';
 import { sentenceWithout } from '../../secrets.js';
 import type { HttpSettings } from '../config.js';
 import { type Call, exchange, type Reply } from '../exchange.js';
@@ -12,13 +12,12 @@ export const isGone = ({ status }: Reply): boolean => status === 404 || status =
 
 /** The requests of one connection. Every text that leaves it is free of the connection's secrets. */
 export class Api {
-  readonly settings: HttpSettings;
   readonly clean: (text: string) => string;
-  private readonly meter: Meter;
 
-  constructor(settings: HttpSettings, meter: Meter) {
-    this.meter = meter;
-    this.settings = settings;
+  constructor(
+    readonly settings: HttpSettings,
+    private readonly meter: Meter,
+  ) {
     this.clean = sentenceWithout(settings.secrets);
   }
 
@@ -57,7 +56,7 @@ export class Api {
   }
 
   /** Like `get`, but waits out rate limits. A read that closes an open intent is `urgent`, and joins no queue. */
-  async getPatiently(url: URL, urgent = false): Promise<Answer<Reply>> {
+  async getWithRetry(url: URL, urgent = false): Promise<Answer<Reply>> {
     for (let waitedMs = 0; ; ) {
       if (!urgent) {
         await this.meter.awaitTurn();
@@ -67,7 +66,8 @@ export class Api {
       if (answer.ok || answer.refusal.retryAfterMs === undefined) return answer;
       const { retryAfterMs: waitMs, cause } = answer.refusal;
       waitedMs += waitMs;
-      if (waitedMs > readPatienceMs) throw this.error('refused', `It asks to wait ${duration(waitMs)} more. ${cause}`);
+      if (waitedMs > longestReadWaitMs)
+        throw this.error('refused', `It asks to wait ${duration(waitMs)} more. ${cause}`);
       await sleep(waitMs);
     }
   }

@@ -19,15 +19,15 @@ const mostEmptyPages = 1000;
 
 /** The records of one resource, as JSON. */
 export class Collection {
-  readonly api: Api;
-  readonly resource: Resource;
   /** As a job names it. */
   readonly label: string;
   private hasItemPath: boolean | undefined;
 
-  constructor(api: Api, name: string, resource: Resource) {
-    this.api = api;
-    this.resource = resource;
+  constructor(
+    readonly api: Api,
+    name: string,
+    readonly resource: Resource,
+  ) {
     this.label = `${api.settings.name}.${name}`;
   }
 
@@ -55,7 +55,7 @@ export class Collection {
     let url: URL | null = firstPage(this.resource, this.api.urlOf(this.resource.path));
     for (let number = 1; url; number++) {
       visited.add(digest(url.href));
-      const reply: Reply = this.orThrow(await this.api.getPatiently(url));
+      const reply: Reply = this.orThrow(await this.api.getWithRetry(url));
       if (isGone(reply) && number > 1 && this.resource.pagination.type === 'page') return;
       const records = this.recordsIn(reply);
       const fresh = records.filter((record) => this.isNew(record, seen));
@@ -71,13 +71,10 @@ export class Collection {
   }
 
   /** One record by its own URL, or null if there is none. */
-  async fetch(
-    key: string,
-    { patiently, urgent }: { patiently: boolean; urgent?: boolean },
-  ): Promise<Answer<Fetched | null>> {
+  async fetch(key: string, { waits, urgent }: { waits: boolean; urgent?: boolean }): Promise<Answer<Fetched | null>> {
     const url = this.urlOf(key);
     if (!url) return this.refuse('item', `the key ${JSON.stringify(key)} cannot stand in a URL`);
-    const answer = await (patiently ? this.api.getPatiently(url, urgent) : this.api.get(url));
+    const answer = await (waits ? this.api.getWithRetry(url, urgent) : this.api.get(url));
     if (!answer.ok) return answer;
     if (isGone(answer.value)) return { ok: true, value: null };
     const record = this.recordIn(answer.value);
@@ -96,7 +93,7 @@ export class Collection {
       const keys = records.flatMap((record) => this.keyOf(record) ?? []).filter((key) => this.urlOf(key));
       // One of them may have been deleted just now.
       for (const key of keys.slice(0, 3)) {
-        const answer = await this.fetch(key, { patiently: true });
+        const answer = await this.fetch(key, { waits: true });
         if (!answer.ok && answer.refusal.scope === 'connection') this.orThrow(answer);
         this.hasItemPath = answer.ok && answer.value !== null;
         if (this.hasItemPath) return true;

@@ -2,7 +2,7 @@ import { type ExactJson, jsonAt, textAt } from '../../../domain/effect/exact-jso
 import type { Reply } from '../exchange.js';
 import type { Resource } from './config.js';
 
-export interface ReadPage {
+interface ReadPage {
   url: URL;
   reply: Reply;
   /** From 1. */
@@ -63,7 +63,7 @@ function nextLink(header: string): string | null {
   return null;
 }
 
-/** A slip in `pagination` would otherwise look like a list of one page. */
+/** A mistake in `pagination` would otherwise look like a list of one page. */
 function hintOfMore(json: ExactJson | undefined): string | null {
   for (const [name, part] of json instanceof Map ? json : []) {
     if (/next|^has_?more$/i.test(name) && part && !Array.isArray(part)) return name;

@@ -23,18 +23,16 @@ export function isStrong(etag: string | undefined): etag is string {
 export class RecordWrite implements LockedRows {
   readonly rows: (Row | null)[];
   readonly landsBy: number;
-  private readonly collection: Collection;
-  private readonly columns: readonly Column[];
-  private readonly fetched: (Fetched | null)[];
   /** A worker that thaws after this sends nothing, so whoever waits for `landsBy` need not fear it. */
   private readonly sendBy: number;
   private staged: Staged | null = null;
 
-  constructor(collection: Collection, columns: readonly Column[], fetched: (Fetched | null)[]) {
+  constructor(
+    private readonly collection: Collection,
+    private readonly columns: readonly Column[],
+    private readonly fetched: (Fetched | null)[],
+  ) {
     const { settleMs } = collection.api.settings;
-    this.collection = collection;
-    this.columns = columns;
-    this.fetched = fetched;
     this.rows = fetched.map((one) => one && rowOf(one.record, columns));
     this.landsBy = Date.now() + settleMs;
     this.sendBy = this.landsBy - settleMs / 2;
@@ -113,7 +111,7 @@ export class RecordWrite implements LockedRows {
   }
 
   private async readBack({ key }: Staged): Promise<Row> {
-    const fetched = this.collection.orThrow(await this.collection.fetch(key, { patiently: true, urgent: true }));
+    const fetched = this.collection.orThrow(await this.collection.fetch(key, { waits: true, urgent: true }));
     if (!fetched) throw new Error('the record cannot be read after the write');
     return rowOf(fetched.record, this.columns);
   }

@@ -11,13 +11,12 @@ const rowsPerPage = 200;
 
 /** A REST resource as a table. The server only lists and fetches; conditions are evaluated here. */
 export class RestTable implements Table {
-  readonly shape: TableShape;
-  private readonly collection: Collection;
   private readonly key: string;
 
-  constructor(collection: Collection, shape: TableShape) {
-    this.collection = collection;
-    this.shape = shape;
+  constructor(
+    private readonly collection: Collection,
+    readonly shape: TableShape,
+  ) {
     this.key = collection.resource.key;
   }
 
@@ -97,7 +96,7 @@ export class RestTable implements Table {
       if (hasNull(key, [this.key])) {
         return collection.refuse('connection', `its key is now ${this.key}, and was another when this run was made`);
       }
-      const answer = await collection.fetch(toText(fieldOf(key, this.key)), { patiently: false });
+      const answer = await collection.fetch(toText(fieldOf(key, this.key)), { waits: false });
       if (!answer.ok) return answer;
       if (!answer.value && !(await collection.fetchesRecords()))
         return collection.refuse('connection', this.noItemPath);
@@ -109,7 +108,7 @@ export class RestTable implements Table {
   async cautions(sample: Row, lacking: readonly string[]): Promise<string[]> {
     const { collection } = this;
     const { label, resource } = collection;
-    const answer = await collection.fetch(toText(fieldOf(sample, this.key)), { patiently: true });
+    const answer = await collection.fetch(toText(fieldOf(sample, this.key)), { waits: true });
     const fetched = !answer.ok && answer.refusal.scope === 'item' ? null : collection.orThrow(answer);
     if (!fetched && !(await collection.fetchesRecords())) throw collection.fault(this.noItemPath);
     const cautions: string[] = [];
@@ -134,7 +133,7 @@ export class RestTable implements Table {
   private async fetchAll(keys: Set<string>): Promise<Row[]> {
     const rows: Row[] = [];
     for (const key of keys) {
-      const answer = await this.collection.fetch(key, { patiently: true });
+      const answer = await this.collection.fetch(key, { waits: true });
       // A server may refuse a key that it could never have, such as a word for a number.
       if (!answer.ok && answer.refusal.scope === 'item' && !answer.refusal.temporary) continue;
       const fetched = this.collection.orThrow(answer);
