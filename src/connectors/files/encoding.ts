@@ -1,8 +1,9 @@
+import { isUtf8 } from 'node:buffer';
 import iconv from 'iconv-lite';
+import { detect } from 'jschardet';
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
 import { firstPiece, piecesOf } from './bytes.js';
-import { guessCodePage } from './code-page.js';
 
 export interface Encoding {
   name: string;
@@ -10,7 +11,7 @@ export interface Encoding {
   samples?: string[];
 }
 
-const marks: [hex: string, encoding: string][] = [
+const byteOrderMarks: [hex: string, encoding: string][] = [
   ['efbbbf', 'utf-8'],
   ['fffe0000', 'utf-32le'],
   ['0000feff', 'utf-32be'],
@@ -18,38 +19,76 @@ const marks: [hex: string, encoding: string][] = [
   ['feff', 'utf-16be'],
 ];
 
+/** The encodings that may be detected, from jschardet's name to the one that a run stores. */
+const candidates: Record<string, string> = {
+  'utf-8': 'utf-8',
+  'utf-16-le': 'utf-16le',
+  'utf-16-be': 'utf-16be',
+  'Windows-1250': 'windows-1250',
+  'Windows-1251': 'windows-1251',
+  'Windows-1252': 'windows-1252',
+  'Windows-1254': 'windows-1254',
+  cp850: 'cp850',
+  MacRoman: 'macintosh',
+};
+
+const sampleBytes = 64 * 1024;
+
+/** A line of the file, with one character for each byte. */
+interface RawLine {
+  number: number;
+  bytes: string;
+}
+
 export async function detectEncoding(file: FileCopy, given: string | undefined): Promise<Encoding> {
   if (given !== undefined && (!iconv.encodingExists(given) || /^(base64|hex)$/i.test(given))) {
     throw badInput(`select.encoding: ${JSON.stringify(given)} is not known. Give one such as utf-8 or windows-1252.`);
   }
-  const head = await firstPiece(file);
+  const head = (await firstPiece(file)).toString('hex', 0, 4);
   // A byte order mark is proof, so it wins even over the job.
-  const marked = marks.find(([hex]) => head.toString('hex', 0, 4).startsWith(hex))?.[1];
-  const name = marked ?? given ?? unmarkedUtf16(head);
-  if (name !== undefined) return { name };
-  return (await isUtf8(file)) ? { name: 'utf-8' } : guessCodePage(file);
+  const declared = byteOrderMarks.find(([hex]) => head.startsWith(hex))?.[1] ?? given;
+  if (declared !== undefined) return { name: declared };
+  const lines = await nonAsciiLines(file);
+  const { encoding } = detect(lines.map(({ bytes }) => bytes).join(''), { detectEncodings: Object.keys(candidates) });
+  const name = candidates[encoding ?? ''] ?? 'utf-8';
+  return name.startsWith('utf') ? { name } : { name, samples: wordsToCheck(file, lines, name) };
 }
 
-/** Delimiters, digits and line ends leave zeros in every other byte. */
-function unmarkedUtf16(head: Buffer): string | undefined {
-  const zeros = (parity: number): number => head.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  const [even, odd] = [zeros(0), zeros(1)];
-  if (Math.abs(even - odd) < Math.max(2, head.length / 16)) return undefined;
-  return even > odd ? 'utf-16be' : 'utf-16le';
-}
-
-async function isUtf8(file: FileCopy): Promise<boolean> {
-  const decoder = new TextDecoder('utf-8', { fatal: true });
-  const accepts = (piece?: Buffer): boolean => {
-    try {
-      decoder.decode(piece, { stream: piece !== undefined });
-      return true;
-    } catch {
-      return false;
+/** The detector reads only the start of what it is given, and a file's first umlaut may be in its last row. */
+async function nonAsciiLines(file: FileCopy): Promise<RawLine[]> {
+  const lines: RawLine[] = [];
+  let number = 1;
+  let length = 0;
+  for await (const piece of piecesOf(file)) {
+    for (const bytes of piece.toString('latin1').match(/[^\n]*\n|[^\n]+/g) ?? []) {
+      if (/[\0\x80-\xff]/.test(bytes)) {
+        lines.push({ number, bytes });
+        length += bytes.length;
+      }
+      if (bytes.endsWith('\n')) number += 1;
     }
-  };
-  for await (const piece of piecesOf(file)) if (!accepts(piece)) return false;
-  return accepts();
+    if (length >= sampleBytes) break;
+  }
+  return lines;
+}
+
+/** Refuses a file that is partly UTF-8, as any code page would garble that part. */
+function wordsToCheck(file: FileCopy, lines: RawLine[], encoding: string): string[] {
+  const words = lines.flatMap(({ number, bytes }) =>
+    (bytes.match(/[A-Za-z\x80-\xff]+/g) ?? [])
+      .filter((word) => /[\x80-\xff]/.test(word))
+      .map((word) => ({ number, word: Buffer.from(word, 'latin1') })),
+  );
+  const invalid = words.find(({ word }) => !isUtf8(word));
+  if (invalid && words.some(({ word }) => /^[\p{sc=Latin}\p{Sc}\p{P}]{3,}$/u.test(word.toString()))) {
+    throw badInput(
+      `${file.name}, line ${invalid.number}: ${JSON.stringify(invalid.word.toString())} is not UTF-8, though other text in the file is. Save the file as UTF-8, or give select.encoding, such as windows-1252.`,
+    );
+  }
+  // A wrong guess shows in the words that the most common code page would read differently.
+  const differing = words.filter(({ word }) => iconv.decode(word, encoding) !== iconv.decode(word, 'windows-1252'));
+  const shown = (differing.length > 0 ? differing : words).map(({ word }) => iconv.decode(word, encoding));
+  return [...new Set(shown)].slice(0, 3);
 }
 
 /** The text without its byte order mark. Bytes that mean nothing in the encoding become U+FFFD. */
