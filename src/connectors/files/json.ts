@@ -1,21 +1,33 @@
 import { isLosslessNumber, parse, stringify } from 'lossless-json';
-import { messageOf } from '../../domain/errors.js';
+import { looseName } from '../../domain/column.js';
+import { parseExactJson } from '../../domain/effect/exact-json.js';
+import { badInput, messageOf } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
-import { type Cell, type FileRow, mostRowLength, rowTooLarge } from './cell.js';
+import { shorten } from '../../domain/words.js';
+import { type Cell, type FileRow, mostColumns, mostRowLength, rowTooLarge } from './cell.js';
+import { jsonSpans, type Token } from './json-tokens.js';
 
 const expected = 'a file must be one list of objects, or one object on each line';
 const mostLevels = 64;
 
-/** The objects of a JSON list or of JSON Lines. A field that `headers` lacks is added to it. */
-export async function* jsonRows(text: AsyncIterable<string>, headers: string[]): AsyncGenerator<FileRow[]> {
+/**
+ * The objects of a JSON list, of JSON Lines, or of the list in the field `list` of the file's one object.
+ * A field that `headers` lacks is added to it.
+ */
+export async function* jsonRows(
+  text: AsyncIterable<string>,
+  list: string,
+  headers: string[],
+): AsyncGenerator<FileRow[]> {
   const places = new Map(headers.map((header, index) => [header, index]));
-  const splitter = new Splitter();
   let number = 0;
   let namesLength = 0;
-  const rowOf = (source: string): FileRow => {
+  const rowOf = (record: RecordText): FileRow => {
     const row: FileRow = { number: ++number, cells: [] };
+    if (typeof record !== 'string') return { ...row, broken: record.fault };
     try {
-      for (const [field, value] of Object.entries(parse(source) as object)) {
+      // stream-json's own assembler would let a duplicate key pass, and drop a key named __proto__.
+      for (const [field, value] of Object.entries(parse(record) as object)) {
         if (!places.has(field)) namesLength += field.length;
         const place = places.get(field) ?? headers.push(field) - 1;
         places.set(field, place);
@@ -27,12 +39,7 @@ export async function* jsonRows(text: AsyncIterable<string>, headers: string[]):
     if (namesLength > limits.itemBytes) row.broken = 'with its own, the field names are over the limit of 1 MB';
     return row;
   };
-  for await (const piece of text) {
-    yield splitter.split(piece).map(rowOf);
-    if (splitter.fault) break;
-  }
-  const broken = splitter.fault ?? (splitter.isComplete ? null : 'the file ends in the middle; it may be cut off');
-  if (broken) yield [{ number: number + 1, cells: [], broken }];
+  for await (const records of recordTexts(text, list)) yield records.map(rowOf);
 }
 
 function toCell(value: unknown): Cell {
@@ -40,62 +47,99 @@ function toCell(value: unknown): Cell {
   return isLosslessNumber(value) ? { number: String(value.value) } : stringify(value);
 }
 
-/** Finds where each top-level object ends, so that only one is in memory at a time. */
-class Splitter {
-  fault: string | null = null;
-  private list: 'unseen' | 'none' | 'open' | 'closed' = 'unseen';
-  private depth = 0;
-  private openLists = 0;
-  private inString = false;
-  private escaped = false;
-  private begun = '';
-  private line = 1;
+type RecordText = string | { fault: string };
 
-  get isComplete(): boolean {
-    return this.depth === 0 && this.list !== 'open';
-  }
-
-  split(piece: string): string[] {
-    const objects: string[] = [];
-    let start = 0;
-    for (let at = 0; at < piece.length && !this.fault; at++) {
-      const char = piece.charAt(at);
-      if (char === '\n') this.line += 1;
-      if (this.depth === 0) {
-        start = at;
-        this.between(char);
-      } else if (this.closes(char)) {
-        objects.push(this.begun + piece.slice(start, at + 1));
-        this.begun = '';
+async function* recordTexts(text: AsyncIterable<string>, list: string): AsyncGenerator<RecordText[]> {
+  let recordDepth = list === '' ? undefined : 2;
+  let inList = list === '';
+  let record = null as string | null;
+  for await (const spans of jsonSpans(text)) {
+    const records: RecordText[] = [];
+    const endWith = (fault: string): RecordText[] => [...records, { fault }];
+    for (const { text, line, tokens, fault } of spans) {
+      if (record !== null) record += text;
+      for (const token of tokens) {
+        const { name, value, depth } = token;
+        const isFirst = recordDepth === undefined;
+        recordDepth ??= name === 'startArray' ? 1 : 0;
+        if (isTooDeep(token, recordDepth)) return yield endWith(`it is nested over the limit of ${mostLevels} levels`);
+        if (list !== '' && name === 'keyValue' && depth === 1) inList = isNamed(`${value}`, list);
+        const isAroundList = depth < recordDepth && (list !== '' || isFirst || name === 'endArray');
+        if (!inList || isAroundList || depth > recordDepth) continue;
+        if (name === 'startObject' && depth === recordDepth) record = text;
+        else if (name === 'endObject' && record !== null) {
+          records.push(record);
+          record = null;
+        } else {
+          const shown = name.startsWith('start') ? (name === 'startArray' ? '[' : '{') : shorten(`${value}`, 40);
+          return yield endWith(`line ${line} has ${JSON.stringify(shown)} outside an object; ${expected}`);
+        }
       }
+      if (record !== null && record.length > mostRowLength) return yield endWith(`${rowTooLarge}; ${expected}`);
+      if (fault) return yield endWith(fault);
     }
-    if (this.depth > 0) this.begun += piece.slice(start);
-    if (this.begun.length > mostRowLength) this.fault = `${rowTooLarge}; ${expected}`;
-    return objects;
+    yield records;
   }
+}
 
-  private between(char: string): void {
-    if (/[\s,]/.test(char)) return;
-    if (char === '[' && this.list === 'unseen') this.list = 'open';
-    else if (char === ']' && this.list === 'open') this.list = 'closed';
-    else if (char === '{' && this.list !== 'closed') {
-      [this.depth, this.openLists] = [1, 0];
-      if (this.list === 'unseen') this.list = 'none';
-    } else if (char === '/' || char === '#') this.fault = `line ${this.line} has a comment, and JSON allows none`;
-    else this.fault = `line ${this.line} has ${JSON.stringify(char)} outside an object; ${expected}`;
-  }
+function isTooDeep({ name, depth }: Token, recordDepth: number): boolean {
+  return depth - recordDepth >= mostLevels && name.startsWith('start');
+}
 
-  private closes(char: string): boolean {
-    if (this.inString) {
-      if (char === '\n') this.fault = `a quote on line ${this.line - 1} is not closed`;
-      this.inString = this.escaped || char !== '"';
-      this.escaped = !this.escaped && char === '\\';
-    } else if (char === '"') this.inString = true;
-    else if (char === '{') this.depth += 1;
-    else if (char === '}') this.depth -= 1;
-    else if (char === '[') this.openLists += 1;
-    else if (char === ']') this.openLists -= 1;
-    if (this.depth + this.openLists > mostLevels) this.fault = `it is nested over the limit of ${mostLevels} levels`;
-    return this.depth === 0;
+/** A stored run may have the name as the file spells it, with escapes. */
+function isNamed(field: string, name: string): boolean {
+  return field === name || field === parseExactJson(`"${name}"`);
+}
+
+/**
+ * The field that holds the records, as in a saved answer of an API: `{ "count": 2, "orders": [ … ] }`.
+ * Empty unless the file is one object, and that is no record of the job itself.
+ */
+export async function wrappedList(
+  text: AsyncIterable<string>,
+  names: readonly string[],
+  given: string | number | undefined,
+  fileName: string,
+): Promise<string> {
+  const fields = await fieldsOfSoleObject(text);
+  if (!fields) return '';
+  const holding = (content: Content): string[] => [...fields.keys()].filter((name) => fields.get(name) === content);
+  const [full, empty] = [holding('objects'), holding('empty list')];
+  const lists = full.length > 0 ? full : empty;
+  const choice = lists.map((name) => JSON.stringify(name)).join(', ');
+  if (given !== undefined) {
+    if ([...full, ...empty].some((field) => isNamed(field, `${given}`))) return `${given}`;
+    throw badInput(`select.sheet: ${fileName} has no list ${JSON.stringify(given)}. It has: ${choice || 'none'}.`);
   }
+  const wanted = new Set(names.map(looseName));
+  if ([...fields.keys()].some((field) => wanted.has(looseName(field)))) return '';
+  if (lists.length > 1) throw badInput(`${fileName} has the lists ${choice}. Name one as select.sheet.`);
+  return lists[0] ?? '';
+}
+
+type Content = 'objects' | 'empty list' | 'other';
+
+/** Goes up to the first fault, which reading the records reports. */
+async function fieldsOfSoleObject(text: AsyncIterable<string>): Promise<Map<string, Content> | null> {
+  const fields = new Map<string, Content>();
+  let field = '';
+  let previous: Token | undefined;
+  for await (const spans of jsonSpans(text)) {
+    for (const token of spans.flatMap(({ tokens }) => tokens)) {
+      const { name, value, depth } = token;
+      if (depth === 0 && name !== (previous ? 'endObject' : 'startObject')) return null;
+      if (isTooDeep(token, 2)) return fields;
+      if (name === 'keyValue' && depth === 1) {
+        field = `${value}`;
+        fields.set(field, fields.get(field) ?? 'other');
+      } else if (previous?.name === 'startArray' && previous.depth === 1) {
+        if (name === 'startObject') fields.set(field, 'objects');
+        if (name === 'endArray') fields.set(field, 'empty list');
+      }
+      previous = token;
+    }
+    // It is then read as one record, and refused for its size.
+    if (fields.size > mostColumns) return null;
+  }
+  return fields;
 }

@@ -7,7 +7,7 @@ import { cellText } from './cell.js';
 import { csvRows } from './csv.js';
 import { detectEncoding, textOf } from './encoding.js';
 import { type Candidate, findHeader } from './header.js';
-import { wrappedList } from './json-wrapper.js';
+import { wrappedList } from './json.js';
 import { Workbook } from './xlsx.js';
 
 export interface Detected {

@@ -5,16 +5,12 @@ import { cellText, type FileRow, isFilled } from './cell.js';
 import { csvRows } from './csv.js';
 import { textOf } from './encoding.js';
 import { jsonRows } from './json.js';
-import { listIn } from './json-wrapper.js';
 import { Workbook } from './xlsx.js';
 
 /** The rows below the header that hold anything. For JSON, the fields that it meets are added to `layout.headers`. */
 export async function* dataRows(file: FileCopy, layout: Layout): AsyncGenerator<FileRow[]> {
   const { format, encoding, delimiter, sheet, headerRow, headers } = layout;
-  if (format === 'json') {
-    const text = textOf(file, encoding);
-    return yield* jsonRows(sheet === '' ? text : listIn(text, sheet), headers);
-  }
+  if (format === 'json') return yield* jsonRows(textOf(file, encoding), sheet, headers);
   const batches =
     format === 'csv' ? csvRows(textOf(file, encoding), delimiter) : (await Workbook.open(file)).rows(sheet);
   const named = headers.findLastIndex((header) => header !== '') + 1;

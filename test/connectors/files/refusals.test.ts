@@ -73,6 +73,11 @@ it.each<[string, string | Buffer, string]>([
   ['city', '[{"id":1,"city":"A"},', 'record 2: the file ends in the middle'],
   ['city', '{"id":1,"city":"A","city":"B"}', 'record 1: it is not valid JSON (Duplicate key'],
   ['city', '[{"id":1,"city":"A"},\n7]', 'record 2: line 2 has "7" outside an object'],
+  ['city', '[{"id":1,"city":"A"}]\n[{"id":2,"city":"B"}]', 'record 2: line 2 has "[" outside an object'],
+  ['city', '[{"id":1,"city":"A"},\n// b\n{"id":2,"city":"B"}]', 'record 2: line 2 has a comment'],
+  ['city', '{"id":1,"city":"A"}\n{"id":2,"city":"B}\n{"id":3}', 'record 2: a quote on line 2 is not closed'],
+  ['city', '[{"id":1,\n"city":A}]', 'record 1: it is not valid JSON (expected a value near line 2)'],
+  ['city', '{"rows":[{"id":1,"city":"A"},{"id":2,"city":"B', 'record 2: the file ends in the middle'],
 ])('refuses a file for %s, case %#', async (field, content, cause) => {
   const refusal = desk.preview(content, { set: copies(field) });
   await expect(refusal).rejects.toMatchObject({ code: 'bad_input', message: expect.stringContaining(cause) });

@@ -64,6 +64,10 @@ describe('a file gives the same as a clean one', () => {
     ['as JSON', JSON.stringify(records, null, 2)],
     ['as JSON in a wrapper', JSON.stringify({ tags: ['"]'], meta: { a: [{}] }, rows: records, errors: [] }, null, 2)],
     ['as JSON Lines', `\ufeff${records.map((record) => JSON.stringify(record)).join('\r\n\r\n')}`],
+    ['as JSON with a comma after its last record', JSON.stringify(records).replace(/]$/, ',\n]')],
+    ['as JSON with a comma after its wrapped list', `{"rows":${JSON.stringify(records)},}`],
+    ['as JSON with no comma between its records', JSON.stringify(records).replace('},{', '}\n{')],
+    ['as JSON Lines with commas', records.map((record) => `${JSON.stringify(record)},\n`).join('')],
     ['as XLSX', workbook({ Prices: sheet() })],
     ['as XLSX with dates from 1904', workbook({ Prices: sheet(1462) }, { from1904: true })],
     ['as XLSX behind a cover', workbook({ Cover: [['Read me']], Prices: [['Prices'], [], ...sheet()] })],
@@ -73,13 +77,25 @@ describe('a file gives the same as a clean one', () => {
 
   it.each([
     ['windows-1254', 'Iğdır Şişli İzmir Çığ'],
-    ['windows-1252', 'Guðrún’s café 5€'],
+    ['windows-1252', 'Guðrún Þórðardóttir’s café 5€'],
     ['windows-1250', 'Łódź Dvořák'],
     ['windows-1251', 'Нижний Новгород'],
   ])('in %s', async (encoding, city) => {
     const { report } = await desk.preview(iconv.encode(`id;city\n1;${city}`, encoding), { set: copies('city') });
     expect(report.lists[0]?.first[0]?.after).toEqual({ city });
     expect(report.facts.join('\n')).toMatch(new RegExp(`${encoding}.*\nThe encoding is a guess`));
+  });
+
+  it.each(['utf-8', 'windows-1251'])('in %s that only its last row shows', async (encoding) => {
+    const filler = Array.from({ length: 3000 }, (_, index) => `${1000 + index};${'x'.repeat(100)}\n`).join('');
+    const content = iconv.encode(`id;city\n${filler}1;Нижний Новгород`, encoding);
+    const goals = await desk.goals(content, { set: copies('city') }, { where: 'id < 10' });
+    expect(goals).toEqual({ 1: { city: 'Нижний Новгород' } });
+  });
+
+  it.each([undefined, 'aufträge', 'auftr\\u00e4ge'])('in a list with an escaped name, given as %s', async (sheet) => {
+    const content = `{"auftr\\u00e4ge":${JSON.stringify(records)}}`;
+    expect(await desk.goals(content, update, { sheet })).toEqual(expected);
   });
 
   it('across the chunks in which it is stored', async () => {
@@ -148,6 +164,11 @@ describe('a cell', () => {
     ['price', '−1,5E-3', -0.0015],
   ])('for the column %s, %s is %s', async (field, cell, value) => {
     expect(await desk.goals(`id;${field}\n00123;${cell}`, { set: copies(field) })).toEqual({ 123: { [field]: value } });
+  });
+
+  it('keeps the digits and keys of nested JSON', async () => {
+    const note = '{"__proto__":[1.50,9007199254740993]}';
+    expect(await desk.goals(`[{"id":1,"note":${note}}]`, { set: copies('note') })).toEqual({ 1: { note } });
   });
 
   it('is a number to a condition and to arithmetic', async () => {
