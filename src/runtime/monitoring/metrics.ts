@@ -10,7 +10,6 @@ import { planStates } from '../../domain/plan/situation.js';
 import { runStates } from '../../domain/run/run.js';
 import type { LedgerCounts } from '../../ledger/counts.js';
 import { Ledger, type LedgerSettings } from '../../ledger/ledger.js';
-import type { RunningService } from '../../surfaces/service.js';
 
 export const metricsType = Registry.PROMETHEUS_CONTENT_TYPE;
 
@@ -98,7 +97,10 @@ function registryOf(tallies: LedgerCounts | null): Registry {
 }
 
 /** Serves `/metrics` for a process that has no API. */
-export async function serveMetrics(metrics: Metrics, { host, port, token }: MetricsSettings): Promise<RunningService> {
+export async function serveMetrics(
+  metrics: Metrics,
+  { host, port, token }: MetricsSettings,
+): Promise<{ address: string; stop(): Promise<void> }> {
   const server = createServer(({ url, headers }, response) => {
     if (url?.split('?')[0] !== '/metrics') response.writeHead(404).end('Only /metrics is served here.\n');
     else if (token !== undefined && !isSame(headers.authorization ?? '', `Bearer ${token}`)) {
