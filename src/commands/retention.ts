@@ -1,6 +1,6 @@
 import { isRecord } from '../domain/json.js';
 import { hasEnded } from '../domain/plan/status.js';
-import { doubtAbout } from '../domain/pruning.js';
+import { unknownsIn } from '../domain/pruning.js';
 import { endStates, type Run, stateInWords } from '../domain/run/run.js';
 import { jobInputOf } from '../engine/plan/step-job.js';
 import type { StoredFile } from '../ledger/files.js';
@@ -126,7 +126,7 @@ export class Retention {
     const name = `run ${run.id}`;
     const why = this.whyNotYet(name, since);
     if (why) return why;
-    const doubt = doubtAbout(run, await this.leftInDoubt(run));
+    const doubt = unknownsIn(run, await this.leftInDoubt(run));
     if (doubt) return { reason: 'in_doubt', detail: doubt };
     if (run.plan !== undefined && plans.get(run.plan) !== null)
       return { reason: 'needed', detail: `its plan ${run.plan} is kept` };

@@ -1,22 +1,19 @@
+import { z } from 'zod';
 import { badInput } from './errors.js';
 import { shorten } from './words.js';
 
-/**
- * How a column's values compare.
- * `any` is a SQLite column with no declared type. `other` is a type that we carry as text, such as json or an array.
- */
-export type ColumnKind =
-  'number' | 'text' | 'boolean' | 'bytes' | 'date' | 'timestamp' | 'timestamptz' | 'uuid' | 'other' | 'any';
-
-export interface Column {
-  name: string;
-  kind: ColumnKind;
+export const columnSchema = z.object({
+  name: z.string(),
+  /** How its values compare. `any` is a SQLite column with no declared type; `other`, such as json, is carried as text. */
+  kind: z.enum(['number', 'text', 'boolean', 'bytes', 'date', 'timestamp', 'timestamptz', 'uuid', 'other', 'any']),
   /** The type as the database names it. */
-  type: string;
-  nullable: boolean;
+  type: z.string(),
+  nullable: z.boolean(),
   /** Computed by the database, so it cannot be set. */
-  generated: boolean;
-}
+  generated: z.boolean(),
+});
+export type Column = z.infer<typeof columnSchema>;
+export type ColumnKind = Column['kind'];
 
 /** The `type` of a file's columns, whose names people type with no care for case or spaces. */
 export const cellType = 'cell';

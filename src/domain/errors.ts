@@ -4,21 +4,23 @@ export type ErrorCode = (typeof errorCodes)[number];
 /** An error whose message is written for the user: it names the place, the cause and what to do next. */
 export class HoldpointError extends Error {
   override readonly name: string = 'HoldpointError';
-  readonly code: ErrorCode;
 
-  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    options?: ErrorOptions,
+  ) {
     super(message, options);
-    this.code = code;
   }
 }
 
 /** A fault that will pass, and whose server has said when. */
 export class TryLater extends HoldpointError {
-  readonly waitMs: number;
-
-  constructor(message: string, waitMs: number) {
+  constructor(
+    message: string,
+    readonly waitMs: number,
+  ) {
     super('unreachable', message);
-    this.waitMs = waitMs;
   }
 }
 

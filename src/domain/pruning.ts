@@ -15,9 +15,9 @@ export function refuseIfPruned({ id, prunedAt }: Run, consequence: string): void
   throw new HoldpointError('refused', `Run ${id} ${consequence}: ${prunedInWords(prunedAt)}.`);
 }
 
-/** What nobody knows yet of an ended run, if anything. `leftInDoubt` counts the unknown items that a person skipped. */
-export function unknownsIn({ counts, effects, strays }: Run, leftInDoubt: number): string | null {
-  const unknown = counts.unknown + counts.started + leftInDoubt;
+/** What nobody knows yet of an ended run, if anything. `skippedUnknown` counts the unknown items that a person skipped. */
+export function unknownsIn({ counts, effects, strays }: Run, skippedUnknown: number): string | null {
+  const unknown = counts.unknown + counts.started + skippedUnknown;
   if (unknown > 0) return `${counted(unknown, 'item')} may or may not have happened`;
   if (effects?.doubts) return `${counted(effects.doubts, 'duplicate')} of an effect that may not have happened`;
   return strays ? `an unconfirmed write could still land on ${counted(strays.count, 'record')}` : null;
@@ -39,5 +39,3 @@ export function withoutData(entry: Entry): Entry {
   const hasOutput = entry.type === 'finished' || entry.type === 'interrupted';
   return hasOutput && entry.output !== null ? { ...entry, output: null } : entry;
 }
-
-export { unknownsIn as doubtAbout };

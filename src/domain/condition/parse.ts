@@ -38,111 +38,107 @@ function paramValue(token: Token, params: Record<string, Scalar>): Scalar {
 }
 
 class Parser {
-  readonly #tokens: Tokens;
-  readonly #columns: readonly Column[];
-  readonly #params: Record<string, Scalar>;
-
-  constructor(tokens: Tokens, columns: readonly Column[], params: Record<string, Scalar>) {
-    this.#tokens = tokens;
-    this.#columns = columns;
-    this.#params = params;
-  }
+  constructor(
+    private readonly tokens: Tokens,
+    private readonly columns: readonly Column[],
+    private readonly params: Record<string, Scalar>,
+  ) {}
 
   whole(): Condition {
-    const condition = this.#or(0);
-    if (this.#tokens.peek().type !== 'end') throw unexpected(this.#tokens.peek(), '`and`, `or` or the end');
+    const condition = this.or(0);
+    if (this.tokens.peek().type !== 'end') throw unexpected(this.tokens.peek(), '`and`, `or` or the end');
     return condition;
   }
 
-  #or(depth: number): Condition {
-    const parts = [this.#and(depth)];
-    while (this.#tokens.take('or')) parts.push(this.#and(depth));
+  private or(depth: number): Condition {
+    const parts = [this.and(depth)];
+    while (this.tokens.take('or')) parts.push(this.and(depth));
     return anyOf(parts);
   }
 
-  #and(depth: number): Condition {
-    const parts = [this.#term(depth)];
-    while (this.#tokens.take('and')) parts.push(this.#term(depth));
+  private and(depth: number): Condition {
+    const parts = [this.term(depth)];
+    while (this.tokens.take('and')) parts.push(this.term(depth));
     return allOf(parts);
   }
 
-  #term(depth: number): Condition {
+  private term(depth: number): Condition {
     if (depth > limits.conditionDepth) {
-      throw complaint(this.#tokens.peek(), `the condition is nested more than ${limits.conditionDepth} deep`);
+      throw complaint(this.tokens.peek(), `the condition is nested more than ${limits.conditionDepth} deep`);
     }
     // `not (` is one level.
-    if (this.#tokens.take('not')) return negate(this.#term(this.#tokens.sees('(') ? depth : depth + 1));
-    if (!this.#tokens.take('(')) return this.#test();
-    const inner = this.#or(depth + 1);
-    this.#tokens.expect(')');
+    if (this.tokens.take('not')) return negate(this.term(this.tokens.sees('(') ? depth : depth + 1));
+    if (!this.tokens.take('(')) return this.test();
+    const inner = this.or(depth + 1);
+    this.tokens.expect(')');
     return inner;
   }
 
-  #test(): Condition {
-    const left = this.#operand('left');
-    const next = this.#tokens.peek();
+  private test(): Condition {
+    const left = this.operand('left');
+    const next = this.tokens.peek();
     const comparator = next.type === 'symbol' ? comparators[next.value] : undefined;
     if (comparator) {
-      this.#tokens.next();
-      return comparison(left, comparator, this.#operand('right'));
+      this.tokens.next();
+      return comparison(left, comparator, this.operand('right'));
     }
-    if (this.#tokens.take('is')) return this.#is(asField(left));
-    const negated = this.#tokens.take('not');
-    const test = this.#inBetweenOrLike(left);
+    if (this.tokens.take('is')) return this.is(asField(left));
+    const negated = this.tokens.take('not');
+    const test = this.inBetweenOrLike(left);
     if (test) return negated ? negate(test) : test;
-    if (negated) throw unexpected(this.#tokens.peek(), '`in`, `like` or `between`');
+    if (negated) throw unexpected(this.tokens.peek(), '`in`, `like` or `between`');
     if (asField(left).field.kind === 'boolean') return comparison(left, '=', truthValue(true, left.token));
     throw unexpected(next, `=, !=, <, <=, >, >=, in, like, between or is after ${excerpt(left.token.source)}`);
   }
 
-  #is(left: FieldOperand): Condition {
-    const negated = this.#tokens.take('not');
-    if (this.#tokens.take('null')) return { op: 'null', field: left.field, negated };
-    const truth = this.#tokens.sees('true');
-    if (!truth && !this.#tokens.sees('false')) {
-      throw unexpected(this.#tokens.peek(), 'null, true or false after `is` (use = for other values)');
+  private is(left: FieldOperand): Condition {
+    const negated = this.tokens.take('not');
+    if (this.tokens.take('null')) return { op: 'null', field: left.field, negated };
+    const truth = this.tokens.sees('true');
+    if (!truth && !this.tokens.sees('false')) {
+      throw unexpected(this.tokens.peek(), 'null, true or false after `is` (use = for other values)');
     }
     // The second part makes `is not true` hold for null.
     const test = allOf([
-      comparison(left, '=', truthValue(truth, this.#tokens.next())),
+      comparison(left, '=', truthValue(truth, this.tokens.next())),
       { op: 'null', field: left.field, negated: true },
     ]);
     return negated ? negate(test) : test;
   }
 
-  #inBetweenOrLike(left: Operand): Condition | null {
-    if (this.#tokens.take('in')) {
-      this.#tokens.expect('(');
+  private inBetweenOrLike(left: Operand): Condition | null {
+    if (this.tokens.take('in')) {
+      this.tokens.expect('(');
       const parts: Condition[] = [];
-      do parts.push(comparison(left, '=', this.#operand('right')));
-      while (this.#tokens.take(','));
-      this.#tokens.expect(')');
+      do parts.push(comparison(left, '=', this.operand('right')));
+      while (this.tokens.take(','));
+      this.tokens.expect(')');
       return anyOf(parts);
     }
-    if (this.#tokens.take('between')) {
-      const from = comparison(left, '>=', this.#operand('right'));
-      this.#tokens.expect('and');
-      return allOf([from, comparison(left, '<=', this.#operand('right'))]);
+    if (this.tokens.take('between')) {
+      const from = comparison(left, '>=', this.operand('right'));
+      this.tokens.expect('and');
+      return allOf([from, comparison(left, '<=', this.operand('right'))]);
     }
-    if (!this.#tokens.take('like')) return null;
-    const pattern = this.#operand('right');
-    return likeTest(asField(left), pattern, this.#tokens.take('escape') ? this.#operand('right') : null);
+    if (!this.tokens.take('like')) return null;
+    const pattern = this.operand('right');
+    return likeTest(asField(left), pattern, this.tokens.take('escape') ? this.operand('right') : null);
   }
 
-  #operand(side: 'left' | 'right'): Operand {
-    const token = this.#tokens.next();
+  private operand(side: 'left' | 'right'): Operand {
+    const token = this.tokens.next();
     if (token.type === 'text' || token.type === 'number') return { form: token.type, text: token.value, token };
-    if (token.type === 'param') return givenScalar(paramValue(token, this.#params), token);
+    if (token.type === 'param') return givenScalar(paramValue(token, this.params), token);
     const word = token.type === 'word' ? token.value.toLowerCase() : null;
     if (word === 'null') return givenScalar(null, token);
     if (word === 'true' || word === 'false') return truthValue(word === 'true', token);
     if (token.type !== 'name' && (word === null || keywords.has(word))) {
       throw unexpected(token, side === 'left' ? 'a field' : 'a value');
     }
-    if (word !== null && this.#tokens.sees('(')) {
+    if (word !== null && this.tokens.sees('(')) {
       throw complaint(token, `a condition has no functions, so ${excerpt(token.source)}(...) does not work`);
     }
-    const { name, kind, type } = resolveField(token, this.#columns, side === 'right');
+    const { name, kind, type } = resolveField(token, this.columns, side === 'right');
     return { field: { name, kind, type }, token };
   }
 }

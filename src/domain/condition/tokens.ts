@@ -40,27 +40,24 @@ export function excerpt(source: string): string {
 
 /** Hands out tokens one at a time, so that the first mistake in reading order is the one reported. */
 export class Tokens {
-  readonly #text: string;
-  #position = 0;
-  #ahead: Token | null = null;
+  private position = 0;
+  private ahead: Token | null = null;
 
-  constructor(text: string) {
-    this.#text = text;
-  }
+  constructor(private readonly text: string) {}
 
   peek(): Token {
-    if (!this.#ahead) {
-      const position = this.#position + (matchAt(space, this.#text, this.#position)?.length ?? 0);
-      const { type, value, end } = scan(this.#text, position);
-      this.#ahead = { type, value, source: this.#text.slice(position, end), position };
-      this.#position = end;
+    if (!this.ahead) {
+      const position = this.position + (matchAt(space, this.text, this.position)?.length ?? 0);
+      const { type, value, end } = scan(this.text, position);
+      this.ahead = { type, value, source: this.text.slice(position, end), position };
+      this.position = end;
     }
-    return this.#ahead;
+    return this.ahead;
   }
 
   next(): Token {
     const token = this.peek();
-    this.#ahead = null;
+    this.ahead = null;
     return token;
   }
 

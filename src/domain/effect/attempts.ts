@@ -12,15 +12,15 @@ export function effectOf(item: Item): EffectFacts {
 /** Opens the item's next attempt. It counts as unanswered from here on. */
 export function intend(item: Item, replay: Replay, now: number): Move {
   let effect = effectOf(item);
-  // A key that only met refusals, long ago, has little life left. No doubt hangs on it, so a new one is free.
+  // A key that only met refusals, long ago, has little life left. Nothing was done under it, so a new one is safe.
   const isStale = replay.class === 'keyed' && effect.began && now - effect.began.at > replay.keptForMs / 2;
-  const hasDoubt = roundIsInDoubt(effect);
-  if (isStale && !hasDoubt) effect = { ...nextRound(effect), tries: effect.tries };
+  const isInDoubt = roundIsInDoubt(effect);
+  if (isStale && !isInDoubt) effect = { ...nextRound(effect), tries: effect.tries };
   const attempt = effect.attempts + 1;
   const opened: EffectFacts = {
     ...effect,
     attempts: attempt,
-    began: { at: effect.began?.at ?? now, replay: (hasDoubt && effect.began?.replay) || replay },
+    began: { at: effect.began?.at ?? now, replay: (isInDoubt && effect.began?.replay) || replay },
     unanswered: [...effect.unanswered, { attempt, round: effect.round, returned: false }],
   };
   const to = { ...settled(item, 'started', { effect: opened }), due: item.due };
@@ -31,7 +31,7 @@ export function intend(item: Item, replay: Replay, now: number): Move {
 export interface Circumstances {
   replay: Replay;
   now: number;
-  /** The call has no effect, so no answer leaves no doubt. */
+  /** The call has no effect, so it is safe to repeat when it gets no answer. */
   onlyReads?: boolean;
   /** Where a person can see whether an attempt of this round happened. */
   howToCheck?(round: number): string;

@@ -37,7 +37,7 @@ export const effectFactsSchema = z.object({
   round: count,
   /** The round's first intent, and what the connection promised then. */
   began: z.object({ at: z.number(), replay: replaySchema }).nullable(),
-  /** Silences and temporary refusals since a person last acted. */
+  /** Unanswered attempts and temporary refusals since a person last acted. */
   tries: count,
   /** The attempts that may have had their effect. One that has not `returned` may still have it. */
   unanswered: z.array(z.object({ attempt: count, round: count, returned: z.boolean() })),
@@ -81,14 +81,14 @@ export const effectSummarySchema = z.object({
   isTask: z.boolean().optional(),
   /** The code that the run goes by. Unset once a person has let it go on with whatever is there now. */
   version: z.string().optional(),
-  /** Why a restored ledger will block the run, while its items are still being put in doubt. */
+  /** Why a restored ledger will block the run, while its items are still being marked unknown. */
   lost: z.string().optional(),
   unknownStreak: count,
   /** How often receipts were looked for since the last item became unknown; null when that is over. */
   lookUps: count.nullable(),
-  /** Duplicates of an effect that is itself unknown. */
+  /** How many items were left out as duplicates of an unknown effect. */
   doubts: count,
-  /** Messages since the approval. */
+  /** How many messages have come since the approval. */
   heard: count,
   /** The latest attempts that have not returned, and results that came late. */
   remarks: z.array(z.object({ key: z.string(), text: z.string(), isSecondCopy: z.boolean().optional() })),

@@ -26,7 +26,7 @@ export function resolved(item: Item, { outcome, actor, receipt }: Resolution, re
 /** On a resume, an unknown item whose class allows it gets new tries. The table still judges each call. */
 export function rechecked(item: Item, revision: number): Item | null {
   const effect = effectOf(item);
-  // After a repeat that was refused, the doubt hangs on an older key, and a call would be one more repeat.
+  // After a repeat that was refused, the unanswered attempt has an older key, so a call would be one more repeat.
   if (item.due !== null || !roundIsInDoubt(effect) || effect.began?.replay.class === 'unsafe') return null;
   return { ...item, due: revision, effect: { ...effect, tries: 0 } };
 }

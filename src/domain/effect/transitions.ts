@@ -17,12 +17,12 @@ export function afterEffect(run: Run, move: Move): Run {
     return withEffectSummary(afterAttempt(run, { ...move, to: { ...move.to, state: 'done' } }), { unknownStreak: 0 });
   const next = state === 'failed' ? afterAttempt(run, move) : run;
   if (state !== 'unknown' || due !== null) return next;
-  // An old doubt that a resume could not settle is no new fault. If it counted, five would block each resume anew.
-  const isNews = effectOf(move.to).tries > 0;
-  return withEffectSummary(next, { unknownStreak: (run.effects?.unknownStreak ?? 0) + Number(isNews), lookUps: 0 });
+  // An item that was unknown before a resume is no new fault. If it counted, five would block each resume anew.
+  const isNewFault = effectOf(move.to).tries > 0;
+  return withEffectSummary(next, { unknownStreak: (run.effects?.unknownStreak ?? 0) + Number(isNewFault), lookUps: 0 });
 }
 
-/** The calls that one worker left open are one fault, however many it had in hand, and no sign against the provider. */
+/** The calls that one worker left open are one fault, however many there were, and no sign against the provider. */
 export function afterAbandoning(run: Run, moves: readonly Move[]): Run {
   const next = moves.reduce(afterEffect, run);
   const unknownStreak = Math.min(next.effects?.unknownStreak ?? 0, (run.effects?.unknownStreak ?? 0) + 1);
@@ -64,8 +64,8 @@ export function afterLateAnswer(run: Run, { from, to, entry }: Move): Run {
   const isSecondCopy = twice !== '' && (entry.event === 'done' || entry.event === 'undone');
   const noted = remarked(run, to, `attempt ${entry.attempt} returned late: ${result}`, isSecondCopy);
   // A question about the item, or an account of it, is out of date now.
-  const isAtRest = run.state === 'needs_decision' && from.state !== to.state;
-  if (!isAtRest) return noted;
+  const isWaiting = run.state === 'needs_decision' && from.state !== to.state;
+  if (!isWaiting) return noted;
   return noted.remaining > 0 ? proceed(noted) : pauseOrEnd(noted);
 }
 
@@ -80,7 +80,7 @@ function secondCopyIn(run: Run, { from, entry }: Move): string {
   return ` The provider calls it ${entry.ref}, not ${receipt.ref}, so it may have forgotten the key and done it twice.`;
 }
 
-/** An item's latest remark replaces its earlier ones, but no lesser news pushes out that of a second copy. */
+/** An item's latest remark replaces its earlier ones, but one about a second copy is the last to go. */
 function remarked(run: Run, { key }: Item, text: string, isSecondCopy = false): Run {
   const kept = (run.effects?.remarks ?? []).filter((remark) => remark.key !== key || remark.isSecondCopy);
   const remarks = [...kept, { key, text, ...(isSecondCopy && { isSecondCopy }) }];

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { jsonSchema } from '../json.js';
 import { limits } from '../limits.js';
+import type { Unsent } from '../run/command.js';
 import { authorSchema, proseSchema, replanSchema } from './spec.js';
 
 const envelope = {
@@ -56,8 +57,4 @@ export const planCommandSchema = z.discriminatedUnion('type', [
 
 export type PlanCommand = z.infer<typeof planCommandSchema>;
 export type PlanCommandOf<Type> = Extract<PlanCommand, { type: Type }>;
-
-type Unsent<Union> = Union extends unknown ? Omit<Union, 'id' | 'actor'> : never;
-
-/** A command that lacks only its sender. */
 export type ReadyPlanCommand = Unsent<PlanCommand>;

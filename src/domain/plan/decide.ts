@@ -24,29 +24,26 @@ export function decidePlan(
   revised: Revised | null,
   secondPerson = false,
 ): Ruling {
-  return new Judge(plan, children, command.actor, secondPerson).rule(command, revised);
+  return new Decider(plan, children, command.actor, secondPerson).rule(command, revised);
 }
 
 const only = (...entries: Entry[]): Ruling => ({ entries, orders: [] });
 
-class Judge {
-  private readonly plan: Plan;
-  private readonly children: Children;
+class Decider {
   private readonly situation: Situation;
-  private readonly actor: string;
-  /** Each change needs two people. */
-  private readonly secondPerson: boolean;
 
-  constructor(plan: Plan, children: Children, actor: string, secondPerson: boolean) {
-    this.plan = plan;
-    this.children = children;
+  constructor(
+    private readonly plan: Plan,
+    private readonly children: Children,
+    private readonly actor: string,
+    /** Each change needs two people. */
+    private readonly secondPerson: boolean,
+  ) {
     this.situation = situationOf(plan, children);
-    this.actor = actor;
-    this.secondPerson = secondPerson;
   }
 
   rule(command: PlanCommand, revised: Revised | null): Ruling {
-    const { plan, situation, actor } = this;
+    const { plan, situation, actor, secondPerson } = this;
     if (plan.end) throw this.refusal('it has ended');
     if (typeof command.seen === 'string' && command.seen !== situation.awaiting?.digest) {
       throw this.refusal('that digest is not the one it is waiting on; look at the plan again', 'stale');
@@ -70,19 +67,13 @@ class Judge {
       case 'revise': {
         const objection = revised ? objectionToReplan(plan, this.children, revised) : 'the change is missing';
         if (objection || !revised) throw this.refusal(objection ?? '');
-        return only(this.secondPerson ? { ...revised, secondPerson: true } : revised);
+        return only(secondPerson ? { ...revised, secondPerson: true } : revised);
       }
       case 'answer': {
         const step = this.step(command.step);
         if (step.state !== 'asking') throw this.refusal(`step ${command.step} is ${step.state}, and asks nothing`);
-        return only({
-          type: 'finished',
-          step: step.number,
-          output: { answer: command.text },
-          doubt: null,
-          revision: null,
-          actor,
-        });
+        const outcome = { output: { answer: command.text }, doubt: null, revision: null };
+        return only({ type: 'finished', step: step.number, ...outcome, actor });
       }
       case 'settle':
         if (!openConflicts(plan).some(({ number }) => number === command.conflict)) {
@@ -92,14 +83,7 @@ class Judge {
       case 'rewind':
         return this.rewind(command);
       case 'stop':
-        return only({
-          type: 'ending',
-          kind: 'stop',
-          after: null,
-          undo: command.undo,
-          secondPerson: this.secondPerson,
-          actor,
-        });
+        return only({ type: 'ending', kind: 'stop', after: null, undo: command.undo, secondPerson, actor });
     }
   }
 
@@ -174,7 +158,7 @@ class Judge {
     return step.number;
   }
 
-  /** The runs of live steps that a message has paused. */
+  /** The runs of active steps that a message has paused. */
   private pausedRuns(except: readonly number[] = []): Run[] {
     const runs = activeSteps(this.plan)
       .filter(({ number }) => !except.includes(number))

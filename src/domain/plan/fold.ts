@@ -18,7 +18,7 @@ function after(plan: Plan, entry: StoredEntry): Plan {
 function apply(plan: Plan, entry: Entry): Plan {
   switch (entry.type) {
     case 'created':
-      return told({ ...plan, goal: entry.goal, actor: entry.actor, source: entry.source }, 'goal', '');
+      return withEvent({ ...plan, goal: entry.goal, actor: entry.actor, source: entry.source }, 'goal', '');
     case 'opened': {
       const message = { id: entry.execution, actor: 'Temporal', text: terminationNotice, sentTo: null };
       const messages = plan.end ? plan.messages : [...plan.messages, message];
@@ -42,7 +42,7 @@ function apply(plan: Plan, entry: Entry): Plan {
     case 'started': {
       const { step, runId, input = null } = entry;
       const runs = runId === null ? plan.runs : [...plan.runs, { runId, step, reach: stepNumbered(plan, step).reach }];
-      return shaped(withStep({ ...plan, runs }, step, { state: 'running', runId, input, note: null }), step);
+      return withShapers(withStep({ ...plan, runs }, step, { state: 'running', runId, input, note: null }), step);
     }
     case 'asked':
       return withStep(plan, entry.step, { state: 'asking', note: entry.question });
@@ -51,11 +51,8 @@ function apply(plan: Plan, entry: Entry): Plan {
       return concluded(plan, entry);
     case 'failed': {
       const detail = `Step ${stepNumbered(plan, entry.step).spec.id} failed: ${entry.problem}`;
-      return told(
-        withStep(plan, entry.step, { state: 'failed', outcome: null, note: entry.problem }),
-        'failure',
-        detail,
-      );
+      const failed = withStep(plan, entry.step, { state: 'failed', outcome: null, note: entry.problem });
+      return withEvent(failed, 'failure', detail);
     }
     case 'retried':
       return withStep(plan, entry.step, { ...unexecuted, state: 'pending' });
@@ -65,7 +62,7 @@ function apply(plan: Plan, entry: Entry): Plan {
       if (entry.withoutPlanner) return withPlanner(plan, { ...caughtUp(plan), problem: null });
       return plan.planner.problem === null ? answered(plan) : withPlanner(plan, { problem: null, calls: 0 });
     case 'conflict':
-      return told(withConflict(plan, entry.steps, entry.text, null), 'surprise', entry.text);
+      return withEvent(withConflict(plan, entry.steps, entry.text, null), 'surprise', entry.text);
     case 'settled': {
       const settled = { text: entry.text, actor: entry.actor };
       const conflicts = plan.conflicts.map((one) => (one.number === entry.conflict ? { ...one, settled } : one));
@@ -95,11 +92,13 @@ function apply(plan: Plan, entry: Entry): Plan {
 
 const unexecuted = { decidedBy: null, runId: null, input: null, outcome: null, note: null } as const;
 
+const numbersOf = (steps: readonly Step[]): number[] => steps.map(({ number }) => number);
+
 function withStep(plan: Plan, number: number, change: Partial<Step>): Plan {
   return { ...plan, steps: plan.steps.map((step) => (step.number === number ? { ...step, ...change } : step)) };
 }
 
-function shaped(plan: Plan, number: number, correctedBy: readonly string[] = []): Plan {
+function withShapers(plan: Plan, number: number, correctedBy: readonly string[] = []): Plan {
   const step = stepNumbered(plan, number);
   const earlier = step.reach === 'none' ? [] : step.shapedBy;
   return withStep(plan, number, { shapedBy: [...new Set([...earlier, ...shapersOf(plan, step), ...correctedBy])] });
@@ -110,27 +109,24 @@ function withPlanner(plan: Plan, change: Partial<Plan['planner']>): Plan {
 }
 
 function caughtUp(plan: Plan): Partial<Plan['planner']> {
-  return { news: null, heard: plan.messages.length, upToDate: true };
+  return { pendingEvent: null, heard: plan.messages.length, upToDate: true };
 }
 
-function told(plan: Plan, trigger: 'goal' | 'failure' | 'surprise', detail: string): Plan {
+/** Notes what the plan's model must be told, if it has one. */
+function withEvent(plan: Plan, trigger: 'goal' | 'failure' | 'surprise', detail: string): Plan {
   if (plan.source !== 'model' || plan.ending) return plan;
-  const all = [plan.planner.news?.detail, detail].filter(Boolean).join('\n');
-  return withPlanner(plan, { news: { trigger, detail: all } });
+  const all = [plan.planner.pendingEvent?.detail, detail].filter(Boolean).join('\n');
+  return withPlanner(plan, { pendingEvent: { trigger, detail: all } });
 }
 
 function answered(plan: Plan): Plan {
-  return withPlanner(
-    { ...plan, answered: plan.messages.length },
-    { heard: plan.messages.length, comment: null, calls: 0 },
-  );
+  const count = plan.messages.length;
+  return withPlanner({ ...plan, answered: count }, { heard: count, comment: null, calls: 0 });
 }
 
 function withConflict(plan: Plan, steps: number[], text: string, foundBy: Revised['by'] | null): Plan {
-  return {
-    ...plan,
-    conflicts: [...plan.conflicts, { number: plan.conflicts.length + 1, steps, text, foundBy, settled: null }],
-  };
+  const conflict = { number: plan.conflicts.length + 1, steps, text, foundBy, settled: null };
+  return { ...plan, conflicts: [...plan.conflicts, conflict] };
 }
 
 /** A conflict lapses with the results that it was about. */
@@ -163,10 +159,7 @@ function inOrder(plan: Plan): Plan {
   const early = plan.steps
     .slice(first === -1 ? plan.steps.length : first)
     .filter(({ state, decidedBy }) => state === 'asking' || (state === 'running' && decidedBy === null));
-  return invalidated(
-    plan,
-    early.map(({ number }) => number),
-  );
+  return invalidated(plan, numbersOf(early));
 }
 
 function concluded(plan: Plan, entry: Extract<Entry, { type: 'finished' | 'interrupted' }>): Plan {
@@ -180,9 +173,9 @@ function concluded(plan: Plan, entry: Extract<Entry, { type: 'finished' | 'inter
   const decidedBy = entry.type === 'finished' && entry.actor !== undefined ? entry.actor : step.decidedBy;
   const state = entry.type === 'finished' ? 'done' : 'interrupted';
   const next = withStep(before, step.number, { state, decidedBy, outcome: { output, doubt, revision } });
-  const unseen = withPlanner(shaped(next, step.number, entry.correctedBy), { upToDate: plan.source !== 'model' });
+  const unseen = withPlanner(withShapers(next, step.number, entry.correctedBy), { upToDate: plan.source !== 'model' });
   if (doubt === null || step.state === 'interrupted') return unseen;
-  return told(unseen, state === 'done' ? 'surprise' : 'failure', `Step ${step.spec.id}: ${doubt}`);
+  return withEvent(unseen, state === 'done' ? 'surprise' : 'failure', `Step ${step.spec.id}: ${doubt}`);
 }
 
 function revised(plan: Plan, entry: Revised): Plan {
@@ -190,14 +183,9 @@ function revised(plan: Plan, entry: Revised): Plan {
   const isFirst = plan.steps.length === 0;
   const struckIds = [...strike, ...add.flatMap(({ replaces }) => replaces ?? [])];
   const struck = struckIds.flatMap((id) => stepNamed(plan, id) ?? []);
-  const numbers = struck.map(({ number }) => number);
-  let next = withoutResults(
-    invalidated(
-      plan,
-      dependentsOf(plan, struckIds).filter((one) => !numbers.includes(one)),
-    ),
-    numbers,
-  );
+  const numbers = numbersOf(struck);
+  const dependents = dependentsOf(plan, struckIds).filter((one) => !numbers.includes(one));
+  let next = withoutResults(invalidated(plan, dependents), numbers);
   let steps = next.steps.map((step) => (numbers.includes(step.number) ? { ...step, struck: { reason, by } } : step));
 
   const authors = authorsOf(plan, entry, struck);
@@ -227,13 +215,13 @@ function revised(plan: Plan, entry: Revised): Plan {
   const changes = add.length + struck.length > 0;
   const onlyReads = [...add, ...struck].every(({ reach }) => reach === 'none');
   const isAgent = by.role === 'agent' && !entry.secondPerson;
-  const mendsItself =
+  const needsNoApproval =
     isAgent && onlyReads && !struck.some(({ gate }) => gate) && plan.answered === plan.messages.length;
   const restatement = entry.restatement ?? plan.restatement;
   const altersCheck = plan.checks.some(({ name, equal }) =>
     checks.some((check) => check.name === name && check.equal.join() !== equal.join()),
   );
-  const stillApproved = (!changes || mendsItself) && restatement === plan.restatement && !altersCheck;
+  const stillApproved = (!changes || needsNoApproval) && restatement === plan.restatement && !altersCheck;
   const kept = plan.checks.filter(({ name }) => !checks.some((check) => check.name === name));
   next = {
     ...next,
@@ -253,7 +241,7 @@ function revised(plan: Plan, entry: Revised): Plan {
   }
   const comment = by.role === 'agent' && !changes ? reason : null;
   if (!entry.consulted)
-    return withPlanner(next, { comment, ...(by.role === 'user' && changes && { news: null, problem: null }) });
+    return withPlanner(next, { comment, ...(by.role === 'user' && changes && { pendingEvent: null, problem: null }) });
   return withPlanner(next, { ...caughtUp(plan), comment, calls: plan.planner.calls + 1 });
 }
 
@@ -262,7 +250,7 @@ function endingOf(
   { kind, after, undo, actor, secondPerson = false }: Extract<Entry, { type: 'ending' }>,
 ): Ending {
   const first = plan.steps.findIndex(({ number }) => number === after) + 1;
-  const steps = plan.steps.slice(first).map(({ number }) => number);
+  const steps = numbersOf(plan.steps.slice(first));
   // The checkpoint is a moment too: a run that began after it is taken back, wherever its step stands now.
   const checkpoint = plan.runs.findLastIndex(({ step }) => step === after);
   const isLater = ({ step }: Plan['runs'][number], index: number): boolean =>

@@ -9,7 +9,7 @@ const step = count;
 /** As the step's run has it. */
 const correctedBy = z.array(actor).optional();
 
-export const planMessageSchema = z.object({
+const planMessageSchema = z.object({
   id: z.string(),
   actor,
   text: z.string(),
@@ -18,7 +18,7 @@ export const planMessageSchema = z.object({
 });
 export type PlanMessage = z.infer<typeof planMessageSchema>;
 
-export const outcomeSchema = z.object({
+const outcomeSchema = z.object({
   output: jsonSchema,
   /** Why the output may not be what the goal needs. */
   doubt: z.string().nullable(),

@@ -8,10 +8,10 @@ import { type Children, childOf, isOpen, runsToAbort } from './situation.js';
  */
 export function addresseeOf(plan: Plan, children: Children): Run | null {
   // A preview that is being aborted would take the message with it, unread.
-  const doomed = runsToAbort(plan, children);
+  const aborting = runsToAbort(plan, children);
   const open = plan.runs
     .flatMap(({ runId, reach }) => (reach !== 'none' && children.get(runId)) || [])
-    .filter((run) => isOpen(run) && (run.approved || !(run.stopAs === 'aborted' || doomed.includes(run))));
+    .filter((run) => isOpen(run) && (run.approved || !(run.stopAs === 'aborted' || aborting.includes(run))));
   const atWork = open.findLast((run) => run.approved) ?? open.findLast(isReversible);
   if (atWork || plan.ending) return atWork ?? null;
   const finished = activeSteps(plan)

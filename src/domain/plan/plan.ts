@@ -14,7 +14,7 @@ export const stepStates = [
   'interrupted',
   'empty',
 ] as const;
-export type StepState = (typeof stepStates)[number];
+type StepState = (typeof stepStates)[number];
 
 export interface Step {
   number: number;
@@ -92,7 +92,7 @@ export interface Plan {
   answered: number;
   planner: {
     /** What it must be told next. */
-    news: { trigger: 'goal' | 'failure' | 'surprise'; detail: string } | null;
+    pendingEvent: { trigger: 'goal' | 'failure' | 'surprise'; detail: string } | null;
     /** How many messages it has seen. */
     heard: number;
     /** It has seen every result. */
@@ -127,13 +127,14 @@ export function blankPlan(id: string): Plan {
     approvedBy: null,
     messages: [],
     answered: 0,
-    planner: { news: null, heard: 0, upToDate: true, calls: 0, problem: null, comment: null },
+    planner: { pendingEvent: null, heard: 0, upToDate: true, calls: 0, problem: null, comment: null },
     ending: null,
     end: null,
     execution: null,
   };
 }
 
+/** The steps that are not struck. */
 export function activeSteps(plan: Plan): Step[] {
   return plan.steps.filter((step) => !step.struck);
 }
@@ -183,5 +184,3 @@ export function earlierRunsOf(plan: Plan, step: Step): ChildRun[] {
   }
   return plan.runs.filter((run) => versions.has(run.step) && run.runId !== step.runId);
 }
-
-export { activeSteps as liveSteps };

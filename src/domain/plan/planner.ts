@@ -25,3 +25,6 @@ export interface Planner {
   /** `connections` are those whose rows the prompt holds. It refuses if the config keeps any of them from the model. */
   draft(prompt: string, connections: readonly string[]): Promise<string>;
 }
+
+/** Stands for a file, another run, or the user's own code. Only `rowData: all` covers it. */
+export const unknownOrigin = '*';

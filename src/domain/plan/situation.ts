@@ -63,7 +63,7 @@ export function stepToCollect(plan: Plan, children: Children): Step | undefined 
   return activeSteps(plan).find((step) => {
     const run = childOf(step, children);
     if (!run || isOpen(run)) return false;
-    // What a rewind or a stop aborts or undoes is no news about the step.
+    // What a rewind or a stop aborts or undoes is not an outcome of the step.
     if (plan.ending?.steps.includes(step.number))
       return step.state === 'running' && run.state === 'completed' && !plan.ending.undoing;
     return step.state === 'running' || (step.outcome !== null && step.outcome.revision !== run.revision);
@@ -92,19 +92,18 @@ export function runsToAbort(plan: Plan, children: Children): Run[] {
 }
 
 export function situationOf(plan: Plan, children: Children): Situation {
-  const view = new Outlook(plan, children);
+  const finder = new SituationFinder(plan, children);
   if (plan.end) return { state: plan.end.kind, awaiting: null, work: null, step: null, run: null };
-  return plan.ending ? view.whileEnding() : (view.interruption() ?? view.progress());
+  return plan.ending ? finder.whileEnding() : (finder.interruption() ?? finder.progress());
 }
 
-class Outlook {
-  private readonly plan: Plan;
-  private readonly children: Children;
+class SituationFinder {
   private readonly open: Run[];
 
-  constructor(plan: Plan, children: Children) {
-    this.plan = plan;
-    this.children = children;
+  constructor(
+    private readonly plan: Plan,
+    private readonly children: Children,
+  ) {
     this.open = plan.runs.flatMap(({ runId }) => children.get(runId) ?? []).filter(isOpen);
   }
 
@@ -122,7 +121,7 @@ class Outlook {
     if (!run) return isInterrupted && toUndo.length > 0 ? this.asking('paused', 'resume') : this.doing(state, 'tend');
     const isOwnUndo =
       undoing?.runId === run.id && !undoing.accepted && run.proposal?.corrections.every(({ undo }) => undo);
-    return isOwnUndo && !isInterrupted && !secondPerson ? this.doing(state, 'tend') : this.mirroring(run);
+    return isOwnUndo && !isInterrupted && !secondPerson ? this.doing(state, 'tend') : this.askingAbout(run);
   }
 
   /** Whatever comes before the next step: runs at work, messages, the planner, and the plan's own approval. */
@@ -137,16 +136,16 @@ class Outlook {
     const proposing = open.find(
       (run) => run.proposal && (run.ended || activeSteps(plan).some(({ runId }) => runId === run.id)),
     );
-    if (proposing) return this.mirroring(proposing);
+    if (proposing) return this.askingAbout(proposing);
 
-    const { news, heard } = plan.planner;
-    const hasNews = news !== null || (messages.length > 0 && heard < plan.messages.length);
-    if (plan.source === 'model' && hasNews) return this.consulting();
+    const { pendingEvent, heard } = plan.planner;
+    const mustConsult = pendingEvent !== null || (messages.length > 0 && heard < plan.messages.length);
+    if (plan.source === 'model' && mustConsult) return this.consulting();
     const undecided = open.find((run) => run.state === 'needs_decision');
-    if (undecided) return this.mirroring(undecided);
+    if (undecided) return this.askingAbout(undecided);
     if (plan.approvedBy === null) return this.asking('awaiting_approval', 'plan');
     const halted = open.find((run) => run.state !== 'awaiting_approval');
-    if (halted) return this.mirroring(halted);
+    if (halted) return this.askingAbout(halted);
     return messages.length > 0 ? this.asking('paused', 'resume', currentStep(plan)) : null;
   }
 
@@ -169,7 +168,7 @@ class Outlook {
     return this.plan.planner.problem === null ? this.doing('planning', 'consult') : this.asking('blocked', 'decision');
   }
 
-  private mirroring(run: Run): Situation {
+  private askingAbout(run: Run): Situation {
     const step = this.stepOf(run);
     if (run.state !== 'needs_decision')
       return this.asking(run.state === 'blocked' ? 'blocked' : 'paused', 'resume', step, run);

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { jsonSchema } from '../json.js';
+import { isRecord, jsonSchema } from '../json.js';
 import { limits } from '../limits.js';
 import { number } from '../words.js';
 
@@ -42,7 +42,7 @@ export const planSpecSchema = z.strictObject({
 
 export type PlanSpec = z.infer<typeof planSpecSchema>;
 
-export const findingSchema = z.strictObject({ steps: z.array(stepId).min(1), text: proseSchema });
+const findingSchema = z.strictObject({ steps: z.array(stepId).min(1), text: proseSchema });
 
 export const additionSchema = stepSpecSchema.extend({
   /** Strikes this step and takes its place. */
@@ -83,7 +83,7 @@ export function stepsNamedIn(value: unknown): string[] {
 /** The step whose items the input selects. */
 export function selectedStep({ tool, input }: StepSpec): string[] {
   const select = tool === 'query' ? input : input?.select;
-  const step = select && typeof select === 'object' && !Array.isArray(select) ? select.step : undefined;
+  const step = isRecord(select) ? select.step : undefined;
   return typeof step === 'string' ? [step] : [];
 }
 

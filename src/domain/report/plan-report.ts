@@ -1,5 +1,5 @@
 import type { ReadyPlanCommand } from '../plan/command.js';
-import { liveSteps, openConflicts, type Plan, type Step } from '../plan/plan.js';
+import { activeSteps, openConflicts, type Plan, type Step } from '../plan/plan.js';
 import { type Children, type Situation, unanswered } from '../plan/situation.js';
 import { type Trace, tracesOf, whyLabelOf } from '../plan/step-view.js';
 import { warningsFor } from '../plan/warnings.js';
@@ -23,7 +23,7 @@ export interface PlanFacts {
 
 /** Why the plan as a whole may not reach its goal. These mark its heading. */
 export function marksOf(plan: Plan): string[] {
-  const steps = liveSteps(plan);
+  const steps = activeSteps(plan);
   const ids = (marked: Step[]): string => shorten(marked.map(({ spec }) => spec.id).join(', '), 200);
   const empty = steps.filter(({ state }) => state === 'empty');
   const assuming = steps.filter(({ spec }) => spec.assumes?.length);
@@ -75,7 +75,7 @@ export function planReport(facts: PlanFacts): PlanReport {
 }
 
 function headlineOf({ plan, situation: { state, awaiting, step, run } }: PlanFacts): string {
-  const steps = liveSteps(plan);
+  const steps = activeSteps(plan);
   const progress = `${number(steps.filter((one) => one.state === 'done').length)} of ${counted(steps.length, 'step')} done`;
   const id = step?.spec.id;
   switch (awaiting?.kind) {
@@ -106,7 +106,7 @@ function detailsOf({
   situation: { awaiting, step, run, state },
 }: PlanFacts): (string | false | null | undefined)[] {
   if (awaiting?.kind === 'plan') {
-    const ahead = liveSteps(plan).filter((one) => one.state !== 'done' && one.reach === 'irreversible');
+    const ahead = activeSteps(plan).filter((one) => one.state !== 'done' && one.reach === 'irreversible');
     return [
       ahead.length > 0
         ? `Cannot be undone: ${ahead.map(({ spec }) => `${spec.id} (${spec.tool})`).join(', ')}.`

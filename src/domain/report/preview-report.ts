@@ -1,7 +1,8 @@
+import { stopBoundOf } from '../rules/stop-bound.js';
 import { type Definition, tableLabel } from '../run/definition.js';
 import type { Preview } from '../run/preview.js';
 import { describeCorrection, type Revision } from '../run/revision.js';
-import { type Run, stopBoundOf } from '../run/run.js';
+import type { Run } from '../run/run.js';
 import { estimateMs } from '../run/step.js';
 import { counted, duration, number } from '../words.js';
 import { listsOf, offer, offerAbort } from './account.js';

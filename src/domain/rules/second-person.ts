@@ -9,7 +9,7 @@ import type { Correction } from '../run/correction.js';
 import { barePause, type StoredMessage } from '../run/message.js';
 import type { Proposal, Run } from '../run/run.js';
 
-export interface Authorship {
+interface Authorship {
   /** Who started the run. */
   author: string;
   correctedBy: readonly string[];
@@ -50,7 +50,7 @@ function narrows({ where, include, set }: Correction): boolean {
   return !where && !include && !set;
 }
 
-/** Nobody needs leave to do less than was approved. */
+/** Doing less than was approved needs no second person. */
 function onlyWritesLess({ corrections, tally }: Proposal, keepDone = false): boolean {
   return corrections.every(narrows) && (keepDone || tally.undo === 0);
 }

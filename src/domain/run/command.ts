@@ -36,10 +36,9 @@ export const commandSchema = z.discriminatedUnion('type', [
 export type Command = z.infer<typeof commandSchema>;
 export type CommandType = Command['type'];
 
-type Without<Union, Keys extends string> = Union extends unknown ? Omit<Union, Keys> : never;
-
 /** A command that lacks only its sender. */
-export type ReadyCommand = Without<Command, 'id' | 'actor'>;
+export type Unsent<Union> = Union extends unknown ? Omit<Union, 'id' | 'actor'> : never;
+export type ReadyCommand = Unsent<Command>;
 
 export const replySchema = z.discriminatedUnion('accepted', [
   z.object({ accepted: z.literal(true) }),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Column } from '../column.js';
+import { type Column, columnSchema } from '../column.js';
 import { jsonSchema } from '../json.js';
 import { reachSchema } from '../plan/spec.js';
 import { fieldOf, pick, type Row } from '../value.js';
@@ -8,14 +8,6 @@ import { fileSourceSchema } from './file-source.js';
 import { type Frozen, originalRow } from './frozen.js';
 import type { Job } from './job.js';
 import { commonJobSchema } from './job.js';
-
-export const columnSchema = z.object({
-  name: z.string(),
-  kind: z.enum(['number', 'text', 'boolean', 'bytes', 'date', 'timestamp', 'timestamptz', 'uuid', 'other', 'any']),
-  type: z.string(),
-  nullable: z.boolean(),
-  generated: z.boolean(),
-}) satisfies z.ZodType<Column>;
 
 const names = z.array(z.string());
 
@@ -86,6 +78,7 @@ export const definitionSchema = z.object({
       database: z.string().optional(),
     })
     .nullable(),
+  /** Where its effects go. Null for a run that changes rows. */
   outlet: effectTargetSchema.nullable(),
   plan: planLinkSchema.optional(),
 });

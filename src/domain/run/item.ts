@@ -31,11 +31,11 @@ export function totalOf(counts: Counts): number {
   return itemStates.reduce((total, state) => total + counts[state], 0);
 }
 
-/** A write's place among those of its run, and that of the first write in its commit if it had company. */
+/** A write's place among those of its run, and that of the first write of its batch, if it was in one. */
 const writtenSchema = z.object({ order: z.int(), batch: z.int().optional() });
 
 export const itemFactsSchema = z.object({
-  /** Whether the latest correction that concerns this item selects it. */
+  /** Whether the job, as corrected so far, selects it. */
   wanted: z.boolean(),
   /** What it should hold. Null for an item that is not wanted, or whose values could not be worked out. */
   goal: rowSchema.nullable(),
@@ -59,7 +59,7 @@ export const itemFactsSchema = z.object({
       otherChanges: rowSchema.optional(),
     })
     .optional(),
-  /** Writes that were given up unconfirmed, to a target that cannot fence them. Each may still land. */
+  /** Late writes: they were given up unconfirmed, on a target that cannot fence them, so each may still land. */
   strays: z.array(z.object({ goal: rowSchema.nullable(), after: rowSchema })).optional(),
   /** `drifted`, `no_match` or `by_decision` for a skipped item; else the cause in words. */
   reason: z.string().optional(),

@@ -3,11 +3,11 @@ import type { Run } from './run.js';
 /** Timers are coarse, so a run may make up this much lost time. */
 const paceSlackMs = 10;
 
+/** The run once this many items have begun: the next must wait for their share of its pace. */
 export function paced(run: Run, now: number, items = 1): Run {
-  const stint = run.stint ?? { at: now, remaining: run.remaining };
   return {
     ...run,
-    stint,
+    stint: run.stint ?? { at: now, remaining: run.remaining },
     notBefore: run.intervalMs && Math.max(run.notBefore, now - paceSlackMs) + run.intervalMs * items,
   };
 }

@@ -33,7 +33,7 @@ export type Why = z.infer<typeof whySchema>;
 
 const count = z.int().nonnegative();
 
-export const proposalSchema = z.object({
+const proposalSchema = z.object({
   /** Names its changes in the ledger. */
   draft: count,
   corrections: z.array(correctionSchema),
@@ -54,6 +54,7 @@ const revisingSchema = z.discriminatedUnion('kind', [
     after: count,
     owed: owedSchema.optional(),
   }),
+  // `doubts` queues each duplicate of an unknown effect that has turned out not to have happened.
   z.object({ kind: z.enum(['retry', 'doubts', 'recheck']), after: count }),
   z.object({ kind: z.literal('again'), keys: z.array(z.string()).nullable(), after: count }),
 ]);
@@ -86,7 +87,7 @@ export const runSchema = z.object({
   /** When its items and journal were removed. It never changes again. */
   prunedAt: z.string().optional(),
 
-  /** Raised by each attempt, which shuts out all earlier ones. */
+  /** The fencing number. Each attempt raises it, which shuts out all earlier ones. */
   fence: count,
   /** The chain of Temporal executions that drives the run. */
   execution: z.string().nullable(),
@@ -107,9 +108,9 @@ export const runSchema = z.object({
 
   revision: count,
   revising: revisingSchema.nullable(),
-  /** Work that earlier revisions asked for was taken out of the queue by an abort. */
+  /** The first revision whose work is still queued: an abort gave up that of earlier ones. Unrelated to `live`. */
   liveFrom: count,
-  /** Work that earlier revisions asked for waits for a person while an undo runs. */
+  /** While an undo runs, the work of revisions below this one waits for a person. */
   heldBelow: count,
   /** How many items are in the queue. */
   remaining: count,
@@ -118,9 +119,9 @@ export const runSchema = z.object({
   slice: count.nullable(),
   /** How many rows share a transaction. Absent for one. */
   batch: count.optional(),
-  /** How many items or batches are in hand at once. Absent for one. */
+  /** How many items or batches are written at once. Absent for one. */
   concurrency: count.optional(),
-  /** Its lanes have deadlocked each other, so it has given up its concurrency. */
+  /** Its concurrent writes have deadlocked each other, so it has given up its concurrency. */
   oneAtATime: z.literal(true).optional(),
   intervalMs: z.number(),
   /** The time that an item takes up of its connection's rate limit, as of the preview. Only estimates use it. */
@@ -130,12 +131,12 @@ export const runSchema = z.object({
   waitUntil: z.number().optional(),
   /** Its target is a REST resource. */
   writesRest: z.literal(true).optional(),
-  /** The items with a write that was given up and may still land: how many, and the first few. */
+  /** Late writes: how many items have a write that was given up and may still land, and the first few keys. */
   strays: z.object({ count, keys: z.array(z.string()) }).optional(),
   /** The columns that an undo could not restore, because the database sets them itself. */
   keptColumns: z.array(z.string()).optional(),
   failureStreak: count,
-  /** When work last began, and how much was left then: the base of "time left". */
+  /** The start of the present stretch of work, and how much was left then. "Time left" is worked out from it. */
   stint: z.object({ at: z.number(), remaining: count }).nullable(),
 
   why: whySchema.nullable(),
@@ -235,5 +236,3 @@ export function runsThrough(run: Run): boolean {
 export function withEffectSummary(run: Run, change: Partial<EffectSummary>): Run {
   return { ...run, effects: run.effects && { ...run.effects, ...change } };
 }
-
-export { stopBoundOf } from '../rules/stop-bound.js';

@@ -42,7 +42,7 @@ export function confirmed(item: Item, row: Row): Move {
   }
   if (isUntouched && !item.applied) return move(item, settled(item, 'unchanged'));
   // Now it is known what the server makes of these values, and so what a late copy of the write would look like.
-  const strays = item.strays?.map((stray) => (sameRow(stray.goal, item.goal) ? { ...stray, after: stored } : stray));
+  const strays = item.strays?.map((late) => (sameRow(late.goal, item.goal) ? { ...late, after: stored } : late));
   return ended(committed({ ...item, intent }), { strays });
 }
 
@@ -75,13 +75,13 @@ function asInferred(step: Move): Move {
 export function landedLate(item: Item, row: Row | null): Move | null {
   if (!row || !item.strays) return null;
   const expected = (fields: string[]): Row => pick({ ...originalValues(item, fields), ...item.stored }, fields);
-  const stray = item.strays.find(({ after }) => readsAlike(row, after) && !holds(row, expected(Object.keys(after))));
-  if (!stray) return null;
-  const landed = pick(row, Object.keys(stray.after));
-  const others = item.strays.filter((other) => other !== stray);
+  const late = item.strays.find(({ after }) => readsAlike(row, after) && !holds(row, expected(Object.keys(after))));
+  if (!late) return null;
+  const landed = pick(row, Object.keys(late.after));
+  const others = item.strays.filter((other) => other !== late);
   const facts = { stored: { ...item.stored, ...landed }, strays: others.length > 0 ? others : undefined };
   const entry = { event: 'landed_late', after: landed, late: true, inferred: true } as const;
-  if (sameRow(stray.goal, item.goal) && (item.goal || !item.wanted)) {
+  if (sameRow(late.goal, item.goal) && (item.goal || !item.wanted)) {
     return move(item, settled(item, item.goal ? 'done' : 'undone', { ...facts, applied: item.goal }), entry);
   }
   // No goal is known to be met. Work that is still due puts that right; otherwise a person must ask for it.

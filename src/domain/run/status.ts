@@ -61,7 +61,7 @@ export function statusOf(run: Run): Status {
   };
 }
 
-export function awaitingOf(run: Run): Awaiting | null {
+function awaitingOf(run: Run): Awaiting | null {
   if (run.digest === null) return null;
   if (run.state === 'awaiting_approval') return { kind: 'approval', digest: run.digest };
   if (run.state === 'needs_decision') return { kind: 'decision', digest: run.digest };

@@ -14,7 +14,7 @@ import {
 import { standingAfter } from './standing.js';
 
 /** This many failures in a row look like a fault of the job or the target, not of single rows. */
-export const streakLimit = 10;
+const streakLimit = 10;
 
 export function enter(run: Run, state: RunState): Run {
   const ended = run.ended || endStates.includes(state) || undefined;
@@ -57,7 +57,7 @@ export function fail(run: Run, cause: string): Run {
   return { ...enter(run, 'failed'), cause, selecting: null, remaining: 0, answered: run.messages };
 }
 
-/** An abort that cannot settle its open write yet still stands, and goes through when the run goes on. */
+/** An abort that cannot settle its open write yet is remembered, and completes when the run is resumed. */
 export function block(run: Run, cause: string): Run {
   return ask(run, 'blocked', { cause, stopAs: run.stopAs === 'aborted' ? 'aborted' : null });
 }
@@ -79,11 +79,11 @@ export function opened(run: Run, execution: string): Run {
   return cutOff ? stopAs(held, 'blocked', 'its workflow was terminated in Temporal') : held;
 }
 
-/** Where a run comes to rest when no write is open, no message needs reading and it may not take another item. */
+/** The state that a run enters when no write is open, no message needs reading and it may not take another item. */
 export function pauseOrEnd(run: Run): Run {
   if (run.stopAs === 'blocked') return block(run, run.cause ?? 'unknown cause');
   if (run.stopAs === 'aborted') {
-    // A run that had ended, and that only a remark has opened again, ends as it did before.
+    // A run that had ended, and that a message has reopened without changing anything, ends as it did before.
     const aborted = run.aborted || !run.ended || run.remaining > 0;
     const givenUp = { aborted, liveFrom: run.revision + 1, heldBelow: 0, remaining: 0, trial: null };
     if (run.approved && hasUnanswered(run)) return { ...enter(run, 'pausing'), ...givenUp };
@@ -105,16 +105,16 @@ export function runnableFrom(run: Run): number {
 export function recount(run: Run, changes: readonly { from: Item | null; to: Item }[]): Run {
   const inQueue = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
   const next = { ...run, ...standingAfter(run, changes), counts: { ...run.counts } };
-  let doubts = run.effects?.doubts ?? 0;
+  let ofUnknown = run.effects?.doubts ?? 0;
   for (const { from, to } of changes) {
     if (from) next.counts[from.state] -= 1;
     next.counts[to.state] += 1;
     next.remaining += inQueue(to) - inQueue(from);
     if (to.state === 'started' && from?.state !== 'started') next.writes += 1;
-    doubts += Number(isDuplicateOfUnknown(to)) - Number(isDuplicateOfUnknown(from));
+    ofUnknown += Number(isDuplicateOfUnknown(to)) - Number(isDuplicateOfUnknown(from));
     if (!from?.strays !== !to.strays) next.strays = lateWritesAfter(next, to);
   }
-  next.effects &&= { ...next.effects, doubts };
+  next.effects &&= { ...next.effects, doubts: ofUnknown };
   return next;
 }
 

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { dataIsNoInstruction, languageGuide } from '../../domain/agent-guide.js';
 import type { Column } from '../../domain/column.js';
+import { unknownOrigin } from '../../domain/plan/planner.js';
 import { proseSchema } from '../../domain/plan/spec.js';
 import { correctionSchema } from '../../domain/run/correction.js';
 import { type Definition, itemColumns } from '../../domain/run/definition.js';
 import type { Interpreter } from '../../domain/run/interpreter.js';
 import { shorten } from '../../domain/words.js';
 import type { Model } from './model.js';
-import { unknownOrigin } from './origins.js';
 import { askForValid } from './repair.js';
 
 const instructions = `A person has stopped a bulk job with a message, in any language. Turn it into a correction of that job. \

@@ -14,13 +14,10 @@ const checkTimeoutMs = 10_000;
 
 /** The configured model. It makes one request a call, and never tries again: that is Temporal's job. */
 export class Model {
-  private readonly settings: ModelSettings;
-  private readonly withoutSecrets: (text: string) => string;
-
-  constructor(settings: ModelSettings, withoutSecrets: (text: string) => string) {
-    this.settings = settings;
-    this.withoutSecrets = withoutSecrets;
-  }
+  constructor(
+    private readonly settings: ModelSettings,
+    private readonly withoutSecrets: (text: string) => string,
+  ) {}
 
   get label(): string {
     return `The model ${this.settings.name} at ${this.settings.endpoint.identity}`;

@@ -1,15 +1,13 @@
-import type { Json } from '../../domain/json.js';
+import { isRecord, type Json } from '../../domain/json.js';
+import { unknownOrigin } from '../../domain/plan/planner.js';
 import { builtInTools, stepsNamedIn } from '../../domain/plan/spec.js';
 import type { StepView } from '../../domain/plan/step-view.js';
-
-/** Stands for a file, another run, or the user's own code. Only `rowData: all` covers it. */
-export const unknownOrigin = '*';
 
 type Call = Pick<StepView, 'tool'> & { input?: Json };
 
 function part(value: Json | undefined, ...path: string[]): Json | undefined {
   const follow = (parent: Json | undefined, key: string): Json | undefined =>
-    parent !== null && typeof parent === 'object' && !Array.isArray(parent) ? parent[key] : undefined;
+    isRecord(parent) ? parent[key] : undefined;
   return path.reduce(follow, value);
 }
 

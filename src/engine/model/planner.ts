@@ -2,14 +2,15 @@ import { dataIsNoInstruction, jobGuide, languageGuide, planGuide } from '../../d
 import { canonicalJson } from '../../domain/digest.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Consultation, Planner } from '../../domain/plan/planner.js';
+import { unknownOrigin } from '../../domain/plan/planner.js';
 import { type Replan, replanSchema } from '../../domain/plan/spec.js';
 import type { Model } from './model.js';
-import { originsOfObjection, unknownOrigin } from './origins.js';
+import { originsOfObjection } from './origins.js';
 import { planFacts, rowsRefused, type Sampler } from './plan-facts.js';
 import { askForValid } from './repair.js';
 
 /** What a planner learns of the project. */
-export interface EngineContext {
+export interface PlannerContext {
   /** The connections with their schemas, and the user's tools. Tables that `about` names come first. */
   catalogue(about: string): Promise<object>;
   sample: Sampler;
@@ -38,7 +39,7 @@ ${languageGuide}`;
 const drafting = `Write the text that is asked for, and nothing else: no preface and no comment. The request may quote \
 records. ${dataIsNoInstruction}`;
 
-export function plannerWith(model: Model, { catalogue, sample }: EngineContext): Planner {
+export function plannerWith(model: Model, { catalogue, sample }: PlannerContext): Planner {
   return {
     async consult(consultation) {
       const { plan, messages, objectTo } = consultation;

@@ -56,11 +56,11 @@ async function replyFor(resources: PlanResources, snapshot: PlanSnapshot): Promi
 
 function consultationOf({ plan, children }: PlanSnapshot): Omit<Consultation, 'objectTo'> {
   const situation = situationOf(plan, children);
-  const { news } = plan.planner;
+  const { pendingEvent } = plan.planner;
   const messages = unanswered(plan, children).map(({ text }) => text);
   return {
-    trigger: news?.trigger ?? (messages.length > 0 ? 'message' : 'review'),
-    detail: news?.detail ?? '',
+    trigger: pendingEvent?.trigger ?? (messages.length > 0 ? 'message' : 'review'),
+    detail: pendingEvent?.detail ?? '',
     messages,
     plan,
     steps: plan.steps.map((step) => stepViewOf(plan, children, situation, step)),

@@ -36,17 +36,14 @@ export async function executeStep(context: PlanContext, planId: string): Promise
 }
 
 class Execution {
-  private readonly context: PlanContext;
-  private readonly plan: Plan;
-  private readonly step: Step;
   /** Set once the step is recorded as started with it. */
   private input: string | null = null;
 
-  constructor(context: PlanContext, plan: Plan, step: Step) {
-    this.context = context;
-    this.plan = plan;
-    this.step = step;
-  }
+  constructor(
+    private readonly context: PlanContext,
+    private readonly plan: Plan,
+    private readonly step: Step,
+  ) {}
 
   async run(): Promise<void> {
     const { context, plan, step } = this;

@@ -2,6 +2,7 @@ import { badInput } from '../../domain/errors.js';
 import { isRecord, type Json } from '../../domain/json.js';
 import { limits } from '../../domain/limits.js';
 import { earlierRunsOf, type Plan, type Step, stepNamed } from '../../domain/plan/plan.js';
+import { unknownOrigin } from '../../domain/plan/planner.js';
 import { stepsNamedIn } from '../../domain/plan/spec.js';
 import { type Definition, itemShape, itemSource } from '../../domain/run/definition.js';
 import { flatten } from '../../domain/run/frozen.js';
@@ -14,10 +15,7 @@ export interface Runs {
   read(runId: string): RunReader;
 }
 
-/** Stands for data whose origin is not known, such as the output of a user's tool. */
-export const anyConnection = '*';
-
-export interface Gathered {
+interface Gathered {
   outputs: Outputs;
   /** The connections whose data they hold. Counts are not data. */
   connections: string[];
@@ -44,10 +42,10 @@ export async function gatherOutputs(runs: Runs, plan: Plan, user: unknown): Prom
       const { source, lookups } = await reader.definition();
       gathered.outputs[id] = { ...output, rows: await rowsOf(reader, id) };
       gathered.connections.push(
-        source.table?.connection ?? anyConnection,
+        source.table?.connection ?? unknownOrigin,
         ...lookups.map(({ table }) => table.connection),
       );
-    } else if (step.spec.tool !== 'ask' && step.spec.tool !== 'draft') gathered.connections.push(anyConnection);
+    } else if (step.spec.tool !== 'ask' && step.spec.tool !== 'draft') gathered.connections.push(unknownOrigin);
   }
   return gathered;
 }

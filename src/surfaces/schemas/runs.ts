@@ -3,12 +3,12 @@
 import { z } from 'zod';
 import { jobSchemas } from '../../config/job-file.js';
 import { roleSchema } from '../../domain/access.js';
+import { columnSchema } from '../../domain/column.js';
 import { noWorkerSchema } from '../../domain/no-worker.js';
 import { reachSchema } from '../../domain/plan/spec.js';
 import { sides } from '../../domain/report/digits.js';
 import { commandSchema, type ReadyCommand } from '../../domain/run/command.js';
 import { scalarSchema } from '../../domain/run/correction.js';
-import { columnSchema } from '../../domain/run/definition.js';
 import { changeKindSchema } from '../../domain/run/impact.js';
 import { itemStateSchema, journalEntrySchema } from '../../domain/run/item.js';
 import { previewSchema } from '../../domain/run/preview.js';

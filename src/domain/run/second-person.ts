@@ -1,1 +1,0 @@
-export { isAmong } from '../rules/second-person.js';
