@@ -1,19 +1,28 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { z } from 'zod';
 import { messageOf } from '../domain/errors.js';
-import { type Recorded, recordedSchema } from '../domain/run/restore.js';
-import { blockIfBehind } from '../engine/restore.js';
+import type { RecordedOfPlan } from '../domain/run/restore.js';
+import { mayRepeatPlan, type Recorded, recordedOfPlanSchema, recordedSchema } from '../domain/run/restore.js';
+import { blockIfBehind, blockIfPlanBehind } from '../engine/restore.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { handedBack, workflowType } from '../workflows/messages.js';
+import { handedBack, planWorkflowType, workflowType } from '../workflows/messages.js';
 import { asActivity } from './as-activity.js';
 
 interface Execution {
   isOurs: boolean;
-  recorded: Recorded | null;
+  ofRun: Recorded | null;
+  ofPlan: RecordedOfPlan | null;
+}
+
+/** What Temporal knows of a workflow. */
+interface Records {
+  isOurs(workflowId: string, runId: string): Promise<boolean>;
+  lastRecorded<T>(schema: z.ZodType<T>, workflowId: string, runId?: string): Promise<T | null>;
 }
 
 export interface GuardParts {
   ledger: Ledger;
-  engine: { lookUp(workflowId: string, runId: string, isRun: boolean): Promise<Execution>; sharedQueueAdvice: string };
+  engine: { records<T>(read: (records: Records) => Promise<T>): Promise<T>; sharedQueueAdvice: string };
   notify(notice: string): void;
 }
 
@@ -29,12 +38,27 @@ export function guarded(
   const executions = new Map<string, Execution>();
   let warned = false;
 
+  const lookUp = (type: string | undefined, workflowId: string, runId: string): Promise<Execution> =>
+    engine.records(async (records) => {
+      const execution: Execution = { isOurs: await records.isOurs(workflowId, runId), ofRun: null, ofPlan: null };
+      if (!execution.isOurs) return execution;
+      if (type === planWorkflowType)
+        execution.ofPlan = await records.lastRecorded(recordedOfPlanSchema, workflowId, runId);
+      if (type !== workflowType) return execution;
+      // A step's run can be approved by itself, before its plan's workflow has done anything.
+      const run = (await ledger.hasRun(workflowId)) ? await ledger.read(workflowId).load() : null;
+      if (run?.plan !== undefined && mayRepeatPlan(run)) {
+        await blockIfPlanBehind(ledger, run.plan, await records.lastRecorded(recordedOfPlanSchema, run.plan));
+      }
+      return { ...execution, ofRun: await records.lastRecorded(recordedSchema, workflowId, runId) };
+    });
+
   const guard = async (activity: Activity, args: never[]): Promise<unknown> => {
     const { info } = Context.current();
     const { workflowId = '', runId = '' } = info.workflowExecution ?? {};
     const isRun = info.workflowType === workflowType;
     const execution =
-      executions.get(runId) ?? (await asActivity(() => engine.lookUp(workflowId, runId, isRun)).catch(handBack));
+      executions.get(runId) ?? (await asActivity(() => lookUp(info.workflowType, workflowId, runId)).catch(handBack));
     executions.set(runId, execution);
     if (executions.size > mostRemembered) executions.delete(executions.keys().next().value ?? '');
     if (!execution.isOurs) {
@@ -42,10 +66,11 @@ export function guarded(
       warned = true;
       handBack(engine.sharedQueueAdvice);
     }
-    if (!isRun) return activity(...args);
-    await asActivity(() => blockIfBehind(ledger, workflowId, execution.recorded));
+    if (isRun) await asActivity(() => blockIfBehind(ledger, workflowId, execution.ofRun));
+    else if (execution.ofPlan) await asActivity(() => blockIfPlanBehind(ledger, workflowId, execution.ofPlan));
     const result = await activity(...args);
-    execution.recorded = recordedSchema.safeParse(result).data ?? execution.recorded;
+    execution.ofRun = recordedSchema.safeParse(result).data ?? execution.ofRun;
+    execution.ofPlan = recordedOfPlanSchema.safeParse(result).data ?? execution.ofPlan;
     return result;
   };
   return Object.fromEntries(

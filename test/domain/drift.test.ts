@@ -17,3 +17,8 @@ it('goes on counting a write in a row that only seems to be another', () => {
     to: { state: 'conflict', overwritten: undefined },
   });
 });
+
+it('undoes a write after later ones that have moved only the fields of a trigger', () => {
+  const item = { ...toUndo, written: { order: 1 }, otherChanges: { version: 2, updated: 'Tuesday' } };
+  expect(judge(item, { ...row, version: 4, updated: 'Friday' }, check)).toEqual({ values: { price: 10 } });
+});

@@ -6,7 +6,6 @@ import type { PlanCommand } from '../../domain/plan/command.js';
 import type { PlanStatus } from '../../domain/plan/status.js';
 import { type Command, type Reply, replySchema } from '../../domain/run/command.js';
 import type { Message } from '../../domain/run/message.js';
-import type { Recorded } from '../../domain/run/restore.js';
 import type { Run } from '../../domain/run/run.js';
 import { statusOf } from '../../domain/run/status.js';
 import type { Subscription } from '../../domain/subscription.js';
@@ -127,15 +126,7 @@ export class Engine {
     );
   }
 
-  /** Whether an execution works for this ledger and, if it is a run's, what Temporal has last recorded of that. */
-  lookUp(workflowId: string, runId: string, isRun: boolean): Promise<{ isOurs: boolean; recorded: Recorded | null }> {
-    return this.records(async (records) => {
-      const isOurs = await records.isOurs(workflowId, runId);
-      return { isOurs, recorded: isOurs && isRun ? await records.lastRecorded(workflowId, runId) : null };
-    });
-  }
-
-  private records<T>(read: (records: WorkflowRecords) => Promise<T>, timeoutMs?: number): Promise<T> {
+  records<T>(read: (records: WorkflowRecords) => Promise<T>, timeoutMs?: number): Promise<T> {
     return this.call((client) => read(new WorkflowRecords(client, this.ledger, this.taskQueue)), timeoutMs);
   }
 

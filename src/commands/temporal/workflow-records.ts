@@ -1,5 +1,5 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { type Recorded, recordedSchema } from '../../domain/run/restore.js';
+import type { z } from 'zod';
 import type { Ledger } from '../../ledger/ledger.js';
 import { ledgerMemo, workflowType } from '../../workflows/messages.js';
 import { defaultTaskQueue } from './endpoint.js';
@@ -41,22 +41,22 @@ export class WorkflowRecords {
     return known.execution === started?.firstExecutionRunId;
   }
 
-  /** What an activity last reported of the run, in this execution or else in an earlier one. */
-  async lastRecorded(workflowId: string, runId: string): Promise<Recorded | null> {
-    const own = await this.lastIn(workflowId, runId);
+  /** What an activity last reported in this form, in this execution (or the latest) or else in an earlier one. */
+  async lastRecorded<T>(schema: z.ZodType<T>, workflowId: string, runId?: string): Promise<T | null> {
+    const own = await (runId ? this.lastIn(schema, workflowId, runId) : this.lastOfOurs(schema, workflowId));
     if (own) return own;
     // Temporal lists the newest first. A run's id holds no quote.
     for await (const earlier of this.client.workflow.list({ query: `WorkflowId = '${workflowId}'`, pageSize: 20 })) {
-      if (earlier.runId === runId || earlier.type !== workflowType) continue;
-      const recorded = await this.lastOfOurs(workflowId, earlier.runId);
+      if (earlier.runId === runId) continue;
+      const recorded = await this.lastOfOurs(schema, workflowId, earlier.runId);
       if (recorded) return recorded;
     }
     return null;
   }
 
-  private async lastOfOurs(workflowId: string, runId: string): Promise<Recorded | null> {
+  private async lastOfOurs<T>(schema: z.ZodType<T>, workflowId: string, runId?: string): Promise<T | null> {
     try {
-      return (await this.isOurs(workflowId, runId)) ? await this.lastIn(workflowId, runId) : null;
+      return (await this.isOurs(workflowId, runId)) ? await this.lastIn(schema, workflowId, runId) : null;
     } catch (error) {
       // The list lags behind the end of a history's retention.
       if (error instanceof Error && error.name === 'WorkflowNotFoundError') return null;
@@ -64,7 +64,7 @@ export class WorkflowRecords {
     }
   }
 
-  private async lastIn(workflowId: string, runId: string): Promise<Recorded | null> {
+  private async lastIn<T>(schema: z.ZodType<T>, workflowId: string, runId?: string): Promise<T | null> {
     const { workflowService, options } = this.client;
     const request = { namespace: options.namespace, execution: { workflowId, runId }, maximumPageSize: 20 };
     let nextPageToken: Uint8Array | undefined;
@@ -73,7 +73,7 @@ export class WorkflowRecords {
       for (const event of page.history?.events ?? []) {
         const [payload] = event.activityTaskCompletedEventAttributes?.result?.payloads ?? [];
         const result = payload && options.loadedDataConverter.payloadConverter.fromPayload(payload);
-        const recorded = recordedSchema.safeParse(result).data;
+        const recorded = schema.safeParse(result).data;
         if (recorded) return recorded;
       }
       nextPageToken = page.nextPageToken;

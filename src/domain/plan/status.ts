@@ -61,6 +61,8 @@ export interface PlanNext {
   event?: number;
   work: 'execute' | 'consult' | 'wait' | 'end';
   step: string | null;
+  /** By this a restored ledger is noticed. */
+  effectRuns: number;
   /** The runs that are at work. `events` tells whether one has changed since its workflow was last woken. */
   active: { runId: string; title: string; events: number }[];
   /** The steps around the current one, for the Temporal UI. */

@@ -3,6 +3,7 @@ import type { Definition } from '../run/definition.js';
 import { totalOf } from '../run/item.js';
 import type { StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
+import { hasLostWork } from '../run/restore.js';
 import type { Revision } from '../run/revision.js';
 import { activeStates, type Run, runsThrough } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
@@ -101,7 +102,8 @@ function outlineOfState(facts: RunFacts): Outline {
         ...plain(
           run.selecting ? 'Blocked before its preview. Nothing is done yet.' : `${headlineOf(run, 'Blocked')}.`,
           `Cause: ${run.cause}`,
-          `Nothing is lost. Mend the cause, then resume${run.stopAs === 'aborted' ? ' to finish the abort' : ''}.`,
+          !hasLostWork(run) &&
+            `Nothing is lost. Mend the cause, then resume${run.stopAs === 'aborted' ? ' to finish the abort' : ''}.`,
         ),
         lists: listsOf(run, 'started', ...troubles),
         choices: [...offer(run, 'Resume', { type: 'resume' }), ...retry, ...resolutionChoices(run), ...offerAbort(run)],

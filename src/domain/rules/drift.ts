@@ -34,7 +34,11 @@ export function isAnotherRow(item: Item, row: Row, { key, rowKey }: RowIdentity)
     (field) => !key.includes(field) && !rowKey.includes(field),
   );
   const allDifferFrom = (known: Row): boolean => differingFields(row, pick(known, others)).length === others.length;
-  return others.length >= 2 && allDifferFrom(original) && allDifferFrom({ ...original, ...item.otherChanges });
+  // What a trigger changed at our write, it changes at every write, so that alone is no sign.
+  const hasSign = others.some((field) => !Object.hasOwn(item.otherChanges ?? {}, field));
+  return (
+    others.length >= 2 && hasSign && allDifferFrom(original) && allDifferFrom({ ...original, ...item.otherChanges })
+  );
 }
 
 function otherFields(original: Row, row: Row, written: Row): string[] {

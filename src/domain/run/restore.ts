@@ -5,15 +5,22 @@ import { withCall } from '../effect/reversal.js';
 import { number } from '../words.js';
 import { retried } from './impact.js';
 import { countsSchema, type Item, type Move, move } from './item.js';
-import { isReversible, onlyReads, type Run, runStateSchema, withEffectSummary } from './run.js';
+import { endStates, isReversible, onlyReads, type Run, runStateSchema, withEffectSummary } from './run.js';
 import { block } from './transitions.js';
 
 /** The part of an activity's result that says how far its run had got. Earlier releases gave no `fence`. */
 export const recordedSchema = z.object({
   status: z.object({ state: runStateSchema, counts: countsSchema }),
   fence: z.int().optional(),
+  plan: z.object({ event: z.int() }).optional(),
 });
 export type Recorded = z.infer<typeof recordedSchema>;
+
+/** The same for a plan: how many of its runs had been approved to call the outside. */
+export const recordedOfPlanSchema = z.object({ effectRuns: z.int() });
+export type RecordedOfPlan = z.infer<typeof recordedOfPlanSchema>;
+
+const historyIsAhead = "Temporal's history is ahead of the ledger, as after a restore from a backup.";
 
 const wayOnForEffects =
   'Each item that may have happened since is unknown. Check at the provider, `resolve` them as happened or to repeat, and resume.';
@@ -30,15 +37,39 @@ export function isBehind(run: Run, { status, fence = run.fence }: Recorded): boo
  * Blocks a run of rows at once. A run of effects is blocked once its items are in doubt. The fence moves past Temporal's,
  * so that one restore is noticed once.
  */
-export function withLostWorkNoted(behind: Run, { status, fence = behind.fence }: Recorded): Run {
-  const run = { ...behind, fence: fence + 1 };
+export function withLostWorkNoted(behind: Run, { status, fence = behind.fence, plan }: Recorded): Run {
+  // The workflows of a run and its plan wake each other only for an event number that they have not seen.
+  const run = { ...behind, fence: fence + 1, events: Math.max(behind.events, plan?.event ?? 0) };
   const { done, started, unknown, undone } = status.counts;
   // Lost work on a preview is simply done again.
   if (!run.approved && status.state !== 'running' && done + started + unknown + undone === 0) return run;
-  const cause = `Temporal's history is ahead of the ledger, as after a restore from a backup. It last saw the run ${status.state.replace('_', ' ')} with ${number(done)} done, and the ledger has ${number(run.counts.done)}. Messages and corrections since the backup are lost too.`;
+  const cause = `${historyIsAhead} It last saw the run ${status.state.replace('_', ' ')} with ${number(done)} done, and the ledger has ${number(run.counts.done)}. Messages and corrections since the backup are lost too.`;
   return run.effects
     ? withEffectSummary(run, { lost: `${cause} ${wayOnForEffects}` })
     : block(run, `${cause} ${wayOnForRows}`);
+}
+
+const hasEffects = (run: Run): boolean => run.effects !== null && !onlyReads(run);
+
+/** It never falls in a whole ledger. */
+export function effectRunsAmong(runs: Iterable<Run>): number {
+  return [...runs].filter((run) => run.approved && hasEffects(run)).length;
+}
+
+/** Whether the run could repeat what its plan did, under whichever step or wording, in work that the ledger has lost. */
+export function mayRepeatPlan(run: Run): boolean {
+  return (
+    run.plan !== undefined && hasEffects(run) && !run.approved && !run.effects?.lost && !endStates.includes(run.state)
+  );
+}
+
+export function withLostPlanNoted(run: Run): Run {
+  const cause = `${historyIsAhead} Since then this plan has run a step that calls the outside, and the ledger cannot tell which.`;
+  return withEffectSummary(run, { lost: `${cause} ${wayOnForEffects}` });
+}
+
+export function hasLostWork({ cause }: Run): boolean {
+  return cause?.startsWith(historyIsAhead) ?? false;
 }
 
 /** An item whose call may have been made since the backup becomes unknown. Null for any other. */

@@ -5,6 +5,7 @@ import { childOf, isOpen, runsToAbort, stepToCollect } from '../../domain/plan/s
 import { hasEnded, type PlanNext } from '../../domain/plan/status.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { totalOf } from '../../domain/run/item.js';
+import { effectRunsAmong } from '../../domain/run/restore.js';
 import { activeStates, type Run } from '../../domain/run/run.js';
 import { toScalars } from '../../domain/value.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -31,6 +32,7 @@ export function tendPlan(ledger: Ledger, planId: string): Promise<PlanNext> {
       ...((await tx.isFollowed()) && { event: tx.events }),
       work: work === 'execute' || work === 'consult' ? work : hasEnded(status) ? 'end' : 'wait',
       step: step?.spec.id ?? null,
+      effectRuns: effectRunsAmong(children.values()),
       active: [...children.values()]
         .filter(({ state }) => activeStates.includes(state))
         .map(({ id, title, events }) => ({ runId: id, title, events })),

@@ -97,6 +97,38 @@ describe('a ledger that is restored from a backup', () => {
     expect(await plan.received(mail)).toEqual([1, 1, 1]);
   });
 
+  it.each(['plan', 'run'])(
+    'blocks a step whose mails went out after an edit, when its %s is approved',
+    async (what) => {
+      const { project, mail, backUp, restore } = await backedUp();
+      const input = { ...tell.input, select: { step: 'find' } };
+      const plan = await Planned.start(project, [find, { ...tell, input }]);
+      const { awaiting, run } = await plan.through('plan');
+      backUp();
+      await plan.client.edit(plan.id, 'tell', { input: { ...input, subject: 'It has moved' } });
+      await plan.through('plan', 'tell');
+      await restore();
+
+      const { client } = project;
+      const approval =
+        what === 'plan'
+          ? client.plan.approve(plan.id, { digest: awaiting?.digest ?? '' })
+          : client.approve(run?.id ?? '', { digest: run?.awaiting?.digest ?? '' });
+      await expect(approval).rejects.toThrow();
+      const blocked = await client.plan.wait(plan.id);
+      expect(blocked).toMatchObject({ state: 'blocked', run: { cause: ahead, counts: { unknown: 3 } } });
+      expect(blocked.report.facts.join()).not.toContain('Nothing is lost');
+      await client.resolve(run?.id ?? '', {
+        digest: blocked.run?.awaiting?.digest ?? '',
+        keys: 'all',
+        outcome: 'happened',
+      });
+      await client.plan.resume(plan.id);
+      expect((await client.plan.wait(plan.id)).awaiting?.kind).toBe('acceptance');
+      expect(await plan.received(mail)).toEqual([1, 1, 1]);
+    },
+  );
+
   it('blocks a mailing that is started again under the id of one that it lacks', async () => {
     const { mailing, backUp, restore } = await backedUp();
     backUp();
