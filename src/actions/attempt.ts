@@ -19,6 +19,8 @@ export interface Resources {
   history?: Ledger;
   /** The job's file, while the ledger has no copy of it. */
   localFile?: FileCopy;
+  /** Set only by tests, to stop before or after a commit of an attempt. */
+  aroundRecord?<T>(attempt: Attempt, commit: () => Promise<T>): Promise<T>;
 }
 
 export interface EngineContext extends Resources {
@@ -76,11 +78,13 @@ export class Attempt {
 
   /** For facts about the target, which stay true whoever holds the fence. */
   record<T>(work: (tx: RunTransaction) => Promise<T> | T): Promise<T> {
-    return this.context.ledger.change(this.run.id, async (tx) => {
-      const result = await work(tx);
-      this.run = tx.run;
-      return result;
-    });
+    const commit = (): Promise<T> =>
+      this.context.ledger.change(this.run.id, async (tx) => {
+        const result = await work(tx);
+        this.run = tx.run;
+        return result;
+      });
+    return this.context.aroundRecord?.(this, commit) ?? commit();
   }
 }
 

@@ -1,24 +1,29 @@
+// Internal: how tests stop a worker at an exact point. The channel also reaches the worker of the bundled CLI.
 import { channel } from 'node:diagnostics_channel';
-import type { Connections } from '../connectors/connections.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { Resources } from '../actions/attempt.js';
 
 /** What a worker reads and writes through. */
-export interface WorkerParts {
-  ledger: Ledger;
-  connections: Connections;
-}
+export type WorkerParts = Pick<Resources, 'ledger' | 'connections' | 'aroundRecord'>;
 
-export interface WorkerOpening {
+interface Opening {
+  parts: WorkerParts;
   /** The folder of the worker's config. */
-  readonly directory: string;
-  /** A subscriber may replace each with a wrapper. */
-  readonly parts: WorkerParts;
+  directory: string;
 }
 
-const opening = channel('holdpoint:worker:opening');
+const openings = channel('holdpoint:worker:opening');
 
-/** Internal: how tests stop a worker at an exact point. With no subscriber, the parts come back as they are. */
+/** Lets `wrap` replace parts of each worker that this process opens from now on. */
+export function wrapWorkerParts(wrap: (parts: WorkerParts, directory: string) => Partial<WorkerParts>): void {
+  openings.subscribe((message) => {
+    const opening = message as Opening;
+    opening.parts = { ...opening.parts, ...wrap(opening.parts, opening.directory) };
+  });
+}
+
+/** With no wrapper, the parts come back as they are. */
 export function throughTestSeam(directory: string, parts: WorkerParts): WorkerParts {
-  opening.publish({ directory, parts } satisfies WorkerOpening);
-  return parts;
+  const opening: Opening = { parts, directory };
+  openings.publish(opening);
+  return opening.parts;
 }

@@ -25,14 +25,16 @@ async function takeOutGate(tookHold) {
 
 /** An intent stays in memory until the run's next change. So the journal looks whole, unless a fault comes between. */
 async function takeOutIntent(tookHold) {
-  const { Ledger } = await import('../../dist/ledger/ledger.js');
-  const { change } = Ledger.prototype;
+  const { wrapWorkerParts } = await import('../../dist/runtime/test-seam.js');
+  wrapWorkerParts(({ ledger }) => ({ ledger: withholdingIntents(ledger, tookHold) }));
+}
+
+function withholdingIntents(ledger, tookHold) {
   const withheld = new Map();
-  Ledger.prototype.advance = async () => false;
-  Ledger.prototype.change = async function (runId, work) {
+  const change = async (runId, work) => {
     const earlier = withheld.get(runId) ?? [];
     const intents = [];
-    const result = await change.call(this, runId, async (tx) => {
+    const result = await ledger.change(runId, async (tx) => {
       const move = tx.move.bind(tx);
       for (const intent of earlier) await move(intent);
       tx.claim = async () => true;
@@ -47,4 +49,5 @@ async function takeOutIntent(tookHold) {
     if (intents.length > 0) tookHold();
     return result;
   };
+  return Object.assign(Object.create(ledger), { change, advance: async () => false });
 }

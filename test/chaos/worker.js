@@ -1,5 +1,5 @@
 // A worker of the built package. At each point of its work it waits for the parent, which may strike it there.
-import { DefaultLogger, makeTelemetryFilterString, Runtime, Worker } from '@temporalio/worker';
+import { DefaultLogger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import { takeOut } from './sabotage.js';
 
 const [config, without] = process.argv.slice(2);
@@ -7,9 +7,7 @@ process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 if (without) await takeOut(without, () => process.send({ type: 'sabotaged' }));
 
 // These load only now, because taking out the gate changes a module as it loads.
-const { Connections } = await import('../../dist/connectors/connections.js');
-const { Ledger } = await import('../../dist/ledger/ledger.js');
-const { Plans } = await import('../../dist/ledger/plans.js');
+const { wrapWorkerParts } = await import('../../dist/runtime/test-seam.js');
 const { startWorker } = await import('../../dist/worker.js');
 
 const waiting = new Map();
@@ -80,13 +78,9 @@ function standingAroundCalls(effect) {
   return own;
 }
 
-wrap(Connections.prototype, 'table', async (open, ref) =>
-  standingAroundCommits(await open(ref), ref.name.split('.').at(-1)),
-);
-wrap(Connections.prototype, 'effect', async (open, ...args) => standingAroundCalls(await open(...args)));
-
-for (const { prototype } of [Ledger, Plans]) {
-  wrap(prototype, 'change', async (change, id, work) => {
+function standingAroundChanges(store) {
+  const own = Object.create(store);
+  wrap(own, 'change', async (change, id, work) => {
     const result = await change(id, async (tx) => {
       const value = await work(tx);
       await standAt('recording', roundOf(id));
@@ -95,25 +89,29 @@ for (const { prototype } of [Ledger, Plans]) {
     await standAt('recorded', roundOf(id));
     return result;
   });
+  return own;
 }
 
-wrap(Worker, 'create', (create, options) => {
-  const tracked = { ...options.activities };
-  for (const name of Object.keys(tracked)) {
-    wrap(tracked, name, (activity, id, ...args) => {
-      const entry = { round: roundOf(id), work: Promise.resolve(activity(id, ...args)) };
-      activities.add(entry);
-      return entry.work.finally(() => activities.delete(entry));
-    });
-  }
-  return create({ ...options, activities: tracked });
+wrapWorkerParts((parts) => {
+  const connections = Object.create(parts.connections);
+  wrap(connections, 'table', async (open, ref) => standingAroundCommits(await open(ref), ref.name.split('.').at(-1)));
+  wrap(connections, 'effect', async (open, ...args) => standingAroundCalls(await open(...args)));
+  const ledger = standingAroundChanges(parts.ledger);
+  ledger.plans = standingAroundChanges(ledger.plans);
+  return { connections, ledger };
 });
+
+function execute(input, next) {
+  const entry = { round: roundOf(input.args[0]), work: next(input) };
+  activities.add(entry);
+  return entry.work.finally(() => activities.delete(entry));
+}
 
 Runtime.install({
   logger: new DefaultLogger('ERROR'),
   telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
 });
-const worker = await startWorker({ config });
+const worker = await startWorker({ config, interceptors: { activity: [() => ({ inbound: { execute } })] } });
 process.send({ type: 'ready' });
 await worker.stopped;
 process.exit(1);

@@ -1,22 +1,16 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { Ledger, type LedgerSettings } from '../../src/ledger/ledger.js';
-import { hasPostgres, type PostgresServer, startPostgres } from '../support/postgres.js';
+import { createDatabase, hasPostgres } from '../support/postgres.js';
 import { type Dialect, openSession } from '../support/project-shop.js';
 
 export const dialects: Dialect[] = hasPostgres ? ['sqlite', 'postgres'] : ['sqlite'];
 
-let postgres: Promise<PostgresServer> | undefined;
-afterAll(async () => (await postgres)?.stop());
-
 /** A place with no ledger in it yet. */
 export async function emptyPlace(dialect: Dialect): Promise<LedgerSettings> {
-  if (dialect === 'postgres') {
-    postgres ??= startPostgres();
-    return { type: 'postgres', url: await (await postgres).createDatabase() };
-  }
+  if (dialect === 'postgres') return { type: 'postgres', url: await createDatabase() };
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-ledger-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return { type: 'sqlite', file: join(folder, 'state', 'ledger.db') };

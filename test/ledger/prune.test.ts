@@ -6,7 +6,6 @@ import type { Job } from '../../src/domain/run/job.js';
 import type { Run } from '../../src/domain/run/run.js';
 import { enter } from '../../src/domain/run/transitions.js';
 import type { Ledger } from '../../src/ledger/ledger.js';
-import { RunTransaction } from '../../src/ledger/transaction.js';
 import { pendingItem } from '../domain/runs.js';
 import { dialects, directly, emptyPlace, open } from './ledgers.js';
 import { addRun, finish, message } from './runs.js';
@@ -127,8 +126,10 @@ describe.each(dialects)('pruning a ledger on %s', (dialect) => {
     const { ledger, other, prune, count } = await setUp();
     await addEnded(ledger, 'large', 200, { largestItemBytes: 500_000 });
     const full = await ledger.pruner.bytes();
-    const page = vi.spyOn(RunTransaction.prototype, 'dropOldChanges');
-    page.mockResolvedValueOnce(false).mockRejectedValueOnce(new Error('cut off'));
+    const page = vi.spyOn(ledger.pruner, 'inTurns').mockImplementationOnce(async (commit) => {
+      await commit();
+      throw new Error('cut off');
+    });
     await expect(prune()).rejects.toThrow('cut off');
     page.mockRestore();
     expect(await count('items')).toSatisfy((left: number) => left > 0 && left < 200);

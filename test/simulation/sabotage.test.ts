@@ -9,35 +9,44 @@ import * as columns from '../../src/domain/run/missing-columns.js';
 import * as statuses from '../../src/domain/run/status.js';
 import * as transitions from '../../src/domain/run/transitions.js';
 import * as writes from '../../src/domain/run/write.js';
-import { Ledger } from '../../src/ledger/ledger.js';
-import { RunTransaction } from '../../src/ledger/transaction.js';
+import type { Ledger } from '../../src/ledger/ledger.js';
+import type { RunTransaction } from '../../src/ledger/transaction.js';
+import { overriding } from '../support/overriding.js';
 import { effects } from './effects/scenario.js';
 import { rows } from './rows/scenario.js';
 import { simulate } from './simulate.js';
 
+type Sabotage = (ledger: Ledger) => Ledger;
+
 /** One missing safeguard breaks several promises, so this looks on until a seed breaks the one that it is there for. */
-async function expectFailure(complaint: RegExp, scenario = rows): Promise<string> {
+async function expectFailure(complaint: RegExp, scenario = rows, sabotage?: Sabotage): Promise<string> {
   for (let seed = 1; seed <= 200; seed++) {
-    const failure = await failureOf(seed, scenario);
+    const failure = await failureOf(seed, scenario, sabotage);
     if (failure && complaint.test(failure)) return failure;
   }
   return expect.fail(`No seed failed with ${complaint}.`);
 }
 
-function failureOf(seed: number, scenario = rows): Promise<string | null> {
-  return simulate(scenario, seed).then(
+function failureOf(seed: number, scenario = rows, sabotage?: Sabotage): Promise<string | null> {
+  return simulate(scenario, seed, {}, sabotage).then(
     () => null,
     (error: Error) => error.message,
   );
 }
 
-function removeIntent(): void {
-  vi.spyOn(Ledger.prototype, 'advance').mockResolvedValue(false);
-  const { move } = RunTransaction.prototype;
-  vi.spyOn(RunTransaction.prototype, 'move').mockImplementation(async function (this: RunTransaction, step) {
-    return step.to.state === 'started' ? step.to : move.call(this, step);
+function withTransactions(ledger: Ledger, members: (tx: RunTransaction) => Partial<RunTransaction>): Ledger {
+  return overriding(ledger, {
+    change: (runId, work) => ledger.change(runId, (tx) => work(Object.assign(tx, members(tx)))),
   });
 }
+
+const withoutIntent: Sabotage = (ledger) =>
+  withTransactions(overriding(ledger, { advance: async () => false }), (tx) => {
+    const move = tx.move.bind(tx);
+    return { move: async (step) => (step.to.state === 'started' ? step.to : move(step)) };
+  });
+
+const withoutClaims: Sabotage = (ledger) => withTransactions(ledger, () => ({ claim: async () => true }));
 
 afterEach(() => vi.restoreAllMocks());
 
@@ -58,8 +67,7 @@ describe('the rows scenario fails without', () => {
   });
 
   it('the intent', async () => {
-    removeIntent();
-    await expectFailure(/: P3: .* no intent in the journal/);
+    await expectFailure(/: P3: .* no intent in the journal/, rows, withoutIntent);
   });
 
   it('the look at the row that settles an open intent', async () => {
@@ -114,8 +122,7 @@ describe('the rows scenario fails without', () => {
 
 describe('the effects scenario fails without', () => {
   it('the intent', async () => {
-    removeIntent();
-    await expectFailure(/: P6: .* no intent in the journal/, effects);
+    await expectFailure(/: P6: .* no intent in the journal/, effects, withoutIntent);
   });
 
   it('the decision table', async () => {
@@ -129,8 +136,7 @@ describe('the effects scenario fails without', () => {
 
   it('the duplicate guard', async () => {
     vi.spyOn(duplicates, 'rivalsOf').mockReturnValue([]);
-    vi.spyOn(RunTransaction.prototype, 'claim').mockResolvedValue(true);
-    await expectFailure(/: P6: .* another item has sent the same/, effects);
+    await expectFailure(/: P6: .* another item has sent the same/, effects, withoutClaims);
   });
 
   it('the doubt about a duplicate of an unknown effect', async () => {
@@ -152,8 +158,7 @@ describe('the effects scenario fails without', () => {
 });
 
 it('reports a failure with a short trace and the seed that repeats it', async () => {
-  removeIntent();
-  const failure = await expectFailure(/ ms {2}\w (item|slice) #\d+ sets /);
+  const failure = await expectFailure(/ ms {2}\w (item|slice) #\d+ sets /, rows, withoutIntent);
   expect(failure.split('\n').length).toBeLessThan(50);
-  expect(await failureOf(Number(/HOLDPOINT_SEED=(\d+)/.exec(failure)?.[1]))).toBe(failure);
+  expect(await failureOf(Number(/HOLDPOINT_SEED=(\d+)/.exec(failure)?.[1]), rows, withoutIntent)).toBe(failure);
 });

@@ -13,14 +13,19 @@ const ticksToFinish = 20_000;
 const traceLines = Number(process.env.HOLDPOINT_TRACE ?? 40);
 
 /** Plays one seed and returns its trace. Throws if a promise is broken. */
-export async function simulate(scenario: Scenario, seed: number, coverage: Coverage = {}): Promise<string[]> {
+export async function simulate(
+  scenario: Scenario,
+  seed: number,
+  coverage: Coverage = {},
+  sabotage = (ledger: Ledger) => ledger,
+): Promise<string[]> {
   const world = new World(seed, coverage);
   const real = await Ledger.open({ type: 'sqlite', file: ':memory:' }, () => world.scheduler.now);
   try {
     const referee = new Referee(world, real);
     const stage = scenario.setUp(world, referee);
     countPaces(world, stage);
-    const ledger = faultyLedger(world, real, (run) => referee.committed(stage, run));
+    const ledger = faultyLedger(world, sabotage(real), (run) => referee.committed(stage, run));
     const workflows = new Workflows(world, { ledger, connections: stage.connections }, stage);
     const cast = { world, ledger, referee, stage, workflows };
     const people = new People(cast);

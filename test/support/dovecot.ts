@@ -1,28 +1,20 @@
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { chmodSync, chownSync, existsSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
+import { chmodSync, chownSync, mkdirSync, mkdtempSync, renameSync, writeFileSync } from 'node:fs';
 import { connect } from 'node:net';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
+import { findProgram } from './programs.js';
 import { freePorts, runServer } from './server-process.js';
 
-const program = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
-  .map((folder) => join(folder, 'dovecot'))
-  .find((path) => existsSync(path));
-
+const program = findProgram('dovecot');
 export const hasDovecot = program !== undefined;
-
-const missing = 'Dovecot is not installed (Debian: dovecot-imapd).';
-if (!hasDovecot) {
-  if (process.env.CI) throw new Error(missing);
-  process.stderr.write(`\n*** WARNING: ${missing} THE IMAP TESTS DO NOT RUN. ***\n\n`);
-}
 
 export type Dovecot = Awaited<ReturnType<typeof startDovecot>>;
 
 /** A real Dovecot with one account, whose Sent mailbox is filled by `file`. */
 export async function startDovecot() {
-  if (program === undefined) throw new Error(missing);
+  if (program === undefined) throw new Error('Dovecot is not installed.');
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-dovecot-'));
   chmodSync(folder, 0o755);
   const [port = 0] = await freePorts(1);

@@ -1,24 +1,16 @@
-import { chownSync, existsSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { chownSync, mkdtempSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { serverAccount } from './postgres.js';
+import { findProgram } from './programs.js';
 import { freePorts, supervise } from './server-process.js';
 
-const program = [...(process.env.PATH ?? '').split(delimiter), '/usr/sbin']
-  .map((folder) => join(folder, 'pgbouncer'))
-  .find((path) => existsSync(path));
-
+const program = findProgram('pgbouncer');
 export const hasPgBouncer = program !== undefined;
-
-const missing = 'PgBouncer is not installed (Debian: pgbouncer).';
-if (!hasPgBouncer) {
-  if (process.env.CI) throw new Error(missing);
-  process.stderr.write(`\n*** WARNING: ${missing} THE POOLER TESTS DO NOT RUN. ***\n\n`);
-}
 
 /** A real PgBouncer in transaction mode before one database. It hands out its server sessions in rotation. */
 export async function startPgBouncer(databaseUrl: string, poolSize: number) {
-  if (program === undefined) throw new Error(missing);
+  if (program === undefined) throw new Error('PgBouncer is not installed.');
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-pgbouncer-'));
   const account = serverAccount();
   if (account) chownSync(folder, account.uid, account.gid);

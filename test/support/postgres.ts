@@ -1,9 +1,10 @@
 import { execFile, execFileSync } from 'node:child_process';
-import { chownSync, existsSync, mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { chownSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import { promisify } from 'node:util';
 import pg from 'pg';
+import { findPostgresFolder } from './programs.js';
 import { freePorts, supervise } from './server-process.js';
 
 export interface PostgresServer {
@@ -15,28 +16,8 @@ export interface PostgresServer {
   stop(): Promise<void>;
 }
 
-function installedUnder(parent: string, name: RegExp) {
-  if (!existsSync(parent)) return [];
-  return readdirSync(parent)
-    .filter((entry) => name.test(entry))
-    .sort((a, b) => b.localeCompare(a, 'en', { numeric: true }))
-    .map((entry) => join(parent, entry, 'bin'));
-}
-
-export const binaries = [
-  ...(process.env.PATH ?? '').split(delimiter),
-  ...installedUnder('/usr/lib/postgresql', /^\d/),
-  ...installedUnder('/opt/homebrew/opt', /^postgresql/),
-  ...installedUnder('/usr/local/opt', /^postgresql/),
-].find((folder) => existsSync(join(folder, 'initdb')) && existsSync(join(folder, 'postgres')));
-
+export const binaries = findPostgresFolder();
 export const hasPostgres = binaries !== undefined;
-
-const missing = 'PostgreSQL is not installed: initdb and postgres are not on PATH or in the usual places.';
-if (!hasPostgres) {
-  if (process.env.CI) throw new Error(missing);
-  process.stderr.write(`\n*** WARNING: ${missing} THE POSTGRESQL TESTS DO NOT RUN. ***\n\n`);
-}
 
 /** PostgreSQL and PgBouncer refuse to run as root. */
 export function serverAccount() {
@@ -52,7 +33,8 @@ export function serverAccount() {
 
 /** A throwaway server. Its time zone is far from UTC, to expose code that depends on it. */
 export async function startPostgres({ durable = false, more = [] as string[] } = {}): Promise<PostgresServer> {
-  if (binaries === undefined) throw new Error(missing);
+  if (binaries === undefined)
+    throw new Error('PostgreSQL is not installed: initdb and postgres are not on PATH or in the usual places.');
   const folder = mkdtempSync(join(tmpdir(), 'holdpoint-postgres-'));
   const account = serverAccount();
   if (account) chownSync(folder, account.uid, account.gid);
@@ -100,4 +82,27 @@ export async function startPostgres({ durable = false, more = [] as string[] } =
     },
     stop: () => server.stop(),
   };
+}
+
+/** One server for all test files of a process. It ends with the process. */
+let shared: Promise<PostgresServer> | undefined;
+
+/** The URL of a new, empty database that lasts until the end of the test file. Roles are the server's, and stay. */
+export async function createDatabase(): Promise<string> {
+  shared ??= startPostgres();
+  return (await shared).createDatabase();
+}
+
+/** Gives the memory back. One that still has a session waits for the next call. */
+export async function dropDatabases(): Promise<void> {
+  if (!shared) return;
+  const client = new pg.Client((await shared).url);
+  await client.connect();
+  try {
+    const { rows } = await client.query(`select datname from pg_database
+      where datname like 'test%' and oid not in (select datid from pg_stat_activity where datid is not null)`);
+    for (const { datname } of rows) await client.query(`drop database ${datname} with (force)`);
+  } finally {
+    await client.end();
+  }
 }

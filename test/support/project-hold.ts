@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Attempt } from '../../src/actions/attempt.js';
-import { Connections } from '../../src/connectors/connections.js';
+import type { Attempt } from '../../src/actions/attempt.js';
 import type { Answer, LockedRows, Table } from '../../src/domain/connector.js';
 import { keyText, type Row } from '../../src/domain/value.js';
+import { wrapWorkerParts } from '../../src/runtime/test-seam.js';
+import { overriding } from './overriding.js';
 
 /**
  * - `lock`: nothing of the item has begun.
@@ -85,42 +86,36 @@ function holding(table: Table, folder: string): Table {
     };
     return locked;
   };
-  return Object.assign(Object.create(table), { lock });
+  return overriding(table, { lock });
 }
 
-const folders = new Map<string, string>();
-
-/** SQLite cannot lock one row, so holds sit in a thin wrapper around the real connector. */
-const openTable = Connections.prototype.table;
-Connections.prototype.table = async function (ref) {
-  const table = await openTable.call(this, ref);
-  const { file, url } = Reflect.get(this, 'settingsOf')(ref.connection);
-  const folder = folders.get(file ?? url);
-  return folder === undefined ? table : holding(table, folder);
-};
-
+/** The attempts that have committed an intent. */
 const calling = new WeakSet<Attempt>();
 
 /** An attempt at an effect commits twice, its intent and its result, so holds sit on either side of those commits. */
-const record = Attempt.prototype.record;
-Attempt.prototype.record = async function (this: Attempt, work) {
-  const { id, effects, state, counts, revising } = this.run;
-  if (!effects || state !== 'running' || revising) return record.call(this, work);
-  const at = async (point: HoldPoint) => {
-    for (const folder of folders.values()) await pass(fileOf(folder, point, `${id}/${counts.done + 1}`));
-  };
-  const hasCalled = calling.has(this);
+async function holdingRecord<T>(attempt: Attempt, commit: () => Promise<T>, folder: string): Promise<T> {
+  const { id, effects, state, counts, revising } = attempt.run;
+  if (!effects || state !== 'running' || revising) return commit();
+  const at = (point: HoldPoint) => pass(fileOf(folder, point, `${id}/${counts.done + 1}`));
+  const hasCalled = calling.has(attempt);
   await at(hasCalled ? 'result' : 'intent');
-  const result = await record.call(this, work);
+  const result = await commit();
   if (hasCalled) await at('recorded');
-  else if (this.run.counts.started > 0) {
-    calling.add(this);
+  else if (attempt.run.counts.started > 0) {
+    calling.add(attempt);
     await at('call');
   }
   return result;
-} as Attempt['record'];
-
-/** Makes the workers in this process heed the holds in `folder` when they write to the database at `location`. */
-export function heedHolds(location: string, folder: string): void {
-  folders.set(location, folder);
 }
+
+export const holdsOf = (directory: string) => join(directory, 'holds');
+
+// Each worker in a process that has loaded this module heeds the holds of its project.
+wrapWorkerParts(({ connections }, directory) => ({
+  // SQLite cannot lock one row, so holds sit in a thin wrapper around the real connector.
+  connections: overriding(connections, {
+    table: async (ref) =>
+      ref.rest ? connections.table(ref) : holding(await connections.table(ref), holdsOf(directory)),
+  }),
+  aroundRecord: (attempt, commit) => holdingRecord(attempt, commit, holdsOf(directory)),
+}));

@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
+import { join } from 'node:path';
+import { inject } from 'vitest';
 
 export interface ChildWorker {
   pid: number;
@@ -12,11 +13,10 @@ export interface ChildWorker {
   thaw(): void;
 }
 
-const main = fileURLToPath(new URL('./project-worker-main.ts', import.meta.url));
-
 /** A worker in a process of its own, run from the sources. */
-export function forkWorker(...args: [config: string, location: string, holds: string]) {
-  const child = fork(main, args, { execArgv: ['--import', 'tsx'], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
+export function forkWorker(config: string) {
+  const main = join(inject('childScripts'), 'project-worker-main.js');
+  const child = fork(main, [config], { execArgv: [], stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
   let log = '';
   child.stderr?.on('data', (chunk) => {
     log = `${log.slice(-4000)}${chunk}`;

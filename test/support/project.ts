@@ -10,11 +10,12 @@ import { type Client, connect, type RunOptions, type RunView } from '../../src/c
 import type { Job } from '../../src/domain/run/job.js';
 import { stopEngine } from '../../src/runtime/embedded/index.js';
 import { type RunningWorker, startWorker } from '../../src/worker.js';
-import { hasPostgres, type PostgresServer, startPostgres } from './postgres.js';
-import { type Hold, type HoldPoint, heedHolds, placeHold } from './project-hold.js';
+import { createDatabase, hasPostgres } from './postgres.js';
+import { type Hold, type HoldPoint, holdsOf, placeHold } from './project-hold.js';
 import { type Dialect, newAddress, Shop } from './project-shop.js';
 import { type ChildWorker, forkWorker } from './project-worker.js';
 
+export { createDatabase } from './postgres.js';
 export { until } from './project-hold.js';
 export { cancelledIds, type Dialect, newAddress, oldAddress } from './project-shop.js';
 
@@ -58,15 +59,6 @@ Runtime.install({
   telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
 });
 
-let postgres: Promise<PostgresServer> | undefined;
-afterAll(async () => (await postgres)?.stop());
-
-/** The URL of a new database on the test file's own server. */
-export async function createDatabase(): Promise<string> {
-  postgres ??= startPostgres();
-  return (await postgres).createDatabase();
-}
-
 /** A folder with a holdpoint.yaml and a shop, and a client for it. Get one from `createProject` or `useProject`. */
 export class Project {
   directory = '';
@@ -95,7 +87,6 @@ export class Project {
     await this.shop.reset(orders);
     if (ledger === 'postgres') this.ledgerUrl = await createDatabase();
     this.configure();
-    heedHolds(this.shop.location, this.holds);
     this.client = await this.connect('ana');
     if (worker) await this.startWorker();
   }
@@ -105,7 +96,7 @@ export class Project {
   }
 
   private get holds(): string {
-    return join(this.directory, 'holds');
+    return holdsOf(this.directory);
   }
 
   /** Writes holdpoint.yaml: the project's settings, and over them these. */
@@ -149,7 +140,7 @@ export class Project {
 
   /** A worker that can be killed or frozen. */
   async spawnWorker(): Promise<ChildWorker> {
-    const { worker, ready } = forkWorker(this.configFile, this.shop.location, this.holds);
+    const { worker, ready } = forkWorker(this.configFile);
     this.closers.push(() => worker.kill());
     await ready;
     return worker;

@@ -11,9 +11,9 @@ import {
   lastingFault,
   open,
   passingFault,
+  postgresTarget,
   scanAll,
   startChange,
-  usePostgres,
 } from '../sql/targets.js';
 
 const original = [
@@ -46,7 +46,6 @@ async function relayTo(url: string) {
 }
 
 describe.runIf(hasPostgres)('PostgreSQL refusals', () => {
-  const postgresTarget = usePostgres();
   let roles = 0;
 
   async function setUp(more = '', timeouts = {}) {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { pick, type Value } from '../../../src/domain/value.js';
 import { hasPostgres } from '../../support/postgres.js';
-import { accepted, change, scanAll, usePostgres } from '../sql/targets.js';
+import { accepted, change, postgresTarget, scanAll } from '../sql/targets.js';
 
 const types = `create type mood as enum ('sad', 'glad'); create type pair as (a int, b text);
   create domain code as varchar(3); create domain short_code as code check (value <> 'no');`;
@@ -48,8 +48,6 @@ const stored: [string, string, Value, string][] = [
 ];
 
 describe.runIf(hasPostgres)('PostgreSQL values', () => {
-  const postgresTarget = usePostgres();
-
   test('every type is written and found in a batch exactly as it is alone', async () => {
     const columns = stored.map(([type], index) => `c${index} ${type}`);
     const { database } = await postgresTarget(`${types} ${unusualDefaults}

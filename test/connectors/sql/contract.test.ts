@@ -14,10 +14,10 @@ import {
   change,
   itemRefusal,
   passingFault,
+  postgresTarget,
   scanAll,
   sqliteTarget,
   startChange,
-  usePostgres,
 } from './targets.js';
 
 const columns = [
@@ -241,7 +241,6 @@ describe.each(['delete', 'wal'])('SQLite in journal mode %s', (mode) => {
 });
 
 describe.runIf(hasPostgres)('PostgreSQL', () => {
-  const postgresTarget = usePostgres();
   databaseContract(async (name, lockTimeoutMs) => {
     const { database, query } = await postgresTarget(ordersSql(name), { lockTimeoutMs });
     return { database, atTarget: () => query(readSql(name)) };

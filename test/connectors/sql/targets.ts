@@ -3,12 +3,12 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
-import { afterAll, beforeAll, onTestFinished } from 'vitest';
+import { onTestFinished } from 'vitest';
 import { openPostgres } from '../../../src/connectors/postgres/driver.js';
 import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import type { Answer, Table } from '../../../src/domain/connector.js';
 import type { Row } from '../../../src/domain/value.js';
-import { type PostgresServer, startPostgres } from '../../support/postgres.js';
+import { createDatabase } from '../../support/postgres.js';
 
 export const itemRefusal = { ok: false, refusal: { scope: 'item', temporary: false } };
 export const lastingFault = { ok: false, refusal: { scope: 'connection', temporary: false } };
@@ -37,22 +37,15 @@ export function sqliteTarget(setup: string, lockTimeoutMs?: number) {
   return { file, outside, query, database: open({ type: 'sqlite', file, lockTimeoutMs }) };
 }
 
-/** Starts a server for the enclosing suite, and returns the counterpart of `sqliteTarget`. */
-export function usePostgres() {
-  let server: PostgresServer;
-  beforeAll(async () => {
-    server = await startPostgres();
-  });
-  afterAll(() => server.stop());
-  return async (setup: string, timeouts = {}) => {
-    const url = await server.createDatabase();
-    const outside = new pg.Client(url);
-    await outside.connect();
-    onTestFinished(() => outside.end());
-    await outside.query(setup);
-    const query = async (sql: string) => (await outside.query(sql)).rows as Row[];
-    return { url, query, database: open({ type: 'postgres', url, ...timeouts }) };
-  };
+/** The counterpart of `sqliteTarget`. */
+export async function postgresTarget(setup: string, timeouts = {}) {
+  const url = await createDatabase();
+  const outside = new pg.Client(url);
+  await outside.connect();
+  onTestFinished(() => outside.end());
+  await outside.query(setup);
+  const query = async (sql: string) => (await outside.query(sql)).rows as Row[];
+  return { url, query, database: open({ type: 'postgres', url, ...timeouts }) };
 }
 
 export function accepted<T>(answer: Answer<T>): T {

@@ -11,7 +11,7 @@ import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import { parseCondition } from '../../../src/domain/condition/index.js';
 import { quoteText } from '../../../src/domain/condition/text.js';
 import type { Database } from '../../../src/domain/connector.js';
-import { hasPostgres, type PostgresServer, startPostgres } from '../../support/postgres.js';
+import { createDatabase, hasPostgres } from '../../support/postgres.js';
 import {
   expectAgreement,
   expectEqualsTextFindsRow,
@@ -94,13 +94,12 @@ function tableSql(name: string) {
 }
 
 describe.runIf(hasPostgres)('PostgreSQL', () => {
-  let server: PostgresServer;
   let raw: pg.Client;
   let database: Database;
 
   beforeAll(async () => {
-    server = await startPostgres();
-    raw = new pg.Client(server.url);
+    const url = await createDatabase();
+    raw = new pg.Client(url);
     await raw.connect();
     await raw.query(`
       create extension citext;
@@ -109,13 +108,12 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
       create domain wrapped_mood as "Mood";
       create type couple as (a int, b int);
       ${Object.keys(groups).map(tableSql).join('')}`);
-    database = openPostgres({ url: server.url });
+    database = openPostgres({ url });
   });
 
   afterAll(async () => {
     await database?.close();
     await raw?.end();
-    await server?.stop();
   });
 
   test.each(['texts', 'numbers', 'times', 'others'])('agrees with memory on %s', async (group) => {

@@ -1,13 +1,28 @@
-import { describe, expect, it, vi } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { HoldpointError } from '../../../src/domain/errors.js';
-import { PlanTransaction } from '../../../src/ledger/plan-transaction.js';
+import { wrapWorkerParts } from '../../../src/runtime/test-seam.js';
 import { startHttpApi } from '../../support/http-api.js';
 import { plug } from '../../support/mailing.js';
+import { overriding } from '../../support/overriding.js';
 import { ask, find, move, ordersWhere, Planned, step } from '../../support/planning.js';
 import { useProject } from '../../support/project.js';
 
 const project = useProject({ orders: 4 });
 const count = step('count', 'query', ordersWhere('id > 0'));
+
+/** Fails the next commit of the command `approval`, once all of its work is done. */
+let isLedgerDown = false;
+wrapWorkerParts(({ ledger }, directory) => {
+  if (directory !== project.directory) return {};
+  const change: typeof ledger.plans.change = (id, work) =>
+    ledger.plans.change(id, async (tx) => {
+      const result = await work(tx);
+      if (!isLedgerDown || !(await tx.replyTo('approval'))) return result;
+      isLedgerDown = false;
+      throw new HoldpointError('unreachable', 'The ledger is down.');
+    });
+  return { ledger: overriding(ledger, { plans: overriding(ledger.plans, { change }) }) };
+});
 
 describe('a plan', () => {
   it('is reordered, cut and gated before its approval, and refuses an edit that breaks a dependency', async () => {
@@ -37,10 +52,8 @@ describe('a plan', () => {
   it('takes a command that met an outage when it comes again under the same id', async () => {
     const plan = await Planned.start(project, [find, move]);
     const approval = { digest: (await plan.wait()).awaiting?.digest ?? '', commandId: 'approval' };
-    const outage = vi.spyOn(PlanTransaction.prototype, 'addDecision');
-    outage.mockRejectedValueOnce(new HoldpointError('unreachable', 'The ledger is down.'));
+    isLedgerDown = true;
     await expect(plan.client.approve(plan.id, approval)).rejects.toMatchObject({ code: 'unreachable' });
-    outage.mockRestore();
     await plan.client.approve(plan.id, approval);
     await plan.through('move');
     expect(await project.shop.writes()).toEqual([1, 2, 3]);

@@ -159,10 +159,10 @@ describe.each(dialects)('the preview on %s', (target) => {
 
   test.runIf(target === 'postgres')('takes no parent for missing that row security hides', async () => {
     await setUp();
-    await project.shop.exec(`create role clerk login; grant select, update on things, owners to clerk;
+    await project.shop.exec(`create role previewer login; grant select, update on things, owners to previewer;
       alter table owners enable row level security`);
     const url = new URL(project.shop.location);
-    url.username = 'clerk';
+    url.username = 'previewer';
     project.configure({ shop: { url: url.href } });
     const { counts } = await project.client.run(jobOn('things', { owner: 2, shelf: 2 }), { dryRun: true });
     expect(counts).toMatchObject({ pending: 2, failed: 0 });

@@ -1,12 +1,26 @@
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { Connections } from '../../../src/connectors/connections.js';
+import { describe, expect, it } from 'vitest';
 import type { Job } from '../../../src/domain/run/job.js';
+import { wrapWorkerParts } from '../../../src/runtime/test-seam.js';
+import { overriding } from '../../support/overriding.js';
 import { dialects, moveOrders, newAddress, oldAddress, useProject } from '../../support/project.js';
 
 const buyer = { buyer: { from: 'shop.customers', match: { id: 'customer_id' } } };
 
 describe.each(dialects)('selections on %s', (target) => {
   const project = useProject({ target, orders: 6 });
+  let lookUps = 0;
+  wrapWorkerParts(({ connections }, directory) => {
+    const table: typeof connections.table = async (ref) => {
+      const real = await connections.table(ref);
+      return overriding(real, {
+        find(...query) {
+          lookUps += 1;
+          return real.find(...query);
+        },
+      });
+    };
+    return directory === project.directory ? { connections: overriding(connections, { table }) } : {};
+  });
   const finish = (job: Job, params = {}) => project.client.run(job, { id: project.newId(), yes: true, params });
   const preview = (job: Job) => project.client.run(job, { dryRun: true });
 
@@ -24,19 +38,9 @@ describe.each(dialects)('selections on %s', (target) => {
 
   it('look customers up by the page, not by the row', async () => {
     await project.shop.reset(2000);
-    const open = Connections.prototype.table;
-    let lookUps = 0;
-    const spy = vi.spyOn(Connections.prototype, 'table').mockImplementation(async function (this: Connections, ref) {
-      const table = await open.call(this, ref);
-      const find: typeof table.find = (...query) => {
-        lookUps += 1;
-        return table.find(...query);
-      };
-      return Object.assign(Object.create(table), { find });
-    });
-    onTestFinished(() => spy.mockRestore());
+    lookUps = 0;
     const select = { from: 'shop.orders', with: buyer, where: "buyer.tier = 'gold'" };
-    expect((await preview({ ...moveOrders, select })).total).toBe(1000);
+    expect((await project.client.run({ ...moveOrders, select }, { id: project.newId() })).total).toBe(1000);
     expect(lookUps).toBe(3);
   });
 

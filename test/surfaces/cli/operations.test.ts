@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, inject, it } from 'vitest';
 import { isFinishing } from '../../../src/runtime/embedded/finishing.js';
 import { engineStatus, stopEngine } from '../../../src/runtime/embedded/index.js';
 import { mailingThrough, timing, useMailpit } from '../../support/mailing.js';
@@ -11,7 +10,7 @@ import { api, tokens } from '../api/server.js';
 import { builtCli, holdpoint, startNode } from './cli.js';
 
 const mailpit = useMailpit();
-const withHolds = fileURLToPath(new URL('../../support/cli-with-holds.ts', import.meta.url));
+const withHolds = ['--import', join(inject('childScripts'), 'project-hold.js'), builtCli];
 
 /** Fails unless each whole line is a JSON object. */
 const entriesOf = (log: string) =>
@@ -50,14 +49,7 @@ async function secondMailInFlight(project: Project) {
 describe('a worker that is told to stop', () => {
   it('finishes the row in hand, begins no other, and has logged and measured its work', async () => {
     const project = await createProject({ worker: false, orders: 150, config: { metrics: { token: 'for-scrapes' } } });
-    const program = [
-      '--import',
-      import.meta.resolve('tsx'),
-      withHolds,
-      project.shop.location,
-      join(project.directory, 'holds'),
-    ];
-    const worker = await serve(project, ['worker', '--metrics-port', '0'], program);
+    const worker = await serve(project, ['worker', '--metrics-port', '0'], withHolds);
     const hold = project.hold(20, 'commit');
     const id = await project.start();
     await hold.reached();

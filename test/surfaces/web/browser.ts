@@ -1,22 +1,12 @@
-import { existsSync } from 'node:fs';
-import { delimiter, join } from 'node:path';
+import { join } from 'node:path';
 import axe from 'axe-core';
 import { type Browser, type BrowserContext, chromium, type Locator, type Page } from 'playwright-core';
 import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { findChromium } from '../../support/programs.js';
 import { until } from '../../support/project-hold.js';
 
-const onPath = (process.env.PATH ?? '')
-  .split(delimiter)
-  .flatMap((folder) => ['chromium', 'chromium-browser'].map((name) => join(folder, name)));
-const executablePath = process.env.HOLDPOINT_CHROMIUM || onPath.find((file) => existsSync(file));
-
+const executablePath = findChromium();
 export const hasChromium = executablePath !== undefined;
-
-const missing = 'Chromium is not on PATH, and HOLDPOINT_CHROMIUM does not name it.';
-if (!hasChromium) {
-  if (process.env.CI) throw new Error(missing);
-  process.stderr.write(`\n*** WARNING: ${missing} THE WEB PAGE'S TESTS DO NOT RUN. ***\n\n`);
-}
 
 export const desktop = { width: 1280, height: 860 };
 export const phone = { width: 390, height: 800 };

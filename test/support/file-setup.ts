@@ -1,0 +1,7 @@
+import { afterAll, vi } from 'vitest';
+import { dropDatabases } from './postgres.js';
+
+afterAll(async () => {
+  vi.useRealTimers();
+  await dropDatabases();
+});
