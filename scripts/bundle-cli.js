@@ -11,6 +11,7 @@ const inlined = [
   '@noble/hashes',
   'async-mutex',
   'commander',
+  'csv-stringify',
   'fastest-levenshtein',
   'get-port',
   'kysely',

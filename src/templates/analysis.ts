@@ -15,8 +15,8 @@ import {
 import { badInput } from '../domain/errors.js';
 import { loopProperties } from './context.js';
 import { fieldPath } from './filters/lists.js';
-import { allNodes, argumentsOf, childrenOf } from './liquid.js';
-import { rewireRange } from './ranges.js';
+import { allNodes, argumentsOf, childrenOf, patchRange } from './liquid.js';
+import { notOneValue } from './operand.js';
 import { fieldsKind, type Kind, oneValue, type ReadRow, type Root, unknownKind } from './scope.js';
 import { checkExpression, checkFilter, checkNode, type FilterText, keepDigits, unknownName } from './syntax-checks.js';
 
@@ -86,8 +86,7 @@ export class Analysis {
     if (isColumn && (isKeyword || kind.is === 'list' || kind.is === 'fields')) {
       throw badInput(`${name} means something else here; write the column as item["${name}"]`);
     }
-    if (kind.is === 'list') throw badInput('this is a list, not one value; use `join`, `first` or `for`');
-    if (kind.is === 'fields') throw badInput('this is a set of fields, not one value; name one of them');
+    if (kind.is === 'list' || kind.is === 'fields') throw badInput(notOneValue[kind.is]);
   }
 
   private filtered({ initial, filters }: { initial: Expression; filters: FilterText[] }, loops: LoopNames): Kind {
@@ -118,7 +117,7 @@ export class Analysis {
     if (TypeGuards.isFilteredValueToken(token)) return this.filtered(token, loops);
     if (TypeGuards.isRangeToken(token)) {
       for (const bound of [token.lhs, token.rhs]) this.token(bound, loops);
-      rewireRange(token);
+      patchRange(token);
       return { is: 'list', of: oneValue };
     }
     if (TypeGuards.isNumberToken(token)) keepDigits(token);

@@ -3,7 +3,7 @@ import { badInput } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
 
 const maxSteps = 2_000_000;
-const stepsPerTurn = 100_000;
+const stepsBetweenPauses = 100_000;
 const maxTextLength = 4 * limits.itemBytes;
 
 export const stepsPerElement: number = 1 / 4;
@@ -35,7 +35,7 @@ export async function mapInTurns<T, R>(
   let paused = stepsTaken;
   for (const item of items) {
     results.push(render(item));
-    if (stepsTaken - paused < stepsPerTurn) continue;
+    if (stepsTaken - paused < stepsBetweenPauses) continue;
     await pause();
     paused = stepsTaken;
   }

@@ -48,7 +48,7 @@ export const operators: Operators = {
   },
 };
 
-/** `sort`, `where` and `contains` compare one value many times, so each comparison is paid for. */
+/** `sort`, `where` and `contains` compare one value many times, so each comparison counts against the budget. */
 function operandOf(operand: unknown): unknown {
   spend(stepsPerElement);
   return Array.isArray(operand) ? operand : spendOn(unwrap(operand));
@@ -66,6 +66,6 @@ function numericOrder(left: unknown, right: unknown): number | null {
 /** `empty` and `blank`, which Liquid finds true of any object that shows no keys. */
 function equalsKeyword(left: unknown, right: unknown): boolean {
   if ([left, right].some((side) => side instanceof Exact || side instanceof Fields)) return false;
-  const stockEqual = defaultOperators['=='] as (left: unknown, right: unknown) => unknown;
-  return toValueSync(stockEqual(left, right)) === true;
+  const builtInEqual = defaultOperators['=='] as (left: unknown, right: unknown) => unknown;
+  return toValueSync(builtInEqual(left, right)) === true;
 }

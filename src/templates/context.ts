@@ -16,11 +16,11 @@ export class ItemContext extends Context {
     super(variables, liquid.options, { sync: true }, { liquid });
     this.escape = options.escape;
     this.renderLimit.check = (): void => spend(1);
-    // Liquid's filters announce what they are about to make. It is paid for once it is made.
+    // Liquid's filters report a result's length before they make it. The budget counts it afterwards.
     this.memoryLimit.use = checkLength;
   }
 
-  /** Whatever a tag, an operator or a filter does with a variable is paid for here, by the size of its value. */
+  /** Each read of a variable counts against the budget by its size, which covers tags, operators and filters. */
   override _getFromScope(...path: Parameters<Context['_getFromScope']>): ReturnType<Context['_getFromScope']> {
     return spendOn(super._getFromScope(...path));
   }

@@ -7,7 +7,7 @@ import { withBudget } from './budget.js';
 import { ItemContext } from './context.js';
 import { explain, liquid } from './liquid.js';
 import { propertyOf, textOf, toOperand, toStored } from './operand.js';
-import { emptyCheck, resultTooLong, rewire, TextOutput } from './output.js';
+import { emptyCheck, patchTags, resultTooLong, TextOutput } from './output.js';
 import { rootsOf } from './scope.js';
 import type { Template, TemplateInput, TemplateOptions, TemplateShape } from './template.js';
 
@@ -75,7 +75,7 @@ function plainReader({ initial, filters }: Expression, analysis: Analysis): ((in
 }
 
 function textRenderer(nodes: Node[], analysis: Analysis, options: TemplateOptions): Template['render'] {
-  rewire(nodes, options);
+  patchTags(nodes, options);
   return (input) => {
     const output = new TextOutput(options.escape);
     toValueSync(liquid.renderer.renderTemplates(nodes, contextOf(input, analysis, options), output));

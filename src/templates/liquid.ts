@@ -1,12 +1,24 @@
-import { Liquid, LiquidError, type Template as Node, type Token, toValueSync, type Value } from 'liquidjs';
+import {
+  Liquid,
+  LiquidError,
+  type Template as Node,
+  type RangeToken,
+  type Token,
+  Tokenizer,
+  toValue,
+  toValueSync,
+  type Value,
+} from 'liquidjs';
 import { at, badInput, type HoldpointError, messageOf } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
-import { spend } from './budget.js';
+import { spend, stepsPerElement } from './budget.js';
 import { operators } from './compare.js';
 import type { FilterCall } from './filters/filter.js';
 import { filters } from './filters/index.js';
 import { maxDepth, shorten, spendOn, unwrap } from './operand.js';
-import { range, rangeFilter } from './ranges.js';
+
+/** A filter that templates cannot name themselves. */
+const rangeFilter = 'range';
 
 export const liquid: Liquid = new Liquid({
   operators,
@@ -26,6 +38,22 @@ for (const [name, filter] of filters) {
   });
 }
 liquid.registerFilter(rangeFilter, range);
+
+/** Liquid's own range counts on for ever past 2^53. This turns `(a..b)` into `a | range: b`. */
+export function patchRange(token: RangeToken): void {
+  const { kind, initial, filters } = new Tokenizer(`0 | ${rangeFilter}: 0`).readFilteredValue();
+  initial.postfix[0] = token.lhs;
+  for (const filter of filters) filter.args = [token.rhs];
+  Object.assign(token, { kind, initial, filters });
+}
+
+function range(from: unknown, to: unknown): number[] {
+  const [first, last] = [Math.trunc(toValue(from)), Math.trunc(toValue(to))];
+  if (!(first <= last)) return [];
+  if (!Number.isSafeInteger(first) || !Number.isSafeInteger(last)) throw badInput('this range is too large');
+  spend((last - first + 1) * stepsPerElement);
+  return new Array<number>(last - first + 1).fill(first).map((start, index) => start + index);
+}
 
 export function childrenOf(node: Node): Node[] {
   return node.children ? toValueSync(node.children(false, true)) : [];

@@ -7,6 +7,11 @@ import { spend, spendOnText, stepsPerElement } from './budget.js';
 export const maxDepth = 64;
 export const maxDigits = 1000;
 
+export const notOneValue = {
+  list: 'this is a list, not one value; use `join`, `first` or `for`',
+  fields: 'this is a set of fields, not one value; name one of them',
+};
+
 /** A stored value that a JavaScript primitive would lose or misprint, while it passes through a template. */
 export class Exact {
   readonly #value: Exclude<Value, null | string | boolean>;
@@ -70,7 +75,7 @@ export class Markup {
   }
 }
 
-/** Pays for all that a value holds. A list that holds another twice pays for it twice, as walking it would. */
+/** Counts a value's size against the budget. A list that holds another twice counts it twice, as walking it would. */
 export function spendOn<T>(operand: T, depth = 0): T {
   if (typeof operand === 'string') spendOnText(operand.length);
   else if (operand instanceof Markup) spendOnText(operand.escaped.length);
@@ -105,8 +110,8 @@ export function unwrap(operand: unknown): unknown {
 
 export function textOf(operand: unknown): string {
   if (typeof operand === 'string') return operand;
-  if (Array.isArray(operand)) throw badInput('this is a list, not one value; use `join`, `first` or `for`');
-  if (operand instanceof Fields) throw badInput('this is a set of fields, not one value; name one of them');
+  if (Array.isArray(operand)) throw badInput(notOneValue.list);
+  if (operand instanceof Fields) throw badInput(notOneValue.fields);
   return String(toValue(operand) ?? '');
 }
 

@@ -58,13 +58,15 @@ export function emptyCheck(value: Value | undefined, options: TemplateOptions): 
   };
 }
 
-/** Rewires the parsed tags that print, capture or compare data. They must be rendered into a `TextOutput`. */
-export function rewire(nodes: Node[], options: TemplateOptions): void {
+/** Patches the parsed tags that print, capture or compare data. They must be rendered into a `TextOutput`. */
+export function patchTags(nodes: Node[], options: TemplateOptions): void {
   for (const node of allNodes(nodes)) {
-    if (node instanceof Output || node instanceof EchoTag) rewirePrinting(node, options);
-    else if (node instanceof CycleTag) rewireCycle(node, options);
-    else if (node instanceof CaptureTag) rewireCapture(node, options);
-    else if (node instanceof CaseTag) rewireCase(node.value);
+    if (node instanceof Output || node instanceof EchoTag) {
+      const [value] = node.arguments() as Iterable<Value>;
+      if (value) printThrough(node, (context) => value.value(context), emptyCheck(value, options));
+    } else if (node instanceof CycleTag) printThrough(node, node.render.bind(node), emptyCheck(undefined, options));
+    else if (node instanceof CaptureTag) patchCapture(node, options);
+    else if (node instanceof CaseTag) patchCase(node.value);
     chargeBySize(node);
   }
 }
@@ -86,28 +88,16 @@ function chargeBySize(node: Node): void {
   };
 }
 
-function rewirePrinting(node: Node, options: TemplateOptions): void {
-  const [value] = (node.arguments?.() ?? []) as Iterable<Value>;
-  if (!value) return;
-  const check = emptyCheck(value, options);
+/** Makes a tag print what `evaluate` gives as data, which is checked and escaped. */
+function printThrough(node: Node, evaluate: Node['render'], check: (operand: unknown) => void): void {
   node.render = function* (context: Context, output: TextOutput): Generator<unknown, void, unknown> {
-    const operand = yield value.value(context);
+    const operand = yield evaluate(context, output);
     check(operand);
     output.substitute(operand);
   };
 }
 
-function rewireCycle(node: Node, options: TemplateOptions): void {
-  const next = node.render.bind(node);
-  const check = emptyCheck(undefined, options);
-  node.render = function* (context: Context, output: TextOutput): Generator<unknown, void, unknown> {
-    const operand = yield next(context, output);
-    check(operand);
-    output.substitute(operand);
-  };
-}
-
-function rewireCapture(node: CaptureTag, options: TemplateOptions): void {
+function patchCapture(node: CaptureTag, options: TemplateOptions): void {
   node.render = function* (context: Context): Generator<unknown, void, string> {
     const output = new TextOutput(options.escape);
     yield liquid.renderer.renderTemplates(node.templates, context, output);
@@ -116,7 +106,7 @@ function rewireCapture(node: CaptureTag, options: TemplateOptions): void {
 }
 
 /** `when` bypasses the operators, but it defers to a subject that has all of Liquid's comparison methods. */
-function rewireCase(subject: Value): void {
+function patchCase(subject: Value): void {
   const evaluate = subject.value.bind(subject);
   const never = (): boolean => false;
   subject.value = function* (context: Context, lenient?: boolean): Generator<unknown, object, unknown> {

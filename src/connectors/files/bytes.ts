@@ -3,7 +3,7 @@ import { chunkBytes, type FileCopy } from '../../domain/file-copy.js';
 
 const pieceBytes = 32 * 1024;
 
-/** The bytes from `start` up to `end`, in pieces small enough that what is parsed from one dies young. */
+/** The bytes from `start` up to `end`, in small pieces, so that little of what is parsed is in memory at once. */
 export async function* piecesOf(file: FileCopy, start = 0, end = file.size): AsyncGenerator<Buffer> {
   const last = Math.min(end, file.size);
   for (let index = Math.floor(start / chunkBytes); index * chunkBytes < last; index++) {

@@ -1,8 +1,8 @@
 import { limits } from '../../domain/limits.js';
 
-export const mostColumns = 16_384;
+export const maxColumns = 16_384;
 /** The most that one row may take as it is written, with its quotes and escapes. */
-export const mostRowLength: number = 2 * limits.itemBytes;
+export const maxRowLength: number = 2 * limits.itemBytes;
 export const rowTooLarge = 'it is over the limit of 1 MB for one item';
 export const tooManyColumns = 'over the limit of 16,384 columns';
 

@@ -2,7 +2,7 @@ import { finished } from 'node:stream/promises';
 import { type CsvError, Parser } from 'csv-parse';
 import { parse } from 'csv-parse/sync';
 import { limits } from '../../domain/limits.js';
-import { type Cell, type FileRow, mostColumns, mostRowLength, rowTooLarge, tooManyColumns } from './cell.js';
+import { type Cell, type FileRow, maxColumns, maxRowLength, rowTooLarge, tooManyColumns } from './cell.js';
 
 const unclosed = 'a quote opens here and is not closed';
 const tooLarge = `${rowTooLarge}, or ${unclosed}`;
@@ -20,7 +20,7 @@ export async function* csvRows(text: AsyncIterable<string>, delimiter: string): 
   let number = 0;
   const parser = new Parser({ ...options, relax_quotes: true, raw: true, max_record_size: limits.itemBytes });
   parser.on('data', ({ record, raw }: { record: string[]; raw: string }) => {
-    if (record.length > mostColumns) {
+    if (record.length > maxColumns) {
       rows.push({ number: ++number, cells: [], broken: `it is ${tooManyColumns}` });
       return;
     }
@@ -48,7 +48,7 @@ export async function* csvRows(text: AsyncIterable<string>, delimiter: string): 
       parser.write(piece.endsWith('\x1a') ? piece.slice(0, -1) : piece);
       if (parser.errored) break;
       unfinished = parser.info.records > records ? 0 : unfinished + piece.length;
-      if (unfinished > mostRowLength) return yield [...rows, { number: records + 1, cells: [], broken: tooLarge }];
+      if (unfinished > maxRowLength) return yield [...rows, { number: records + 1, cells: [], broken: tooLarge }];
       yield rows.splice(0);
     }
     parser.end();

@@ -16,6 +16,7 @@ const monthNames = [
   'ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık',
 ].map((names) => names.split(' ').map(looseName));
 
+/** Date libraries parse one known pattern into local time. Here the pattern is unknown, and no time zone may apply. */
 export function readDate(text: string): DateReadings | null {
   if (text.length < 6 || text.length > 40 || !/\d$|\dZ$|\d\s?[ap]m$/i.test(text)) return null;
   const [, year, month, day] = isoDate.exec(text) ?? [];

@@ -11,7 +11,7 @@ export interface Candidate {
   /** The share of the rows below that have as many cells. */
   regularity: number;
   /** An earlier row that looks like the header of a table too, whose rows would be dropped as a title. */
-  rival?: number;
+  otherHeader?: number;
 }
 
 /** `names` are those that the job may mean as columns. A title has fewer of them than the header, and fewer cells. */
@@ -43,12 +43,15 @@ export async function findHeader(
   const best = candidates.filter((candidate) => candidate.hits === hits);
   const widest = Math.max(...best.map(({ row }) => widthOf(row)));
   const header = best.find(({ row }) => widthOf(row) > widest / 2);
-  const above = header ? candidates.slice(0, Math.max(0, candidates.indexOf(header) - 1)) : [];
-  const ofHeader = header ? namesIn(header.row) : [];
-  const rival = above.find(({ row }) => namesIn(row).filter((name) => ofHeader.includes(name)).length >= 2)?.row.number;
-  if (header && rival !== undefined) return { ...header, rival };
-  // Text that cannot be parsed may have swallowed the header.
-  return (hits === 0 && !header?.regularity ? candidates.find(({ row }) => row.broken) : null) ?? header ?? null;
+  if (header) {
+    const ofHeader = namesIn(header.row);
+    const above = head.slice(0, Math.max(0, head.indexOf(header.row) - 1));
+    const otherHeader = above.find((row) => namesIn(row).filter((name) => ofHeader.includes(name)).length >= 2);
+    if (otherHeader) return { ...header, otherHeader: otherHeader.number };
+  }
+  // A row that cannot be parsed may have swallowed the header.
+  const brokenRow = hits === 0 && !header?.regularity ? candidates.find(({ row }) => row.broken) : undefined;
+  return brokenRow ?? header ?? null;
 }
 
 function widthOf({ cells }: FileRow): number {

@@ -1,5 +1,5 @@
 import Parser from 'stream-json/Parser.js';
-import { mostRowLength, rowTooLarge } from './cell.js';
+import { maxRowLength, rowTooLarge } from './cell.js';
 
 export interface Token {
   name: string;
@@ -47,7 +47,7 @@ class SpanParser extends Parser {
     this.recent.push(span);
     this.recentLength += span.text.length;
     if (this.errored) span.fault = this.explain(this.errored);
-    else if (this.recentLength > mostRowLength) span.fault = rowTooLarge;
+    else if (this.recentLength > maxRowLength) span.fault = rowTooLarge;
     return span;
   }
 

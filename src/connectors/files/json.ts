@@ -4,11 +4,11 @@ import { parseExactJson } from '../../domain/effect/exact-json.js';
 import { badInput, messageOf } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import { shorten } from '../../domain/words.js';
-import { type Cell, type FileRow, mostColumns, mostRowLength, rowTooLarge } from './cell.js';
+import { type Cell, type FileRow, maxColumns, maxRowLength, rowTooLarge } from './cell.js';
 import { jsonSpans, type Token } from './json-tokens.js';
 
 const expected = 'a file must be one list of objects, or one object on each line';
-const mostLevels = 64;
+const maxLevels = 64;
 
 /**
  * The objects of a JSON list, of JSON Lines, or of the list in the field `list` of the file's one object.
@@ -62,7 +62,7 @@ async function* recordTexts(text: AsyncIterable<string>, list: string): AsyncGen
         const { name, value, depth } = token;
         const isFirst = recordDepth === undefined;
         recordDepth ??= name === 'startArray' ? 1 : 0;
-        if (isTooDeep(token, recordDepth)) return yield endWith(`it is nested over the limit of ${mostLevels} levels`);
+        if (isTooDeep(token, recordDepth)) return yield endWith(`it is nested over the limit of ${maxLevels} levels`);
         if (list !== '' && name === 'keyValue' && depth === 1) inList = isNamed(`${value}`, list);
         const isAroundList = depth < recordDepth && (list !== '' || isFirst || name === 'endArray');
         if (!inList || isAroundList || depth > recordDepth) continue;
@@ -75,7 +75,7 @@ async function* recordTexts(text: AsyncIterable<string>, list: string): AsyncGen
           return yield endWith(`line ${line} has ${JSON.stringify(shown)} outside an object; ${expected}`);
         }
       }
-      if (record !== null && record.length > mostRowLength) return yield endWith(`${rowTooLarge}; ${expected}`);
+      if (record !== null && record.length > maxRowLength) return yield endWith(`${rowTooLarge}; ${expected}`);
       if (fault) return yield endWith(fault);
     }
     yield records;
@@ -83,7 +83,7 @@ async function* recordTexts(text: AsyncIterable<string>, list: string): AsyncGen
 }
 
 function isTooDeep({ name, depth }: Token, recordDepth: number): boolean {
-  return depth - recordDepth >= mostLevels && name.startsWith('start');
+  return depth - recordDepth >= maxLevels && name.startsWith('start');
 }
 
 /** A stored run may have the name as the file spells it, with escapes. */
@@ -139,7 +139,7 @@ async function fieldsOfSoleObject(text: AsyncIterable<string>): Promise<Map<stri
       previous = token;
     }
     // It is then read as one record, and refused for its size.
-    if (fields.size > mostColumns) return null;
+    if (fields.size > maxColumns) return null;
   }
   return fields;
 }

@@ -101,9 +101,9 @@ function headerOf(
   if (!header) throw badInput(`${file.name} is empty.`);
   const { number, cells, broken } = header.row;
   if (broken) throw badInput(`${file.name}, row ${number}: ${broken}.`);
-  if (header.rival !== undefined) {
+  if (header.otherHeader !== undefined) {
     const advice = 'Keep one table in it, or give select.headerRow';
-    throw badInput(`${file.name}: the rows ${header.rival} and ${number} both look like a header. ${advice}.`);
+    throw badInput(`${file.name}: the rows ${header.otherHeader} and ${number} both look like a header. ${advice}.`);
   }
   return { headerRow: number, headers: Array.from(cells, cellText) };
 }

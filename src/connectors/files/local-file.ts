@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
-import { open, stat } from 'node:fs/promises';
+import { createReadStream } from 'node:fs';
+import { stat } from 'node:fs/promises';
 import { basename } from 'node:path';
 import { hashOf } from '../../domain/digest.js';
 import { badInput, type HoldpointError, messageOf } from '../../domain/errors.js';
@@ -35,17 +36,9 @@ async function sizeOf(path: string): Promise<number> {
 }
 
 async function readChunk(path: string, index: number): Promise<Buffer> {
-  try {
-    const file = await open(path);
-    try {
-      const { buffer, bytesRead } = await file.read(Buffer.allocUnsafe(chunkBytes), 0, chunkBytes, index * chunkBytes);
-      return buffer.subarray(0, bytesRead);
-    } finally {
-      await file.close();
-    }
-  } catch (error) {
-    throw unreadable(path, error);
-  }
+  const start = index * chunkBytes;
+  const stream = createReadStream(path, { start, end: start + chunkBytes - 1, highWaterMark: chunkBytes });
+  return Buffer.concat(await stream.toArray().catch((error: unknown) => Promise.reject(unreadable(path, error))));
 }
 
 function unreadable(path: string, error: unknown): HoldpointError {

@@ -20,7 +20,7 @@ export function readNumber(text: string): NumberReadings | null {
 
 const amount = /^([-−]?)([€$£₺])\s?([-−]?[\d.,].*)$|^(.*\d)\s?([€$£₺]|TL)$/;
 
-/** A spreadsheet saves a cell of the format "currency" with its sign. */
+/** A spreadsheet saves a cell of the format "currency" with its currency symbol. */
 export function splitAmount(text: string): { currency: string; numeral: string } | null {
   const [found, minus = '', before, behind = '', front = '', after = ''] =
     (text.length < 60 && amount.exec(text)) || [];
@@ -42,11 +42,11 @@ export function isCode(text: string): boolean {
 }
 
 /** What a spreadsheet saves of a long number in a narrow column. */
-export function isRoundedAway(text: string): boolean {
+export function hasLostDigits(text: string): boolean {
   return /^\d[.,]\d{1,5}E\+(1[1-9]|[2-9]\d)$/.test(text);
 }
 
-/** Keeps every digit, so that 12.50 still prints as 12.50. Null if the exponent is beyond reason. */
+/** Keeps every digit, so that 12.50 still prints as 12.50. Null if the exponent has four digits or more. */
 export function numberValue(numeral: string): Value {
   if (/e[-+]?\d{4}/i.test(numeral)) return null;
   const digits = /e/i.test(numeral) ? new Big(numeral).toFixed() : numeral;

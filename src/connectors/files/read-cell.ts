@@ -4,23 +4,23 @@ import type { Value } from '../../domain/value.js';
 import { shorten } from '../../domain/words.js';
 import { type Cell, cellText } from './cell.js';
 import { readDate } from './dates.js';
-import { isRoundedAway, numberValue, readNumber, splitAmount } from './numbers.js';
+import { hasLostDigits, numberValue, readNumber, splitAmount } from './numbers.js';
 
 /** A cell that must not be used. Its text stands in for it where the job does not use it. */
-export class Fault {
+export class CellError {
   constructor(
     readonly text: string,
     readonly cause: string,
   ) {}
 }
 
-const truths = new Map([
+const booleanWords = new Map([
   ...'true wahr doğru yes ja evet y j t 1'.split(' ').map((word) => [looseName(word), true] as const),
   ...'false falsch yanlış no nein hayır n f 0'.split(' ').map((word) => [looseName(word), false] as const),
 ]);
 
 export function readBoolean(text: string): boolean | undefined {
-  return text.length > 6 || text.startsWith('-') ? undefined : truths.get(looseName(text));
+  return text.length > 6 || text.startsWith('-') ? undefined : booleanWords.get(looseName(text));
 }
 
 const spreadsheetError =
@@ -35,12 +35,12 @@ const nouns = {
   bit: 'true or false',
 };
 
-export function readCell(cell: Exclude<Cell, undefined>, reading: Reading): Value | Fault {
+export function readCell(cell: Exclude<Cell, undefined>, reading: Reading): Value | CellError {
   if (cell === null) return null;
-  if (typeof cell === 'object' && 'fault' in cell) return new Fault('', cell.fault);
+  if (typeof cell === 'object' && 'fault' in cell) return new CellError('', cell.fault);
   if (typeof cell === 'string') {
     const damage = damageOf(cell);
-    if (damage) return new Fault(cell.replaceAll('\0', '\ufffd'), `${quoted(cell)} ${damage}`);
+    if (damage) return new CellError(cell.replaceAll('\0', '\ufffd'), `${quoted(cell)} ${damage}`);
   }
   const written = cellText(cell);
   if (reading.as === 'text') return reading.matched ? written.trim() : written;
@@ -48,18 +48,18 @@ export function readCell(cell: Exclude<Cell, undefined>, reading: Reading): Valu
   const value = convert(cell, text, reading);
   if (value !== null) return value;
   if (!reading.strict) return typeof cell === 'boolean' ? cell : text;
-  return new Fault(text, `${quoted(text)} is not ${nouns[reading.as]}${adviceOn(text, reading)}`);
+  return new CellError(text, `${quoted(text)} is not ${nouns[reading.as]}${adviceOn(text, reading)}`);
 }
 
 export function damageOf(text: string): string | null {
   if (text.includes('\0')) return 'holds a NUL character, which a database cannot store';
   if (/[\ufffd\p{Surrogate}]/u.test(text)) return 'holds a character that cannot be read; check select.encoding';
   if (spreadsheetError.test(text)) return 'is the error of a formula';
-  return isRoundedAway(text) ? 'has lost its last digits in a spreadsheet; format the column as text there' : null;
+  return hasLostDigits(text) ? 'has lost its last digits in a spreadsheet; format the column as text there' : null;
 }
 
 /** Null if the cell is not of the column's type. */
-function convert(cell: Cell, text: string, reading: Reading): Value | Fault {
+function convert(cell: Cell, text: string, reading: Reading): Value | CellError {
   if (reading.as === 'boolean' || reading.as === 'bit') {
     const truth = readBoolean(text) ?? null;
     return truth !== null && reading.as === 'bit' ? Number(truth) : truth;
@@ -71,7 +71,10 @@ function convert(cell: Cell, text: string, reading: Reading): Value | Fault {
   if (!readings) return null;
   const { '.': point, ',': comma } = readings;
   if (!reading.decimal && point !== null && comma !== null && point !== comma) {
-    return new Fault(text, `${quoted(text)} may be ${point} or ${comma}. Set select.decimal to "." or ","${orText}`);
+    return new CellError(
+      text,
+      `${quoted(text)} may be ${point} or ${comma}. Set select.decimal to "." or ","${orText}`,
+    );
   }
   const digits = reading.decimal ? readings[reading.decimal] : (point ?? comma);
   return digits === null ? null : numberIn(digits, reading);
@@ -84,21 +87,24 @@ function numberIn(digits: string, { matched }: Reading): Value {
 
 const orText = ', or list the column under select.text';
 
-function dateFrom(text: string, { as, order, orderGiven }: Reading): Value | Fault {
+function dateFrom(text: string, { as, order, orderGiven }: Reading): Value | CellError {
   const readings = readDate(text);
   if (!readings) return null;
   const { dmy, mdy, shortYear } = readings;
   if (shortYear && !orderGiven) {
-    return new Fault(text, `${quoted(text)} has no year of four digits. Set select.dateFormat, as DD/MM/YY${orText}`);
+    return new CellError(
+      text,
+      `${quoted(text)} has no year of four digits. Set select.dateFormat, as DD/MM/YY${orText}`,
+    );
   }
   if (!order && dmy && mdy && dmy !== mdy) {
     const cause = `may be ${dmy} or ${mdy}. Set select.dateFormat to DD/MM/YYYY or MM/DD/YYYY`;
-    return new Fault(text, `${quoted(text)} ${cause}${orText}`);
+    return new CellError(text, `${quoted(text)} ${cause}${orText}`);
   }
   const iso = order ? readings[order] : (dmy ?? mdy);
   if (iso === null || as !== 'day') return iso;
   if (/^[T :.0Z]*$/.test(iso.slice(10))) return iso.slice(0, 10);
-  return new Fault(text, `${quoted(text)} has a time of day, which a column of dates would lose`);
+  return new CellError(text, `${quoted(text)} has a time of day, which a column of dates would lose`);
 }
 
 function adviceOn(text: string, { as, decimal, order, currency }: Reading): string {

@@ -1,6 +1,6 @@
 import Sqlite from 'better-sqlite3';
 
-/** The first row of each key, in a temporary database, since millions of keys would not fit a flat memory. */
+/** The first row of each key, in a temporary database, since millions of keys would take too much memory. */
 export class SeenKeys {
   private readonly db = new Sqlite('');
   private readonly insert: Sqlite.Statement<[string, number], number>;

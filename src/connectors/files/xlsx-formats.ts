@@ -1,10 +1,11 @@
 import type { Cell } from './cell.js';
 
-/** What a cell's number format makes of its number. A count is the width that zeros fill, as in a postcode. */
+/** What a cell's number format makes of its number. A number is the width that zeros fill, as in a postcode. */
 export type NumberFormat = 'plain' | 'date' | 'time' | number;
 
 const dayMs = 86_400_000;
 
+/** Only sorts the format. Rendering it, as numfmt does, would round the number to what the cell shows. */
 export function numberFormat(id: number, code: string | undefined): NumberFormat {
   if (code === undefined) {
     if ((id >= 18 && id <= 21) || (id >= 45 && id <= 47)) return 'time';

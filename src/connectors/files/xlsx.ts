@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
 import { limits } from '../../domain/limits.js';
-import { type Cell, cellText, type FileRow, mostColumns, rowTooLarge, tooManyColumns } from './cell.js';
+import { type Cell, cellText, type FileRow, maxColumns, rowTooLarge, tooManyColumns } from './cell.js';
 import { Archive, MB, OverLimit, type XmlHandlers } from './xlsx-archive.js';
 import { isoCell, type NumberFormat, numberCell, numberFormat } from './xlsx-formats.js';
 
@@ -12,8 +12,8 @@ export interface Sheet {
   path: string;
 }
 
-const mostSheets = 1000;
-const mostSharedTexts = 10_000_000;
+const maxSheets = 1000;
+const maxSharedTexts = 10_000_000;
 /** Excel allows no longer one. */
 const longestFormat = 255;
 
@@ -64,7 +64,7 @@ export class Workbook {
         } else if (name === 'c') {
           attributes = given;
           column = given.r ? columnOf(given.r) : column + 1;
-          if (column >= mostColumns) throw new OverLimit(`has a row ${tooManyColumns}`);
+          if (column >= maxColumns) throw new OverLimit(`has a row ${tooManyColumns}`);
           seen = { formula: false, value: false };
         } else if (name === 'f') seen.formula = true;
         else if (name === 'v' || name === 'is') seen.value = true;
@@ -110,7 +110,7 @@ export class Workbook {
         const path = parts.get(Object.entries(attributes).find(([key]) => key.endsWith(':id'))?.[1] ?? '');
         if (path)
           this.sheets.push({ name: attributes.name ?? '', hidden: /hidden/i.test(attributes.state ?? ''), path });
-        if (this.sheets.length > mostSheets) throw new OverLimit('is over the limit of 1,000 sheets');
+        if (this.sheets.length > maxSheets) throw new OverLimit('is over the limit of 1,000 sheets');
       },
     });
   }
@@ -138,7 +138,7 @@ export class Workbook {
       close: (name) => {
         text.close(name);
         if (name === 'si') this.strings.push(text.take());
-        if (this.strings.length > mostSharedTexts) throw new OverLimit('is over the limit of 10 million texts');
+        if (this.strings.length > maxSharedTexts) throw new OverLimit('is over the limit of 10 million texts');
       },
     };
     return this.archive.read(path, handlers, 256 * MB);
@@ -176,7 +176,7 @@ class RichText {
 function columnOf(reference: string): number {
   const letters = /^[A-Z]*/.exec(reference.toUpperCase())?.[0] ?? '';
   const column = [...letters].reduce((sum, letter) => sum * 26 + letter.charCodeAt(0) - 64, 0);
-  if (column < 1 || column > mostColumns) throw new Error(`there is no cell ${reference}`);
+  if (column < 1 || column > maxColumns) throw new Error(`there is no cell ${reference}`);
   return column - 1;
 }
 

@@ -9,7 +9,7 @@ export type ExactJson = null | boolean | string | JsonNumber | ExactJson[] | Map
 
 const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 
-/** Undefined if the text is not JSON. */
+/** Undefined if the text is not JSON. lossless-json gives objects, which would move a key such as "7" to the front. */
 export function parseExactJson(text: string): ExactJson | undefined {
   try {
     JSON.parse(text);

@@ -41,7 +41,7 @@ const directives: Record<string, (date: Date) => string | [number, number, strin
   '%': () => '%',
 };
 
-/** Liquid's own `date` parses and prints by the machine's time zone and locale, so two workers could disagree. */
+/** Liquid's own `date` uses the machine's time zone, so two workers could disagree. date-fns has no `%` directives. */
 export const dateFilter: Filter = {
   arity: [1, 1],
   apply: (input, [pattern]) => (input === null ? null : format(dateOf(input), textOf(pattern))),

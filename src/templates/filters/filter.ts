@@ -1,4 +1,4 @@
-import { type FilterImplOptions, filters as stockFilters } from 'liquidjs';
+import { filters as builtInFilters, type FilterImplOptions } from 'liquidjs';
 import type { ItemContext } from '../context.js';
 
 type Handler = Extract<FilterImplOptions, (...args: never[]) => unknown>;
@@ -17,6 +17,6 @@ export interface Filter {
 
 export type Filters = Record<string, Filter>;
 
-export function callStock(name: string, input: unknown, args: unknown[], call: FilterCall): unknown {
-  return (stockFilters[name] as Handler).call(call, input, ...args);
+export function callBuiltIn(name: string, input: unknown, args: unknown[], call: FilterCall): unknown {
+  return (builtInFilters[name] as Handler).call(call, input, ...args);
 }

@@ -3,7 +3,7 @@ import { spend, stepsPerElement } from '../budget.js';
 import { equal, order } from '../compare.js';
 import { parseDecimal } from '../decimal.js';
 import { Exact, Fields, isNumber, propertyOf, sizeOf, spendOn, textOf } from '../operand.js';
-import { callStock, type Filter, type Filters } from './filter.js';
+import { callBuiltIn, type Filter, type Filters } from './filter.js';
 import { jsonOf } from './json.js';
 
 const groupFields = new Set(['name', 'items']);
@@ -15,12 +15,12 @@ export const listFilters: Filters = {
   join: {
     arity: [0, 1],
     apply(input, [separator = ' '], call): unknown {
-      return input === null ? null : callStock('join', listOf(input).map(textOf), [textOf(separator)], call);
+      return input === null ? null : callBuiltIn('join', listOf(input).map(textOf), [textOf(separator)], call);
     },
   },
   array_to_sentence_string: {
     arity: [0, 1],
-    apply: (input, args, call) => callStock('array_to_sentence_string', listOf(input).map(textOf), args, call),
+    apply: (input, args, call) => callBuiltIn('array_to_sentence_string', listOf(input).map(textOf), args, call),
   },
   map: {
     arity: [1, 1],
@@ -49,13 +49,13 @@ export const listFilters: Filters = {
         (group) => new Fields(groupFields, (name) => (name === 'name' ? group.name : group.items)),
       ),
   },
-  reverse: { ...stock('reverse', 0), gives: 'elements' },
-  compact: { ...stock('compact', 0), gives: 'elements' },
-  pop: { ...stock('pop', 0), gives: 'elements' },
-  shift: { ...stock('shift', 0), gives: 'elements' },
-  concat: stock('concat', 1),
-  push: stock('push', 1),
-  unshift: stock('unshift', 1),
+  reverse: { ...builtIn('reverse', 0), gives: 'elements' },
+  compact: { ...builtIn('compact', 0), gives: 'elements' },
+  pop: { ...builtIn('pop', 0), gives: 'elements' },
+  shift: { ...builtIn('shift', 0), gives: 'elements' },
+  concat: builtIn('concat', 1),
+  push: builtIn('push', 1),
+  unshift: builtIn('unshift', 1),
 };
 
 /** The steps to a field such as `buyer.email`. A column may have a dot in its own name. */
@@ -81,8 +81,8 @@ function listOf(input: unknown): unknown[] {
   return Array.isArray(input) ? input : input === null ? [] : [input];
 }
 
-function stock(name: string, arity: number): Filter {
-  return { arity: [arity, arity], apply: (input, args, call) => callStock(name, input, args, call) };
+function builtIn(name: string, arity: number): Filter {
+  return { arity: [arity, arity], apply: (input, args, call) => callBuiltIn(name, input, args, call) };
 }
 
 function end(index: number): Filter {

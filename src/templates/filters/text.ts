@@ -2,7 +2,7 @@ import { badInput } from '../../domain/errors.js';
 import { spend, spendOnSearch } from '../budget.js';
 import { decimalOf } from '../decimal.js';
 import { describe, Markup, textOf } from '../operand.js';
-import { callStock, type Filter, type Filters } from './filter.js';
+import { callBuiltIn, type Filter, type Filters } from './filter.js';
 
 const withoutArguments =
   'upcase downcase capitalize squish strip_newlines strip_html normalize_whitespace url_decode base64_encode base64_decode sha256';
@@ -26,14 +26,14 @@ export const textFilters: Filters = {
       if (input === null) return null;
       const [start, count = 1] = args.map(countOf);
       const { length } = Array.isArray(input) ? input : textOf(input);
-      return callStock('slice', input, [start, Math.min(count, length)], call);
+      return callBuiltIn('slice', input, [start, Math.min(count, length)], call);
     },
   },
   newline_to_br: {
     arity: [0, 0],
     apply(input, _args, call): unknown {
       if (input === null) return null;
-      const plain = textOf(callStock('newline_to_br', textOf(input), [], call));
+      const plain = textOf(callBuiltIn('newline_to_br', textOf(input), [], call));
       const escapeText = call.context.escape;
       if (!escapeText) return plain;
       const lines = textOf(input).split(/\r?\n/);
@@ -55,7 +55,7 @@ function text(name: string, least: number, most: number, readers: ((operand: unk
       const subject = textOf(input);
       if (slowFilters.has(name)) spend(subject.length / 4);
       const read = args.map((arg, index) => (readers[index] ?? textOf)(arg));
-      return callStock(name, subject, read, call);
+      return callBuiltIn(name, subject, read, call);
     },
   };
 }
@@ -74,7 +74,7 @@ function searching(name: string, most: number): Filter {
   };
 }
 
-/** Does nothing where the output's own escaping would escape its result, such as `sample`, a second time. */
+/** Does nothing if the output is escaped anyway, which shows in that it would escape `sample` a second time. */
 function escaping(name: string, sample: string): Filter {
   const filter = text(name, 0, 0);
   return {

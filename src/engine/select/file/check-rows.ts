@@ -3,7 +3,7 @@ import type { Resources } from '../../../actions/attempt.js';
 import { withLookups } from '../../../actions/links.js';
 import { runInput, templateShape, withinBudget } from '../../../actions/rules.js';
 import { newValue, UnclearEmpty } from '../../../actions/update/values.js';
-import { Refusals } from '../../../connectors/files/refusals.js';
+import { RowErrors } from '../../../connectors/files/row-errors.js';
 import { SeenKeys } from '../../../connectors/files/seen-keys.js';
 import { columnsLike } from '../../../domain/column.js';
 import { type Condition, matches, parseCondition, restrictTo } from '../../../domain/condition/index.js';
@@ -11,7 +11,7 @@ import { isBadInput, Unselectable } from '../../../domain/errors.js';
 import { type Definition, sourceColumns } from '../../../domain/run/definition.js';
 import { type FileSource, rowLabel } from '../../../domain/run/file-source.js';
 import { type Frozen, flatten } from '../../../domain/run/frozen.js';
-import { fieldOf, keyText, toScalar } from '../../../domain/value.js';
+import { fieldOf, keyText, type Row, toScalar } from '../../../domain/value.js';
 import { shorten } from '../../../domain/words.js';
 import { isOverBudget, mapInTurns } from '../../../templates/budget.js';
 import { compileTemplate } from '../../../templates/index.js';
@@ -19,7 +19,9 @@ import { checkTotal, identify } from '../identify.js';
 import { type ReadRow, readRows } from './rows.js';
 import { columnsReadBy, isCopy, templatesIn } from './templates.js';
 
-type Complaint = [row: number, cause: string];
+type RowError = [row: number, cause: string];
+
+const valuesOf = ({ row }: ReadRow): Row => row;
 
 /** Refuses what is unclear in the rows that the condition selects, as far as the job reads them. */
 export async function checkRows(
@@ -33,7 +35,7 @@ export async function checkRows(
   // A row that a correction brings in may share its key with one that the job selected.
   const conditions = where && widening ? [widening, parseCondition(where, sourceColumns(definition), params)] : null;
   const used = new Set(file.readings.filter((reading) => reading.used).map(({ name }) => name));
-  const refusals = new Refusals(file.name, (message) => new Unselectable(message));
+  const errors = new RowErrors(file.name, (message) => new Unselectable(message));
   const emptyCells = emptyCellCheck(resources, definition);
   const keys = groupBy && job.select.key === undefined ? null : new SeenKeys();
   let selected = 0;
@@ -42,20 +44,20 @@ export async function checkRows(
       const rows = await selectedOf(resources, definition, conditions, page);
       selected += rows.length;
       if (!groupBy) checkTotal(selected);
-      const complaints = rows.flatMap((read): Complaint[] => {
+      const rowErrors = rows.flatMap((read): RowError[] => {
         const fault = read.faults.find(({ field }) => used.has(field));
         const cause = fault ? `${fault.field}: ${fault.cause}` : keyFault(definition, file, read, keys);
         return cause ? [[read.number, cause]] : [];
       });
-      const sound = rows.filter(({ number }) => !complaints.some(([row]) => row === number));
-      for (const [row, cause] of [...complaints, ...(await emptyCells(sound))].sort(([a], [b]) => a - b)) {
-        refusals.add(rowLabel(file.layout.format, row), cause);
+      const valid = rows.filter(({ number }) => !rowErrors.some(([row]) => row === number));
+      for (const [row, cause] of [...rowErrors, ...(await emptyCells(valid))].sort(([a], [b]) => a - b)) {
+        errors.add(rowLabel(file.layout.format, row), cause);
       }
     }
   } finally {
     keys?.close();
   }
-  refusals.throwIfAny();
+  errors.throwIfAny();
 }
 
 /** A row with a faulty cell counts as selected unless its other cells rule it out. */
@@ -66,21 +68,17 @@ async function selectedOf(
   page: ReadRow[],
 ): Promise<ReadRow[]> {
   if (!conditions) return page;
-  const frozen = await withLookups(
-    resources,
-    definition,
-    page.map(({ row }) => row),
-  );
+  const frozen = await withLookups(resources, definition, page.map(valuesOf));
   const fields = sourceColumns(definition).map(({ name }) => name);
   return page.filter(({ faults, row }, index) => {
-    const isSound = (name: string): boolean =>
+    const isValid = (name: string): boolean =>
       !faults.some(
         ({ field }) =>
           field === name ||
           definition.lookups.some((lookup) => name.startsWith(`${lookup.name}.`) && lookup.from.includes(field)),
       );
     return conditions.some((condition) => {
-      const known = faults.length === 0 ? condition : restrictTo(condition, fields.filter(isSound));
+      const known = faults.length === 0 ? condition : restrictTo(condition, fields.filter(isValid));
       return !known || matches(known, flatten(frozen[index] ?? { row }));
     });
   });
@@ -103,7 +101,7 @@ function keyFault(
 }
 
 /** Finds the empty cells that would be written while the job does not say what they mean. */
-function emptyCellCheck(resources: Resources, definition: Definition): (rows: ReadRow[]) => Promise<Complaint[]> {
+function emptyCellCheck(resources: Resources, definition: Definition): (rows: ReadRow[]) => Promise<RowError[]> {
   const { job, target, groupBy } = definition;
   if (job.select.empty !== undefined || groupBy) return async () => [];
   const shape = templateShape(definition);
@@ -113,7 +111,7 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
       .flatMap((template) => columnsReadBy(template, shape));
     const advice = 'Set select.empty to clear (send null) or "" (send empty text)';
     return async (rows) =>
-      rows.flatMap(({ number, row }): Complaint[] => {
+      rows.flatMap(({ number, row }): RowError[] => {
         const cell = sent.find((field) => !Object.hasOwn(row, field));
         return cell === undefined ? [] : [[number, `the cell ${JSON.stringify(cell)} is empty. ${advice}`]];
       });
@@ -137,17 +135,13 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
       return undefined;
     });
   return async (rows) => {
-    const gappy = rows.filter(({ row }) => reads.some((field) => !Object.hasOwn(row, field)));
+    const withEmptyCells = rows.filter(({ row }) => reads.some((field) => !Object.hasOwn(row, field)));
     const items = await identify(
       resources,
       definition,
-      await withLookups(
-        resources,
-        definition,
-        gappy.map(({ row }) => row),
-      ),
+      await withLookups(resources, definition, withEmptyCells.map(valuesOf)),
     );
     const causes = await mapInTurns(items, ({ frozen }) => (frozen.current ? unclearIn(frozen) : undefined), nextTurn);
-    return causes.flatMap((cause, index): Complaint[] => (cause ? [[gappy[index]?.number ?? 0, cause]] : []));
+    return causes.flatMap((cause, index): RowError[] => (cause ? [[withEmptyCells[index]?.number ?? 0, cause]] : []));
   };
 }

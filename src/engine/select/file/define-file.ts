@@ -1,6 +1,6 @@
 import type { Resources } from '../../../actions/attempt.js';
 import { detectLayout } from '../../../connectors/files/layout.js';
-import { survey, Tally } from '../../../connectors/files/survey.js';
+import { ColumnStats, profileFile } from '../../../connectors/files/profile.js';
 import { type Column, cellType, columnsLike, fieldsNamed, looseName } from '../../../domain/column.js';
 import { at, atAsync, badInput } from '../../../domain/errors.js';
 import type { Definition } from '../../../domain/run/definition.js';
@@ -8,7 +8,7 @@ import type { Layout } from '../../../domain/run/file-source.js';
 import type { Job } from '../../../domain/run/job.js';
 import { type Need, needsOf } from './needs.js';
 import { notesOn } from './notes.js';
-import { columnOf, readingOf, type SurveyedColumn } from './readings.js';
+import { columnOf, type ProfiledColumn, readingOf } from './readings.js';
 import { openCopy } from './rows.js';
 import { actionTemplates, templateWords, wordsIn } from './templates.js';
 
@@ -42,50 +42,55 @@ export async function defineFile(
   // With the wrong header every row would seem broken, which would hide the cause.
   if (layout.format !== 'json') keyOf(untyped(namesOf(layout, spellings)));
 
-  const found = await survey(file, layout);
+  const found = await profileFile(file, layout);
   if (layout.format === 'json' && found.rows === 0) {
     // An empty list names no fields, so it is taken to have those that the job may mean.
     const meant = [mentioned, select.text ?? [], select.groupBy ?? [], job.preview?.sum ?? []].flat();
     layout.headers = [...new Set(meant)].filter((name) => !Object.hasOwn(select.with ?? {}, name));
-    found.tallies = layout.headers.map(() => new Tally());
+    found.columnStats = layout.headers.map(() => new ColumnStats());
   }
   const names = namesOf(layout, spellings);
   const loose = untyped(names);
   const key = keyOf(loose);
   const texts = at('select.text', () => fieldsNamed(select.text ?? [], loose, owner));
-  const columns = found.tallies.map((tally, index): SurveyedColumn => {
+  const columns = found.columnStats.map((stats, index): ProfiledColumn => {
     const [name = '', header = ''] = [names[index], layout.headers[index]];
-    const isTwin = header !== '' && layout.headers.indexOf(header) !== layout.headers.lastIndexOf(header);
-    return { name, tally, isTwin, isText: texts.includes(name) };
+    const isDuplicate = header !== '' && layout.headers.indexOf(header) !== layout.headers.lastIndexOf(header);
+    return { name, stats, isDuplicate, isText: texts.includes(name) };
   });
 
   const { definition } = await defineWith({ table: null, columns: loose, key });
   const needs = await needsOf(resources, definition);
-  const twin = columns.find(({ name, isTwin }) => isTwin && needs.has(name));
-  if (twin) throw badInput(`${owner} has ${JSON.stringify(twin.name)} more than once. Rename all but one.`);
-  if (layout.format === 'json') refuseRespelt(file.name, columns, needs, found.rows);
+  const duplicate = columns.find(({ name, isDuplicate }) => isDuplicate && needs.has(name));
+  if (duplicate) throw badInput(`${owner} has ${JSON.stringify(duplicate.name)} more than once. Rename all but one.`);
+  if (layout.format === 'json') refuseTwoSpellings(file.name, columns, needs, found.rows);
   const read = columns.map((column) => ({
     reading: readingOf(column, needs.get(column.name), { options: select, layout, columns }),
-    tally: column.tally,
+    stats: column.stats,
   }));
   const readings = read.map(({ reading }) => reading);
   return {
     table: null,
-    columns: read.map(({ reading, tally }) => columnOf(reading, tally)),
+    columns: read.map(({ reading, stats }) => columnOf(reading, stats)),
     key,
     file: { id: file.id, name: file.name, layout, readings, notes: notesOn(detected, found, readings, select) },
   };
 }
 
 /** Records that spell a field in two ways would each seem to lack the other. With both in one, they are two fields. */
-function refuseRespelt(fileName: string, columns: SurveyedColumn[], needs: Map<string, Need>, records: number): void {
+function refuseTwoSpellings(
+  fileName: string,
+  columns: ProfiledColumn[],
+  needs: Map<string, Need>,
+  records: number,
+): void {
   for (const column of columns.filter(({ name }) => needs.has(name))) {
-    const isRespelt = ({ name, tally }: SurveyedColumn): boolean =>
+    const isOtherSpelling = ({ name, stats }: ProfiledColumn): boolean =>
       name !== column.name &&
       looseName(name) === looseName(column.name) &&
-      tally.filled > 0 &&
-      tally.filled + column.tally.filled <= records;
-    const other = columns.find(isRespelt);
+      stats.filled > 0 &&
+      stats.filled + column.stats.filled <= records;
+    const other = columns.find(isOtherSpelling);
     if (!other) continue;
     const [one, two] = [column, other].map(({ name }) => JSON.stringify(name));
     throw badInput(`${fileName} has ${one} in some records and ${two} in others. Spell it one way.`);

@@ -19,7 +19,7 @@ export interface Need {
   /** A template or a condition depends on whether it holds numbers. */
   compared?: boolean;
   ordered?: boolean;
-  /** A template asks whether it is true, and any text is, even "no". */
+  /** A template tests it for truth, so "no" must become false: as text it would be true. */
   tested?: boolean;
   matched?: boolean;
 }
@@ -32,6 +32,7 @@ export async function needsOf(resources: Resources, definition: Definition): Pro
     for (const field of fields) needs.set(field, { ...needs.get(field), ...need });
   };
   const shape = templateShape(definition);
+  const namesLike = (name: string): string[] => columnsLike(name, source.columns).map((column) => column.name);
 
   note([...source.key, ...(groupBy ?? [])], { matched: true });
   for (const { table, key, from } of [...lookups, ...(target ? [target] : [])]) {
@@ -45,10 +46,8 @@ export async function needsOf(resources: Resources, definition: Definition): Pro
     if (workOf(template) !== 'prints') note(columnsReadBy(withoutPrints(template), shape), { compared: true });
     const printed = columnsReadBy((template.match(/\{\{.*?\}\}/gs) ?? []).join(''), shape);
     const tested = testedIn(template).flatMap((test) => columnsReadBy(`{{${test}}}`, shape));
-    note(
-      tested.filter((field) => !printed.includes(field)),
-      { tested: true },
-    );
+    const onlyTested = tested.filter((field) => !printed.includes(field));
+    note(onlyTested, { tested: true });
     for (const [, subject = '', filters = ''] of template.matchAll(/\{\{([^|{}]*)(\|\s*\w+)/g)) {
       if (workOf(filters) !== 'numbers') continue;
       note(columnsReadBy(`{{${subject}}}`, shape), { type: 'number', strict: true });
@@ -63,20 +62,17 @@ export async function needsOf(resources: Resources, definition: Definition): Pro
     else note(fields, need.type ? { compared: true } : need);
   }
   for (const field of definition.outlet?.task?.item ?? []) {
-    const fields = columnsLike(field.name, source.columns).map(({ name }) => name);
     const need = needFor(field);
-    note(fields, need.type ? { ...need, strict: true } : need);
+    note(namesLike(field.name), need.type ? { ...need, strict: true } : need);
   }
-  const sums = (job.preview?.sum ?? []).flatMap((name) =>
-    columnsLike(name, source.columns).map((column) => column.name),
-  );
-  note(sums, { type: 'number', strict: true });
+  note((job.preview?.sum ?? []).flatMap(namesLike), { type: 'number', strict: true });
   if (job.select.where !== undefined) {
     const condition = parseCondition(job.select.where, sourceColumns(definition), params);
     note(fieldsOf(condition), {});
     note(orderedFields(condition), { compared: true, ordered: true });
     note(equatedFields(condition, job.select.where), { compared: true });
-    note(likedFields(condition), { asWritten: true });
+    const matchedByPattern = fieldsWhere(condition, ({ op }) => op === 'like');
+    note(matchedByPattern, { asWritten: true });
   }
   return needs;
 }
@@ -104,21 +100,22 @@ async function firstOf(pages: AsyncIterable<Row[]>): Promise<Row[]> {
   return [];
 }
 
-/** Those that must equal a number or a date, which 12,50 and 31.12.2026 do not as text. */
+/** The fields that must equal a number or a date, which 12,50 and 31.12.2026 do not as text. */
 export function equatedFields(condition: Condition, source: string): string[] {
-  if ('parts' in condition) return condition.parts.flatMap((part) => equatedFields(part, source));
   const isValue = ({ text = '' }: Literal): boolean =>
     /^\d{4}-\d\d-\d\d/.test(text) || (/^-?\d+(\.\d+)?$/.test(text) && !source.includes(`'${text}'`));
-  return condition.op === 'in' && condition.values.some(isValue) ? fieldsOf(condition) : [];
-}
-
-function likedFields(condition: Condition): string[] {
-  if ('parts' in condition) return condition.parts.flatMap(likedFields);
-  return condition.op === 'like' ? fieldsOf(condition) : [];
+  return fieldsWhere(condition, (test) => test.op === 'in' && test.values.some(isValue));
 }
 
 export function orderedFields(condition: Condition): string[] {
-  if ('parts' in condition) return condition.parts.flatMap(orderedFields);
-  const isOrder = condition.op === 'order' || (condition.op === 'fields' && /[<>]/.test(condition.comparator));
-  return isOrder ? fieldsOf(condition) : [];
+  return fieldsWhere(
+    condition,
+    (test) => test.op === 'order' || (test.op === 'fields' && /[<>]/.test(test.comparator)),
+  );
+}
+
+/** The fields of the single comparisons that `isWanted` picks. */
+function fieldsWhere(condition: Condition, isWanted: (test: Condition) => boolean): string[] {
+  if ('parts' in condition) return condition.parts.flatMap((part) => fieldsWhere(part, isWanted));
+  return isWanted(condition) ? fieldsOf(condition) : [];
 }

@@ -1,5 +1,5 @@
 import type { Detected } from '../../../connectors/files/layout.js';
-import type { Survey } from '../../../connectors/files/survey.js';
+import type { FileProfile } from '../../../connectors/files/profile.js';
 import { present } from '../../../domain/report/report.js';
 import type { FileOptions, Reading } from '../../../domain/run/file-source.js';
 import { counted } from '../../../domain/words.js';
@@ -9,7 +9,7 @@ const orders = { dmy: 'day, month, year', mdy: 'month, day, year', ymd: 'year, m
 /** What the preview says of how the file is read. */
 export function notesOn(
   { layout, samples }: Detected,
-  { rows, hiddenRows, tallies }: Survey,
+  { rows, hiddenRows, columnStats }: FileProfile,
   readings: Reading[],
   { empty }: FileOptions,
 ): string[] {
@@ -24,12 +24,12 @@ export function notesOn(
   );
   const ways = new Map<string, string[]>();
   for (const [index, reading] of readings.entries()) {
-    const tally = tallies[index];
-    if (!reading.used || !tally || !(tally.hasLocalForms || tally.suspects.size > 0)) continue;
-    const way = wayOf(reading, tally.dates === tally.filled);
+    const stats = columnStats[index];
+    if (!reading.used || !stats || !(stats.hasLocalForms || stats.suspects.size > 0)) continue;
+    const way = describeReading(reading, stats.dates === stats.filled);
     if (way) ways.set(way, [...(ways.get(way) ?? []), reading.name]);
   }
-  const withNulls = readings.filter(({ used }, index) => used && tallies[index]?.nullWords).map(({ name }) => name);
+  const withNulls = readings.filter(({ used }, index) => used && columnStats[index]?.nullWords).map(({ name }) => name);
   return present(
     `Read as: ${shape.join(', ')}.`,
     samples &&
@@ -42,7 +42,7 @@ export function notesOn(
   );
 }
 
-function wayOf({ as, decimal, order, currency }: Reading, looksLikeDates: boolean): string | null {
+function describeReading({ as, decimal, order, currency }: Reading, looksLikeDates: boolean): string | null {
   const numbers = currency ? `Amounts in ${currency}` : 'Numbers';
   if (as === 'number') return decimal ? `${numbers} with a decimal ${decimal === ',' ? 'comma' : 'point'}` : numbers;
   if (as === 'date' || as === 'day') return order ? `Dates as ${orders[order]}` : 'Dates';

@@ -1,6 +1,6 @@
 import { pageSizeFor, type Resources } from '../../../actions/attempt.js';
 import type { FileRow } from '../../../connectors/files/cell.js';
-import { Fault, readCell } from '../../../connectors/files/read-cell.js';
+import { CellError, readCell } from '../../../connectors/files/read-cell.js';
 import { dataRows } from '../../../connectors/files/rows.js';
 import type { FileCopy } from '../../../domain/file-copy.js';
 import type { Definition } from '../../../domain/run/definition.js';
@@ -50,8 +50,8 @@ function readRow({ number, cells }: FileRow, { readings }: FileSource, emptyIsTe
       continue;
     }
     const value = readCell(cell, reading);
-    if (value instanceof Fault) faults.push({ field: reading.name, cause: value.cause });
-    fields.push([reading.name, value instanceof Fault ? value.text : value]);
+    if (value instanceof CellError) faults.push({ field: reading.name, cause: value.cause });
+    fields.push([reading.name, value instanceof CellError ? value.text : value]);
   }
   return { number, row: Object.fromEntries(fields), faults };
 }

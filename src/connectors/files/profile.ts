@@ -1,23 +1,24 @@
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
 import { type Layout, rowLabel } from '../../domain/run/file-source.js';
-import { type Cell, mostColumns, tooManyColumns } from './cell.js';
+import { type Cell, maxColumns, tooManyColumns } from './cell.js';
 import { readDate } from './dates.js';
 import { isCode, type NumberReadings, readNumber, splitAmount } from './numbers.js';
 import { damageOf, readBoolean } from './read-cell.js';
-import { mostShown, Refusals } from './refusals.js';
+import { maxShown, RowErrors } from './row-errors.js';
 import { dataRows, tooWide } from './rows.js';
 
 /** What the cells of one column look like, over the whole file. */
-export class Tally {
+export class ColumnStats {
   filled = 0;
   numbers = 0;
-  /** Numbers with a sign of money, which are text unless the job needs a number. */
+  /** Numbers with a currency symbol, which are text unless the job needs a number. */
   amounts = 0;
   dates = 0;
-  /** Cells such as TRUE, which can be nothing else; and those with words such as "yes" too. */
+  /** Cells such as TRUE, which can be nothing else. */
   booleans = 0;
-  truthWords = 0;
+  /** Those, and words such as "yes". */
+  booleanWords = 0;
   /** Cells that are text in the file. */
   texts = 0;
   codes = 0;
@@ -42,17 +43,17 @@ export class Tally {
     if (typeof cell === 'string') this.seeText(cell.trim(), row);
     else if (typeof cell === 'boolean') {
       this.booleans += 1;
-      this.truthWords += 1;
+      this.booleanWords += 1;
     } else if ('number' in cell) this.numbers += 1;
     else if ('date' in cell) {
       this.dates += 1;
       this.hasTimes ||= cell.date.length > 10;
-    } else this.suspect('fault', cell, row);
+    } else this.noteSuspect('fault', cell, row);
   }
 
   private seeText(text: string, row: number): void {
     this.texts += 1;
-    if (damageOf(text)) this.suspect('fault', text, row);
+    if (damageOf(text)) this.noteSuspect('fault', text, row);
     if (text === 'NULL' || text === '\\N') this.nullWords += 1;
     const number = readNumber(text);
     if (number) {
@@ -81,26 +82,26 @@ export class Tally {
       this.hasTimes ||= (dmy ?? mdy ?? '').length > 10;
       this.hasLocalForms ||= dmy !== text;
       this.hasDottedDates ||= dotted;
-      if (shortYear) this.suspect('year', text, row);
+      if (shortYear) this.noteSuspect('year', text, row);
       else if (dmy === null || mdy === null) this.orders.add(dmy === null ? 'mdy' : 'dmy');
-      else if (dmy !== mdy) this.suspect('date', text, row);
+      else if (dmy !== mdy) this.noteSuspect('date', text, row);
     } else if (readBoolean(text) !== undefined) {
-      this.truthWords += 1;
+      this.booleanWords += 1;
       if (/^(true|false|wahr|falsch)$/i.test(text)) this.booleans += 1;
     }
   }
 
   private seeMarks({ '.': point, ',': comma }: NumberReadings, text: string, row: number): void {
     if (point === null || comma === null) this.decimals.add(point === null ? ',' : '.');
-    else if (point !== comma) this.suspect('number', text, row);
+    else if (point !== comma) this.noteSuspect('number', text, row);
   }
 
-  private suspect(kind: string, cell: Exclude<Cell, undefined>, row: number): void {
+  private noteSuspect(kind: string, cell: Exclude<Cell, undefined>, row: number): void {
     if (!this.suspects.has(kind)) this.suspects.set(kind, { cell, row });
   }
 }
 
-/** An unquoted delimiter pushes an empty last cell over the edge. Only if all rows end so is it the writer's habit. */
+/** Finds rows with an extra empty cell, which an unquoted delimiter causes. They pass only if every row has one. */
 class Widths {
   private readonly rows = new Map<number, number[]>();
 
@@ -109,7 +110,7 @@ class Widths {
   see(width: number, row: number): void {
     if (this.layout.format !== 'csv') return;
     const rows = this.rows.get(width) ?? [];
-    if (rows.length <= mostShown) this.rows.set(width, [...rows, row]);
+    if (rows.length <= maxShown) this.rows.set(width, [...rows, row]);
   }
 
   faults(): [row: number, cause: string][] {
@@ -122,32 +123,32 @@ class Widths {
   }
 }
 
-export interface Survey {
+export interface FileProfile {
   rows: number;
   hiddenRows: number;
   /** One for each header. */
-  tallies: Tally[];
+  columnStats: ColumnStats[];
 }
 
 /** Reads the whole file once, since its last row may be the one that tells day from month. Refuses broken rows. */
-export async function survey(file: FileCopy, layout: Layout): Promise<Survey> {
-  const refusals = new Refusals(file.name);
-  const found: Survey = { rows: 0, hiddenRows: 0, tallies: layout.headers.map(() => new Tally()) };
+export async function profileFile(file: FileCopy, layout: Layout): Promise<FileProfile> {
+  const errors = new RowErrors(file.name);
+  const found: FileProfile = { rows: 0, hiddenRows: 0, columnStats: layout.headers.map(() => new ColumnStats()) };
   const widths = new Widths(layout);
   for await (const rows of dataRows(file, layout)) {
-    if (layout.headers.length > mostColumns) throw badInput(`${file.name} is ${tooManyColumns}.`);
-    while (found.tallies.length < layout.headers.length) found.tallies.push(new Tally());
+    if (layout.headers.length > maxColumns) throw badInput(`${file.name} is ${tooManyColumns}.`);
+    while (found.columnStats.length < layout.headers.length) found.columnStats.push(new ColumnStats());
     for (const { number, cells, broken, hidden } of rows) {
       found.rows += 1;
       if (hidden) found.hiddenRows += 1;
-      if (broken) refusals.add(rowLabel(layout.format, number), broken);
+      if (broken) errors.add(rowLabel(layout.format, number), broken);
       else {
         widths.see(cells.length, number);
-        cells.forEach((cell, index) => void found.tallies[index]?.see(cell, number));
+        cells.forEach((cell, index) => void found.columnStats[index]?.see(cell, number));
       }
     }
   }
-  for (const [row, cause] of widths.faults()) refusals.add(rowLabel(layout.format, row), cause);
-  refusals.throwIfAny();
+  for (const [row, cause] of widths.faults()) errors.add(rowLabel(layout.format, row), cause);
+  errors.throwIfAny();
   return found;
 }

@@ -1,9 +1,9 @@
 import { badInput, type HoldpointError } from '../../domain/errors.js';
 
-export const mostShown = 10;
+export const maxShown = 10;
 
 /** Gathers the faults of a file, so that a person can mend several at a time. */
-export class Refusals {
+export class RowErrors {
   private readonly lines: string[] = [];
 
   constructor(
@@ -13,7 +13,7 @@ export class Refusals {
 
   /** Throws once there are more than it shows, which spares reading a large file to its end. */
   add(place: string, cause: string): void {
-    if (this.lines.length === mostShown) throw this.errorOf([...this.lines, 'There are more such rows.'].join('\n'));
+    if (this.lines.length === maxShown) throw this.errorOf([...this.lines, 'There are more such rows.'].join('\n'));
     this.lines.push(`${this.fileName}, ${place}: ${cause}.`);
   }
 
