@@ -26,7 +26,7 @@ export function withBudget<T>(work: () => T): T {
 }
 
 /** Maps a page of items, and lets the rest of the process run in between if their templates are slow. */
-export async function mapInTurns<T, R>(
+export async function mapWithPauses<T, R>(
   items: readonly T[],
   render: (item: T) => R,
   pause: () => Promise<unknown>,

@@ -12,7 +12,7 @@ import { type Verdict, verdictOf } from '../../domain/run/revision.js';
 import type { Proposal } from '../../domain/run/run.js';
 import { owedSchema, type Standing, standingAfter } from '../../domain/run/standing.js';
 import type { ItemChange } from '../../ledger/rows.js';
-import { mapInTurns } from '../../templates/budget.js';
+import { mapWithPauses } from '../../templates/budget.js';
 import { checkTotal, type Identified, identify, largestOf } from '../select/identify.js';
 import { checkKey, readSource } from '../select/source.js';
 import { checkExpectation, rivalry } from '../select/summarise.js';
@@ -73,7 +73,7 @@ export class Draft {
 
   private async changesOf(items: Item[], newcomer: boolean): Promise<ItemChange[]> {
     const changeOf = (item: Item): ItemChange[] => this.changeOf(item, newcomer);
-    return (await mapInTurns(items, changeOf, () => this.attempt.context.heartbeat())).flat();
+    return (await mapWithPauses(items, changeOf, () => this.attempt.context.heartbeat())).flat();
   }
 
   private changeOf(item: Item, newcomer: boolean): ItemChange[] {

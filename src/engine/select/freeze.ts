@@ -9,7 +9,7 @@ import { type Item, newItem, type Rendering, rendered, settled, totalOf } from '
 import { keyText, pick, sameRow } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
 import type { RunTransaction } from '../../ledger/transaction.js';
-import { mapInTurns } from '../../templates/budget.js';
+import { mapWithPauses } from '../../templates/budget.js';
 import { checkTotal, type Identified, identify, largestOf } from './identify.js';
 import { readSource } from './source.js';
 
@@ -49,7 +49,7 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
 async function renderedAhead(attempt: Attempt, page: Identified[], rules: Rules): Promise<Rules> {
   if (attempt.run.isQuery) return rules;
   const render = ({ frozen }: Identified): [Frozen, Rendering] => [frozen, rules.render(frozen)];
-  const renderings = new Map(await mapInTurns(page, render, () => attempt.context.heartbeat()));
+  const renderings = new Map(await mapWithPauses(page, render, () => attempt.context.heartbeat()));
   return { ...rules, render: (frozen) => renderings.get(frozen) ?? rules.render(frozen) };
 }
 

@@ -13,7 +13,7 @@ import { type FileSource, rowLabel } from '../../../domain/run/file-source.js';
 import { type Frozen, flatten } from '../../../domain/run/frozen.js';
 import { fieldOf, keyText, type Row, toScalar } from '../../../domain/value.js';
 import { shorten } from '../../../domain/words.js';
-import { isOverBudget, mapInTurns } from '../../../templates/budget.js';
+import { isOverBudget, mapWithPauses } from '../../../templates/budget.js';
 import { compileTemplate } from '../../../templates/index.js';
 import { checkTotal, identify } from '../identify.js';
 import { type ReadRow, readRows } from './rows.js';
@@ -141,7 +141,11 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
       definition,
       await withLookups(resources, definition, withEmptyCells.map(valuesOf)),
     );
-    const causes = await mapInTurns(items, ({ frozen }) => (frozen.current ? unclearIn(frozen) : undefined), nextTurn);
+    const causes = await mapWithPauses(
+      items,
+      ({ frozen }) => (frozen.current ? unclearIn(frozen) : undefined),
+      nextTurn,
+    );
     return causes.flatMap((cause, index): RowError[] => (cause ? [[withEmptyCells[index]?.number ?? 0, cause]] : []));
   };
 }
