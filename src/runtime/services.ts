@@ -32,7 +32,7 @@ function bot(platform: ChatPlatform): StartService {
 }
 
 export interface RunningServices {
-  listed: { name: string; address: string; hint?: string }[];
+  listed: ListedServices;
   stop(): Promise<void>;
 }
 

@@ -3,9 +3,9 @@
 export { markFinishing } from './finishing.js';
 export { isRunning } from './processes.js';
 export { findCondaProgram, findTemporal } from './programs.js';
+export { type EngineStatus, engineStatus } from './record.js';
 export { ensureServer } from './server.js';
 export { adoptServices, ensureServices, type ListedServices, stopOtherServices } from './services.js';
 export { serverSettings } from './settings.js';
-export { type EngineStatus, engineStatus } from './status.js';
 export { stopEngine, wasStopped } from './stop.js';
 export { adoptWorker, ensureWorker } from './worker.js';

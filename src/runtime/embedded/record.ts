@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { meansNoSpace } from '../../domain/errors.js';
 import { withBriefLock, withLock } from './lock.js';
+import { addressesOf } from './ports.js';
 import { isAlive } from './processes.js';
 
 const processSchema = z.object({ pid: z.int().positive(), startTime: z.string() });
@@ -82,7 +83,7 @@ export function updateRecordAtStop(stateDirectory: string, change: Change): void
 }
 
 /** Lets one caller at a time start or stop the server, the worker or the services. */
-export function inChargeOf<T>(
+export function withRoleLock<T>(
   stateDirectory: string,
   role: 'server' | 'worker' | 'services',
   work: () => Promise<T>,
@@ -96,4 +97,24 @@ function lockFile(stateDirectory: string, name: string): string {
   mkdirSync(locks, { recursive: true });
   if (!existsSync(gitignore)) writeFileSync(gitignore, '*\n');
   return join(locks, name);
+}
+
+/** A process that someone runs in the foreground has no fingerprint, and is theirs to restart. */
+export function isOutdated(recorded: Record<string, string> | null, wanted: Record<string, string>): boolean {
+  return recorded !== null && Object.entries(wanted).some(([name, value]) => recorded[name] !== value);
+}
+
+export interface EngineStatus {
+  server: { pid: number; address: string; uiUrl: string } | null;
+  worker: { pid: number } | null;
+}
+
+/** The project's live processes. Asks the operating system only, so it is quick and changes nothing. */
+export function engineStatus(stateDirectory: string): EngineStatus {
+  const { server, ports, worker, creatingDatabase } = readRecord(stateDirectory);
+  return {
+    // Nobody may put work into a database that the next start would discard as half made.
+    server: server && ports && !creatingDatabase ? { pid: server.pid, ...addressesOf(ports) } : null,
+    worker: worker && { pid: worker.pid },
+  };
 }

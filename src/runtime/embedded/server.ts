@@ -2,12 +2,10 @@ import { existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldpointError } from '../../domain/errors.js';
-import { logFileOf, startFailure, startLog } from './logs.js';
-import { addressesOf, choosePorts, loopback, type Ports } from './ports.js';
-import { serves } from './probe.js';
-import { isAlive, launch, type ProcessId, terminate } from './processes.js';
+import { addressesOf, choosePorts, loopback, type Ports, serves } from './ports.js';
+import { isAlive, launch, logFileOf, type ProcessId, startFailure, startLog, terminate } from './processes.js';
 import { findTemporal, type Say } from './programs.js';
-import { inChargeOf, readRecord, updateRecord } from './record.js';
+import { readRecord, updateRecord, withRoleLock } from './record.js';
 import { serverSettings } from './settings.js';
 
 export interface EnsureServerOptions {
@@ -33,7 +31,7 @@ export async function ensureServer({ stateDirectory, binary, say }: EnsureServer
   }
   // Outside the lock, because an installation may take longer than other callers wait for it.
   const program = await findTemporal({ binary, say });
-  return inChargeOf(stateDirectory, 'server', async () => {
+  return withRoleLock(stateDirectory, 'server', async () => {
     const joined = await joinServer(stateDirectory);
     const ports = joined ?? (await startServer(stateDirectory, program));
     updateRecord(stateDirectory, () => ({ creatingDatabase: false }));

@@ -1,7 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { startFailure, startLog } from './logs.js';
-import { identify, isAlive, launch, terminate } from './processes.js';
-import { inChargeOf, readRecord, type ServicesRecord, updateRecord, updateRecordAtStop } from './record.js';
+import { identify, isAlive, launch, startFailure, startLog, terminate } from './processes.js';
+import {
+  isOutdated,
+  readRecord,
+  type ServicesRecord,
+  updateRecord,
+  updateRecordAtStop,
+  withRoleLock,
+} from './record.js';
 
 export type ListedServices = NonNullable<ServicesRecord['listed']>;
 
@@ -19,12 +25,9 @@ const readyWithinSeconds = 60;
 /** The API and the bots get a process of their own, so that a message is stored also while no worker is up. */
 export function ensureServices(options: EnsureServicesOptions): Promise<ListedServices> {
   const { stateDirectory, fingerprint, command, cwd } = options;
-  return inChargeOf(stateDirectory, 'services', async () => {
+  return withRoleLock(stateDirectory, 'services', async () => {
     const seen = readRecord(stateDirectory).services;
-    // One in the foreground has no fingerprint, and is its user's to restart.
-    const recorded = seen?.fingerprint ?? fingerprint;
-    const isCurrent = Object.entries(fingerprint).every(([name, value]) => recorded[name] === value);
-    if (seen?.listed && isCurrent) return seen.listed;
+    if (seen?.listed && !isOutdated(seen.fingerprint, fingerprint)) return seen.listed;
     if (seen) await terminate(seen);
     const logFile = startLog(stateDirectory, 'services');
     const started = await launch({ command, cwd, logFile }, (id) =>

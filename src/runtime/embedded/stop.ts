@@ -1,6 +1,6 @@
 import { terminate } from './processes.js';
 import type { Say } from './programs.js';
-import { inChargeOf, readRecord, updateRecordAtStop } from './record.js';
+import { readRecord, updateRecordAtStop, withRoleLock } from './record.js';
 import { stopOtherServices } from './services.js';
 import { stopOtherWorker } from './worker.js';
 
@@ -28,12 +28,12 @@ async function stopWorker(stateDirectory: string, graceMs?: number, say?: Say): 
   // A foreground worker comes here when `holdpoint down` signals it, and must not wait for the lock that `down` holds.
   const { worker } = readRecord(stateDirectory);
   if (!worker || worker.pid === process.pid) return false;
-  return inChargeOf(stateDirectory, 'worker', () => stopOtherWorker(stateDirectory, graceMs, say));
+  return withRoleLock(stateDirectory, 'worker', () => stopOtherWorker(stateDirectory, graceMs, say));
 }
 
 async function stopServer(stateDirectory: string, graceMs?: number): Promise<boolean> {
   if (!readRecord(stateDirectory).server) return false;
-  return inChargeOf(stateDirectory, 'server', async () => {
+  return withRoleLock(stateDirectory, 'server', async () => {
     const { server } = readRecord(stateDirectory);
     if (server) await terminate(server, graceMs);
     return server !== null;

@@ -2,16 +2,26 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { builtCli } from '../../config/installation.js';
 import { isFinishing } from './finishing.js';
-import { logFileOf, readLog, startFailure, startLog } from './logs.js';
-import { identify, isAlive, launch, type ProcessId, terminate } from './processes.js';
+import {
+  identify,
+  isAlive,
+  launch,
+  logFileOf,
+  type ProcessId,
+  readLog,
+  startFailure,
+  startLog,
+  terminate,
+} from './processes.js';
 import type { Say } from './programs.js';
 import {
   type EngineRecord,
-  inChargeOf,
+  isOutdated,
   readRecord,
   updateRecord,
   updateRecordAtStop,
   type WorkerRecord,
+  withRoleLock,
 } from './record.js';
 
 export interface EnsureWorkerOptions {
@@ -36,7 +46,7 @@ export async function ensureWorker(options: EnsureWorkerOptions): Promise<Runnin
   const seen = usableWorker(readRecord(stateDirectory), fingerprint);
   if (seen?.ready) return { pid: seen.pid, started: false };
 
-  return inChargeOf(stateDirectory, 'worker', async () => {
+  return withRoleLock(stateDirectory, 'worker', async () => {
     // One that is not ready yet was started by a caller who has been killed since.
     const worker = usableWorker(readRecord(stateDirectory), fingerprint);
     if (worker && (worker.ready || (await becomesReady(stateDirectory, worker)))) {
@@ -52,7 +62,7 @@ export async function adoptWorker(stateDirectory: string): Promise<() => void> {
   const self = identify(process.pid);
   // A process that ensureWorker started is recorded already, and its starter holds the lock until it is ready.
   if (self && readRecord(stateDirectory).worker?.pid !== self.pid) {
-    await inChargeOf(stateDirectory, 'worker', async () => {
+    await withRoleLock(stateDirectory, 'worker', async () => {
       await stopOtherWorker(stateDirectory);
       recordWorker(stateDirectory, { ...self, fingerprint: null, ready: true });
     });
@@ -78,11 +88,8 @@ export async function stopOtherWorker(stateDirectory: string, graceMs?: number, 
 
 function usableWorker({ worker, ports }: EngineRecord, fingerprint: Record<string, string>): WorkerRecord | null {
   if (!worker) return null;
-  // A worker that someone runs in the foreground has no fingerprint, and is theirs to restart.
-  const recorded = worker.fingerprint ?? fingerprint;
-  const outdated = Object.entries(fingerprint).some(([name, value]) => recorded[name] !== value);
   const serverMoved = worker.serverPort !== null && worker.serverPort !== ports?.grpc;
-  return outdated || serverMoved ? null : worker;
+  return isOutdated(worker.fingerprint, fingerprint) || serverMoved ? null : worker;
 }
 
 function recordWorker(stateDirectory: string, worker: Omit<WorkerRecord, 'serverPort'>): void {

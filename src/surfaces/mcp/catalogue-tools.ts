@@ -3,49 +3,34 @@ import { jobGuide, languageGuide, planGuide } from '../../domain/agent-guide.js'
 import { builtInTools } from '../../domain/plan/spec.js';
 import { idSchema, offsetPaging, pageOf, type Toolbox } from './toolbox.js';
 
-export function addCatalogueTools(tools: Toolbox): void {
-  const { client } = tools;
-  tools.add(
-    {
-      name: 'list_connections',
-      description: 'The databases, mail providers and HTTP services that jobs and plans can reach.',
-      does: 'reads',
-      input: z.strictObject(offsetPaging),
-    },
-    async (paging) => pageOf(await client.connections(), paging, (connections) => ({ connections })),
+export function addCatalogueTools({ client, tool }: Toolbox): void {
+  tool('list_connections', {
+    description: 'The databases, mail providers and HTTP services that jobs and plans can reach.',
+    does: 'reads',
+    input: z.strictObject(offsetPaging),
+  }).handle(async (paging) => pageOf(await client.connections(), paging, (connections) => ({ connections })));
+  tool('list_tables', {
+    description: 'The tables of a database connection that jobs may use.',
+    does: 'reads',
+    input: z.strictObject({ connection: idSchema, ...offsetPaging }),
+  }).handle(async ({ connection, ...paging }) =>
+    pageOf(await client.tables(connection), paging, (tables) => ({ tables })),
   );
-  tools.add(
-    {
-      name: 'list_tables',
-      description: 'The tables of a database connection that jobs may use.',
-      does: 'reads',
-      input: z.strictObject({ connection: idSchema, ...offsetPaging }),
-    },
-    async ({ connection, ...paging }) => pageOf(await client.tables(connection), paging, (tables) => ({ tables })),
-  );
-  tools.add(
-    {
-      name: 'describe_table',
-      description: "A table's key and columns, and which of them a job may set. It gives no rows.",
-      does: 'reads',
-      input: z.strictObject({ connection: idSchema, table: idSchema, ...offsetPaging }),
-    },
-    async ({ connection, table, ...paging }) => {
-      const view = await client.table(connection, table);
-      return pageOf(view.columns, paging, (columns) => ({ ...view, columns }));
-    },
-  );
-  tools.add(
-    {
-      name: 'list_tools',
-      description:
-        "How to write a job and a plan, the built-in tools of a plan's steps, and the user's own tools and tasks with their inputs. Read it before you propose anything.",
-      does: 'reads',
-      input: z.strictObject(offsetPaging),
-    },
-    async (paging) => {
-      const guide = { builtInTools, jobs: jobGuide, plans: planGuide, conditionsAndTemplates: languageGuide };
-      return pageOf(await client.tasks(), paging, (own) => ({ ...(paging.after === 0 && guide), toolsAndTasks: own }));
-    },
-  );
+  tool('describe_table', {
+    description: "A table's key and columns, and which of them a job may set. It gives no rows.",
+    does: 'reads',
+    input: z.strictObject({ connection: idSchema, table: idSchema, ...offsetPaging }),
+  }).handle(async ({ connection, table, ...paging }) => {
+    const view = await client.table(connection, table);
+    return pageOf(view.columns, paging, (columns) => ({ ...view, columns }));
+  });
+  tool('list_tools', {
+    description:
+      "How to write a job and a plan, the built-in tools of a plan's steps, and the user's own tools and tasks with their inputs. Read it before you propose anything.",
+    does: 'reads',
+    input: z.strictObject(offsetPaging),
+  }).handle(async (paging) => {
+    const guide = { builtInTools, jobs: jobGuide, plans: planGuide, conditionsAndTemplates: languageGuide };
+    return pageOf(await client.tasks(), paging, (own) => ({ ...(paging.after === 0 && guide), toolsAndTasks: own }));
+  });
 }

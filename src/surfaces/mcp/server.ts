@@ -8,7 +8,7 @@ import type { Agent } from '../service.js';
 import { addCatalogueTools } from './catalogue-tools.js';
 import { addPlanTools } from './plan-tools.js';
 import { addRunTools } from './run-tools.js';
-import { Toolbox } from './toolbox.js';
+import { toolboxFor } from './toolbox.js';
 
 const instructions = `Holdpoint runs bulk changes and plans that a person can interrupt, correct and undo. You propose, and \
 a person decides: no tool approves, resumes, resolves or answers. When a result has "awaiting", tell the user what waits \
@@ -19,7 +19,7 @@ export function mcpServerFor(agent: Agent): McpServer {
     { name: 'holdpoint', version },
     { instructions, capabilities: { tools: { listChanged: false } } },
   );
-  const tools = new Toolbox(server, agent);
+  const tools = toolboxFor(server, agent);
   for (const addTools of [addCatalogueTools, addRunTools, addPlanTools]) addTools(tools);
   return server;
 }

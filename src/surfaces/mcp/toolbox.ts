@@ -19,8 +19,7 @@ const hints = {
   revises: { readOnlyHint: false, destructiveHint: true, idempotentHint: false, openWorldHint: true },
 } satisfies Record<string, ToolAnnotations>;
 
-export interface Tool<Input> {
-  name: string;
+interface Tool<Input> {
   description: string;
   does: keyof typeof hints;
   /** Default: `view` for a tool that reads, else `propose`. */
@@ -28,34 +27,32 @@ export interface Tool<Input> {
   input: z.ZodType<Input> & z.ZodObject;
 }
 
-/** Each tool is declared once, for its role, its annotations and the bound on its result. */
-export class Toolbox {
-  readonly client: Client;
-  private readonly server: McpServer;
-  private readonly agent: Agent;
+type Handler<Input> = (input: Input, signal: AbortSignal) => Promise<object>;
 
-  constructor(server: McpServer, agent: Agent) {
-    this.server = server;
-    this.agent = agent;
-    this.client = agent.client;
-  }
+export interface Toolbox {
+  client: Client;
+  /** Each tool is declared once, for its role, its annotations and the bound on its result. */
+  tool<Input>(name: string, tool: Tool<Input>): { handle(handler: Handler<Input>): void };
+}
 
-  add<Input>(tool: Tool<Input>, handle: (input: Input, signal: AbortSignal) => Promise<object>): void {
-    const { name, description, does, role = does === 'reads' ? 'view' : 'propose' } = tool;
-    if (!mayActAs(this.agent.role, role)) return;
+export function toolboxFor(server: McpServer, agent: Agent): Toolbox {
+  const add = <Input>(name: string, tool: Tool<Input>, handler: Handler<Input>): void => {
+    const { description, does, role = does === 'reads' ? 'view' : 'propose' } = tool;
+    if (!mayActAs(agent.role, role)) return;
     const inputSchema: z.ZodObject = tool.input;
-    this.server.registerTool(name, { description, inputSchema, annotations: hints[does] }, async (input, context) => {
+    server.registerTool(name, { description, inputSchema, annotations: hints[does] }, async (input, context) => {
       const { signal } = context.mcpReq;
       try {
         checkExactNumbers(input);
-        return resultOf(await handle(input as Input, signal));
+        return resultOf(await handler(input as Input, signal));
       } catch (error) {
         if (error instanceof HoldpointError) return failure(error.code, error.message);
-        if (!signal.aborted) this.agent.notify(`The MCP tool ${name} failed: ${(error as Error).stack}`);
+        if (!signal.aborted) agent.notify(`The MCP tool ${name} failed: ${(error as Error).stack}`);
         return failure('internal', "Holdpoint has a fault. The server's log has the cause.");
       }
     });
-  }
+  };
+  return { client: agent.client, tool: (name, tool) => ({ handle: (handler) => add(name, tool, handler) }) };
 }
 
 function resultOf(value: object): CallToolResult {
