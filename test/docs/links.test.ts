@@ -31,10 +31,12 @@ describe.each(['README.md', ...docs])('%s', (page) => {
     expect(broken).toEqual([]);
   });
 
-  it('names only paths that exist', () => {
+  it('names only paths and scripts that exist', () => {
     const text = readFileSync(page, 'utf8');
     const paths = matches(text, /(?<![\w/])((?:src|test|scripts|bench|examples)\/[\w./-]*\w)/g);
     expect(paths.filter((path) => !existsSync(path))).toEqual([]);
+    const { scripts } = JSON.parse(readFileSync('package.json', 'utf8'));
+    expect(matches(text, /npm run ([\w:-]+)/g).filter((name) => !(name in scripts))).toEqual([]);
   });
 });
 
