@@ -1,5 +1,5 @@
+import { distance } from 'fastest-levenshtein';
 import { type Column, columnsLike } from '../column.js';
-import { editDistance } from '../edit-distance.js';
 import { nameText, quoteText } from './text.js';
 import { complaint, excerpt, type Token } from './tokens.js';
 
@@ -24,9 +24,9 @@ function nearestColumns(name: string, columns: readonly Column[]): Column[] {
   return columns
     .map((column) => {
       const known = column.name.toLowerCase();
-      return { column, distance: known.includes(wanted) ? 1 : editDistance(wanted, known) };
+      return { column, edits: known.includes(wanted) ? 1 : distance(wanted, known) };
     })
-    .sort((a, b) => a.distance - b.distance)
+    .sort((a, b) => a.edits - b.edits)
     .slice(0, 3)
     .map(({ column }) => column);
 }
