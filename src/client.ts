@@ -132,7 +132,7 @@ export interface Client {
   stats(): Promise<Stats>;
   /** Removes the row copies, journals and files of what ended before the undo window. It does not ask. */
   prune(options?: PruneOptions): Promise<PruneReport>;
-  connections(): Promise<ConnectionView[]>;
+  connections(kind?: string): Promise<ConnectionView[]>;
   /** Those that jobs may use. */
   tables(connection: string): Promise<string[]>;
   table(connection: string, name: string): Promise<TableView>;
@@ -219,7 +219,7 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     history: (runId) => readHistory(ledger, runId),
     stats: () => readStats(ledger),
     prune: async (options = {}) => (await import('./commands/prune.js')).prune(context, options),
-    connections: async () => listConnections(context),
+    connections: async (kind) => listConnections(context, kind),
     tables: (connection) => listTables(context, connection),
     table: (connection, name) => describeTable(context, connection, name),
     tasks: () => listTasks(context),

@@ -1,3 +1,4 @@
+import { connectorOf } from '../connectors/index.js';
 import type { Column } from '../domain/column.js';
 import { HoldpointError, isBadInput } from '../domain/errors.js';
 import type { Project } from './context.js';
@@ -15,8 +16,11 @@ export interface TableView {
   columns: (Column & { writable: boolean })[];
 }
 
-export function listConnections({ config }: Project): ConnectionView[] {
-  return [...config().connectionTypes].map(([name, type]) => ({ name, type }));
+/** `kind` keeps those that take this action, such as `send`, or with `database` those that have only tables. */
+export function listConnections({ config }: Project, kind?: string): ConnectionView[] {
+  return [...config().connectionTypes]
+    .filter(([, type]) => kind === undefined || kind === (connectorOf(type).effects?.action ?? 'database'))
+    .map(([name, type]) => ({ name, type }));
 }
 
 /** Those that jobs may use, without the connection's name. */

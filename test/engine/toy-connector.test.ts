@@ -22,6 +22,9 @@ test('a new connector runs a job, keeps to the guards, and undoes it', async () 
   const stored = () => JSON.parse(readFileSync(file, 'utf8'));
   writeFileSync(file, JSON.stringify(notes));
 
+  expect((await client.connections('database')).map(({ name }) => name)).toEqual(['shop', 'book']);
+  expect(await client.connections('send')).toEqual([]);
+
   const run = await client.run(job, { id: project.newId(), yes: true });
   expect(run).toMatchObject({ state: 'completed', clean: true, counts: { done: 2 } });
   expect(stored()).toEqual([{ id: 1, text: 'done: buy milk' }, notes[1], { id: 3, text: 'done: buy tea' }]);

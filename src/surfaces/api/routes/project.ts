@@ -19,9 +19,10 @@ export function addProjectRoutes({ get }: Router): void {
   look('listJobs', '/jobs', 'The saved jobs and their parameters', schemas.savedJobsSchema).handle(
     async ({ client }) => ({ jobs: await client.savedJobs() }),
   );
-  look('listConnections', '/connections', 'What jobs reach', schemas.connectionsSchema).handle(async ({ client }) => ({
-    connections: await client.connections(),
-  }));
+  get('listConnections', '/connections', 'What jobs reach', {
+    query: z.object({ kind: z.string().optional().meta({ description: 'Only one kind: database, send or request.' }) }),
+    answer: schemas.connectionsSchema,
+  }).handle(async ({ client, query }) => ({ connections: await client.connections(query.kind) }));
   look('listTasks', '/tasks', "The user's own tasks and tools", schemas.tasksSchema).handle(async ({ client }) => ({
     tasks: await client.tasks(),
   }));

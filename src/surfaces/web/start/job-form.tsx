@@ -15,10 +15,10 @@ export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
   const change = (part: Partial<Draft>): void => setDraft((now) => ({ ...now, ...part }));
   const { start, action } = useStart('runs');
 
-  const connections = useGet<Connections>('/connections');
-  const named = (...types: string[]): string[] =>
-    connections.data?.connections.filter(({ type }) => types.includes(type)).map(({ name }) => name) ?? [];
-  const databases = named('sqlite', 'postgres');
+  const connections = useGet<Connections>('/connections?kind=database');
+  const mailers = useGet<Connections>('/connections?kind=send');
+  const namesIn = (answer?: Connections): string[] => answer?.connections.map(({ name }) => name) ?? [];
+  const databases = namesIn(connections.data);
   const tables = useQueries({
     queries: databases.map((name) => ({
       queryKey: ['tables', name],
@@ -77,13 +77,7 @@ export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
             Every row
           </label>
         </div>
-        <ActionFields
-          draft={draft}
-          table={table}
-          fromFile={fromFile}
-          mailers={named('smtp', 'postmark', 'resend')}
-          change={change}
-        />
+        <ActionFields draft={draft} table={table} fromFile={fromFile} mailers={namesIn(mailers.data)} change={change} />
         <div className="pair">
           <label>
             Most per second
