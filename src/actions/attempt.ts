@@ -1,7 +1,7 @@
 import type { Connections } from '../connectors/connections.js';
 import type { TasksFile } from '../connectors/tasks/file.js';
 import type { FileCopy } from '../domain/file-copy.js';
-import type { Interpreter } from '../domain/run/interpreter.js';
+import type { Interpreter } from '../domain/messages/read-message.js';
 import type { Item, Move } from '../domain/run/item.js';
 import type { Run, RunState } from '../domain/run/run.js';
 import { afterAttempt } from '../domain/run/transitions.js';

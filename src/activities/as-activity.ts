@@ -4,8 +4,8 @@ import { type EngineContext, Superseded } from '../actions/attempt.js';
 import { waitsForRoom } from '../actions/effect/pending-outcomes.js';
 import { NoAnswer, Refused } from '../actions/interruptions.js';
 import { HoldpointError, messageOf, TryLater } from '../domain/errors.js';
+import { isLedgerFull } from '../ledger/disk-reserve.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { isLedgerFull } from '../ledger/reserve.js';
 import { ledgerFull } from '../workflows/messages.js';
 
 const heartbeatEveryMs = 250;

@@ -5,13 +5,14 @@ import { checkText, type Message } from '../domain/run/message.js';
 import { consultPlanner } from '../engine/plan/consult.js';
 import { decidePlanCommand } from '../engine/plan/decide.js';
 import { executeStep, type PlanContext } from '../engine/plan/execute.js';
-import { tendPlan } from '../engine/plan/reconcile.js';
+import { reconcilePlan } from '../engine/plan/reconcile.js';
 import type { PlanResources } from '../engine/plan/tools.js';
 import { asActivity, asPrivateActivity, causeOf } from './as-activity.js';
 import type { Settings } from './index.js';
 
 export interface PlanActivities {
   openPlan(planId: string, execution: string): Promise<Settings>;
+  /** Reconciles the plan with its runs. Histories know it by this name. */
   tendPlan(planId: string): Promise<PlanNext>;
   executeStep(planId: string): Promise<PlanNext>;
   consultPlanner(planId: string): Promise<PlanNext>;
@@ -27,7 +28,7 @@ export function createPlanActivities(resources: PlanResources, settings: () => S
   const thenTend = (planId: string, work: (context: PlanContext) => Promise<void>): Promise<PlanNext> =>
     asPrivateActivity(ledger, async (heartbeat) => {
       await work({ ...resources, heartbeat });
-      return tendPlan(ledger, planId);
+      return reconcilePlan(ledger, planId);
     });
   return {
     openPlan: (planId, execution) =>
@@ -35,7 +36,7 @@ export function createPlanActivities(resources: PlanResources, settings: () => S
         await plans.change(planId, (tx) => tx.open(execution));
         return settings();
       }),
-    tendPlan: (planId) => asActivity(() => tendPlan(ledger, planId)),
+    tendPlan: (planId) => asActivity(() => reconcilePlan(ledger, planId)),
     executeStep: (planId) => thenTend(planId, (context) => executeStep(context, planId)),
     consultPlanner: (planId) => thenTend(planId, (context) => consultPlanner(context, planId)),
     giveUpPlanWork: (planId, failed, message) =>
@@ -48,7 +49,7 @@ export function createPlanActivities(resources: PlanResources, settings: () => S
             step ? { type: 'failed', step: step.number, problem: cause } : { type: 'planner_failed', cause },
           );
         });
-        return tendPlan(ledger, planId);
+        return reconcilePlan(ledger, planId);
       }),
     decidePlanCommand: (command) =>
       asPrivateActivity(ledger, async () =>

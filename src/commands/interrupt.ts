@@ -3,7 +3,7 @@ import { HoldpointError, messageOf } from '../domain/errors.js';
 import type { Correction } from '../domain/run/correction.js';
 import { checkText, type Message, messageSchema } from '../domain/run/message.js';
 import type { Run, Why } from '../domain/run/run.js';
-import { isLedgerFull } from '../ledger/reserve.js';
+import { isLedgerFull } from '../ledger/disk-reserve.js';
 import type { Context } from './context.js';
 import { checked } from './input.js';
 import type { Driven } from './temporal/client.js';

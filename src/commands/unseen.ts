@@ -1,7 +1,6 @@
 import { HoldpointError } from '../domain/errors.js';
-import { cancelNotice, terminationNotice } from '../domain/notices.js';
 import { isAmong } from '../domain/rules/second-person.js';
-import type { Message } from '../domain/run/message.js';
+import { cancelNotice, type Message, terminationNotice } from '../domain/run/message.js';
 import { shorten } from '../domain/words.js';
 
 /** A resume without a digest shows no sign of having seen anything, so it may answer only its sender's own messages. */

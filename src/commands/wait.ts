@@ -1,11 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldpointError } from '../domain/errors.js';
 import type { NoWorker } from '../domain/no-worker.js';
-import type { Progress } from '../domain/report/views.js';
-import { progressOf } from '../domain/report/views.js';
+import { type Progress, progressOf } from '../domain/report/views.js';
 import { activeStates, type Run } from '../domain/run/run.js';
 import { readNoWorker } from '../engine/views.js';
-import { LedgerFull } from '../ledger/reserve.js';
+import { LedgerFull } from '../ledger/disk-reserve.js';
 import { wasStopped } from '../runtime/embedded/index.js';
 import type { Context } from './context.js';
 

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { badInput } from './errors.js';
 
 export type Json = null | string | number | boolean | Json[] | { [key: string]: Json };
 
@@ -15,3 +16,11 @@ export function jsonWith(number: z.ZodType<number>, id: string): z.ZodType<Json>
 }
 
 export const jsonSchema = jsonWith(z.number(), 'JsonValue');
+
+/** For data that `JSON.parse` has read, which rounds a 64-bit id without a word. */
+export function checkExactNumbers(value: unknown): void {
+  if (typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER) {
+    throw badInput(`A number near ${value} is too large to be read exactly. Put it in quotes.`);
+  }
+  if (value !== null && typeof value === 'object') Object.values(value).forEach(checkExactNumbers);
+}

@@ -14,7 +14,7 @@ import {
 } from 'kysely';
 import { isBusy, whenUnlocked } from '../connectors/sqlite/lock.js';
 import { HoldpointError, meansNoSpace, messageOf } from '../domain/errors.js';
-import { LedgerFull } from './reserve.js';
+import { LedgerFull } from './disk-reserve.js';
 import { SqliteWork } from './sqlite-work.js';
 
 const lockTimeoutMs = 15_000;

@@ -1,9 +1,8 @@
 import { type Command, commandSchema } from '../domain/run/command.js';
 import { type Status, storedStatusSchema } from '../domain/run/status.js';
 import type { Next } from '../domain/run/step.js';
-import { type RunShown, runDetails } from './details.js';
 import { drive } from './drive.js';
-import { ShownStatus } from './shown-status.js';
+import { type RunShown, runDetails, ShownStatus } from './shown-status.js';
 import { signalWake } from './step-runs.js';
 import { bookkeeping, takeStep } from './steps.js';
 

@@ -11,9 +11,8 @@ import {
   workflowInfo,
 } from '@temporalio/workflow';
 import { faultsOf } from '../domain/errors.js';
-import { cancelNotice } from '../domain/notices.js';
 import type { Reply } from '../domain/run/command.js';
-import { interruptSchema, type Message } from '../domain/run/message.js';
+import { cancelNotice, interruptSchema, type Message } from '../domain/run/message.js';
 import { ledgerMemo, names } from './messages.js';
 
 const interruptSignal = defineSignal<[unknown]>(names.interrupt);

@@ -2,10 +2,9 @@ import { ActivityFailure, ApplicationFailure, proxyActivities, TimeoutFailure } 
 import type { PlanActivities } from '../activities/plan.js';
 import { type PlanCommand, planCommandSchema } from '../domain/plan/command.js';
 import { type PlanNext, type PlanStatus, planStatusSchema } from '../domain/plan/status.js';
-import { type PlanShown, planDetails } from './details.js';
 import { drive } from './drive.js';
 import { plainInMarkdown } from './messages.js';
-import { ShownStatus } from './shown-status.js';
+import { type PlanShown, planDetails, ShownStatus } from './shown-status.js';
 import { StepRuns } from './step-runs.js';
 import { bookkeepingOptions, type WorkflowSettings, wasHandedBack } from './steps.js';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { readMessage } from '../../src/domain/run/read-message.js';
+import { readMessage } from '../../src/domain/messages/read-message.js';
 import { column } from './condition/columns.js';
 
 const columns = [

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isLedgerFull } from '../../ledger/disk-reserve.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { isLedgerFull } from '../../ledger/reserve.js';
 
 const tryEveryMs = 200;
 

@@ -28,7 +28,7 @@ export function waitForPlan(context: Context, planId: string, options: PlanWaitO
         if (run) await reviveIfCutOff(context, run, timeoutMs);
         // A signal may have been lost, or the workflow terminated; the plan then opens as paused.
         const isCutOff = !(await context.engine.isOpen(planId, timeoutMs));
-        if (isCutOff || work === 'tend') await wakePlan(context, snapshot);
+        if (isCutOff || work === 'reconcile') await wakePlan(context, snapshot);
       },
     };
   });

@@ -1,5 +1,5 @@
-import { terminationNotice } from '../notices.js';
 import { authorsOf, shapersOf } from '../rules/second-person.js';
+import { terminationNotice } from '../run/message.js';
 import { dependentsOf } from './graph.js';
 import type { Entry, Revised, StoredEntry } from './log.js';
 import { type Ending, type Plan, type Step, stepNamed, stepNumbered } from './plan.js';

@@ -37,8 +37,8 @@ export type Children = ReadonlyMap<string, Run>;
 export interface Situation {
   state: PlanState;
   awaiting: Question | null;
-  /** `tend` needs only the ledger; `follow` waits for a run. Null while the plan waits for a person, or has ended. */
-  work: 'tend' | 'follow' | 'execute' | 'consult' | null;
+  /** `reconcile` needs only the ledger; `follow` waits for a run. Null while the plan waits for a person, or has ended. */
+  work: 'reconcile' | 'follow' | 'execute' | 'consult' | null;
   step: Step | null;
   /** The run that the question or the wait is about. */
   run: Run | null;
@@ -111,17 +111,18 @@ class SituationFinder {
     const { ending } = this.plan;
     const state = ending?.kind === 'rewind' ? 'rewinding' : 'stopping';
     if (runsToAbort(this.plan, this.children).length > 0 || stepToCollect(this.plan, this.children))
-      return this.doing(state, 'tend');
+      return this.doing(state, 'reconcile');
     const active = this.open.find((run) => activeStates.includes(run.state));
     if (active) return this.doing(state, 'follow', active);
     const [run] = this.open;
     const { undoing, toUndo = [], secondPerson } = ending ?? {};
     // An undo is a write like any other, so none begins after a message.
     const isInterrupted = this.plan.answered < this.plan.messages.length;
-    if (!run) return isInterrupted && toUndo.length > 0 ? this.asking('paused', 'resume') : this.doing(state, 'tend');
+    if (!run)
+      return isInterrupted && toUndo.length > 0 ? this.asking('paused', 'resume') : this.doing(state, 'reconcile');
     const isOwnUndo =
       undoing?.runId === run.id && !undoing.accepted && run.proposal?.corrections.every(({ undo }) => undo);
-    return isOwnUndo && !isInterrupted && !secondPerson ? this.doing(state, 'tend') : this.askingAbout(run);
+    return isOwnUndo && !isInterrupted && !secondPerson ? this.doing(state, 'reconcile') : this.askingAbout(run);
   }
 
   /** Whatever comes before the next step: runs at work, messages, the planner, and the plan's own approval. */
@@ -129,7 +130,7 @@ class SituationFinder {
     const { plan, children, open } = this;
     const messages = unanswered(plan, children);
     const busy = messages.length > 0 ? 'pausing' : 'running';
-    if (runsToAbort(plan, children).length > 0 || stepToCollect(plan, children)) return this.doing(busy, 'tend');
+    if (runsToAbort(plan, children).length > 0 || stepToCollect(plan, children)) return this.doing(busy, 'reconcile');
     const active = open.find((run) => activeStates.includes(run.state));
     if (active) return this.doing(busy, 'follow', active);
     // To accept or set aside the proposal of a step that was struck halfway would let that step write on.

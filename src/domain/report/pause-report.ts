@@ -1,7 +1,7 @@
+import { correctionForms } from '../messages/read-message.js';
 import type { ChangeKind } from '../run/impact.js';
 import { barePause, type StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
-import { correctionForms } from '../run/read-message.js';
 import { describeCorrection } from '../run/revision.js';
 import type { Proposal, Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';

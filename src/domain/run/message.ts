@@ -71,3 +71,7 @@ export function receive(run: Run, message: Message): Run {
   if (run.stopAs === 'aborted') return stopAs(next, 'aborted');
   return run.selecting ? next : enter(next, 'pausing');
 }
+
+// Messages that Holdpoint stores in Temporal's name. No person wrote them.
+export const cancelNotice = 'The workflow was cancelled in Temporal.';
+export const terminationNotice = "The plan's workflow was terminated in Temporal.";

@@ -1,10 +1,10 @@
 import type { Attempt } from '../../actions/attempt.js';
 import { HoldpointError, isBadInput } from '../../domain/errors.js';
+import { type Reading, readMessage } from '../../domain/messages/read-message.js';
 import type { Correction } from '../../domain/run/correction.js';
 import { type Definition, itemColumns } from '../../domain/run/definition.js';
 import { flatten } from '../../domain/run/frozen.js';
 import { barePause, type StoredMessage } from '../../domain/run/message.js';
-import { type Reading, readMessage } from '../../domain/run/read-message.js';
 import { revise } from '../../domain/run/revision.js';
 import { checkCorrection } from './check-correction.js';
 

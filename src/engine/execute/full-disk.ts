@@ -1,7 +1,7 @@
 import type { EngineContext } from '../../actions/attempt.js';
 import { messageOf } from '../../domain/errors.js';
 import { activeStates } from '../../domain/run/run.js';
-import { isLedgerFull, LedgerFull } from '../../ledger/reserve.js';
+import { isLedgerFull, LedgerFull } from '../../ledger/disk-reserve.js';
 import { blockRun } from '../run-state.js';
 
 /** Does work that makes the ledger grow. It begins only with the reserve in place, and a full disk blocks the run. */

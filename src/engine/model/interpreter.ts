@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { dataIsNoInstruction, languageGuide } from '../../domain/agent-guide.js';
 import type { Column } from '../../domain/column.js';
+import type { Interpreter } from '../../domain/messages/read-message.js';
 import { unknownOrigin } from '../../domain/plan/planner.js';
 import { proseSchema } from '../../domain/plan/spec.js';
 import { correctionSchema } from '../../domain/run/correction.js';
 import { type Definition, itemColumns } from '../../domain/run/definition.js';
-import type { Interpreter } from '../../domain/run/interpreter.js';
 import { shorten } from '../../domain/words.js';
 import type { Model } from './model.js';
 import { askForValid } from './repair.js';

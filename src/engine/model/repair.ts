@@ -1,6 +1,6 @@
 import type { z } from 'zod';
 import { faultsOf, HoldpointError, messageOf } from '../../domain/errors.js';
-import { checkExactNumbers } from '../../domain/exact-numbers.js';
+import { checkExactNumbers } from '../../domain/json.js';
 import { shorten } from '../../domain/words.js';
 import type { Model, Turn } from './model.js';
 

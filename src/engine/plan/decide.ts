@@ -1,15 +1,16 @@
+import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../../domain/errors.js';
 import type { PlanCommand } from '../../domain/plan/command.js';
 import { decidePlan } from '../../domain/plan/decide.js';
 import { activeSteps } from '../../domain/plan/plan.js';
 import { replanOf } from '../../domain/plan/replan.js';
 import { objectionToApprover } from '../../domain/rules/second-person.js';
-import type { Command, Reply } from '../../domain/run/command.js';
+import type { Command, ReadyCommand, Reply } from '../../domain/run/command.js';
 import { isReversible, type Run } from '../../domain/run/run.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import type { PlanTransaction } from '../../ledger/plan-transaction.js';
 import { decideIn } from '../decide.js';
 import { appendAndCheck } from './checks.js';
-import { orderRun } from './orders.js';
 import { type PlanResources, withTools } from './tools.js';
 
 /** The one compare-and-set of a decision on a plan. A repeat gets the first answer. */
@@ -81,4 +82,17 @@ export function approveStepRun(
     }
     return reply;
   });
+}
+
+/** Decides for one of the plan's runs, in the plan's commit. A refusal is thrown, and takes that commit with it. */
+export async function orderRun(
+  tx: PlanTransaction,
+  command: ReadyCommand,
+  actor: string,
+  secondPerson = false,
+): Promise<void> {
+  const reply = await tx.changeRun(command.runId, (run) =>
+    decideIn(run, { ...command, id: randomUUID(), actor }, { secondPerson }),
+  );
+  if (!reply.accepted) throw new HoldpointError(reply.code, reply.message);
 }

@@ -12,15 +12,15 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { liveItems } from '../../ledger/live-items.js';
 import type { PlanTransaction } from '../../ledger/plan-transaction.js';
 import { appendAndCheck } from './checks.js';
-import { orderRun } from './orders.js';
+import { orderRun } from './decide.js';
 import { earlierSources } from './outputs.js';
 
 const stepsInOutline = 12;
 
 /** Does all that needs only the ledger, and says what comes next. */
-export function tendPlan(ledger: Ledger, planId: string): Promise<PlanNext> {
+export function reconcilePlan(ledger: Ledger, planId: string): Promise<PlanNext> {
   return ledger.plans.change(planId, async (tx) => {
-    while (tx.situation.work === 'tend') await reconcileOnce(tx);
+    while (tx.situation.work === 'reconcile') await reconcileOnce(tx);
     const status = await tx.save();
     const { plan, children } = tx;
     const { work, step } = tx.situation;
@@ -54,18 +54,15 @@ async function reconcileOnce(tx: PlanTransaction): Promise<void> {
     const { correctedBy } = await tx.read(run.id).revision();
     return appendAndCheck(tx, [conclusionOf(step, run, count, result, correctedBy)]);
   }
-  if (plan.ending) await endFurther(tx, plan.ending);
+  if (plan.ending) await continueEnding(tx, plan.ending);
 }
 
 async function countOf(tx: PlanTransaction, step: Step, run: Run): Promise<number> {
   const earlier = await earlierSources(tx, tx.plan, step);
   if (earlier.length === 0) return run.live;
   let count = 0;
-  for await (const { items } of liveItems(
-    [...earlier, run.id].map((id) => tx.read(id)),
-    200,
-  ))
-    count += items.length;
+  const readers = [...earlier, run.id].map((id) => tx.read(id));
+  for await (const { items } of liveItems(readers, 200)) count += items.length;
   return count;
 }
 
@@ -78,7 +75,7 @@ async function resultOf(tx: PlanTransaction, run: Run): Promise<Json> {
 }
 
 /** Undoes one run after another, newest first, as the person who asked for the rewind or the stop. */
-async function endFurther(tx: PlanTransaction, { undoing, toUndo, actor }: Ending): Promise<void> {
+async function continueEnding(tx: PlanTransaction, { undoing, toUndo, actor }: Ending): Promise<void> {
   const current = undoing && tx.children.get(undoing.runId);
   if (current && isOpen(current)) {
     await order(tx, { type: 'accept', runId: current.id, seen: current.digest ?? '' });

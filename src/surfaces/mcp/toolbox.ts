@@ -4,7 +4,7 @@ import type { Client } from '../../client.js';
 import { mayActAs, type Role } from '../../domain/access.js';
 import { clipTo } from '../../domain/clip.js';
 import { HoldpointError } from '../../domain/errors.js';
-import { checkExactNumbers } from '../../domain/exact-numbers.js';
+import { checkExactNumbers } from '../../domain/json.js';
 import { listPage } from '../present/requests.js';
 import type { Agent } from '../service.js';
 

@@ -1,13 +1,15 @@
-import type { Column } from '../column.js';
-import { columnsLike } from '../column.js';
+import { type Column, columnsLike } from '../column.js';
 import { parseCondition } from '../condition/index.js';
 import { at, HoldpointError } from '../errors.js';
+import type { Correction } from '../run/correction.js';
+import type { Definition } from '../run/definition.js';
+import type { Preview } from '../run/preview.js';
+import type { Revision } from '../run/revision.js';
 import type { Row, Scalar } from '../value.js';
-import type { Correction } from './correction.js';
-import { readAssignment } from './sentence-assignment.js';
-import { readFrame } from './sentence-frames.js';
-import { conditionIn, mentionsIn } from './sentence-mentions.js';
-import { ValueSearch } from './sentence-search.js';
+import { readAssignment } from './assignment.js';
+import { readFrame } from './frames.js';
+import { conditionIn, mentionsIn } from './mentions.js';
+import { ValueSearch } from './value-search.js';
 
 export type Reading = { kind: 'correction'; correction: Correction } | { kind: 'unclear'; why: string };
 
@@ -86,3 +88,18 @@ function notUnderstood(message: string): Reading {
   const cause = message.endsWith('?') ? 'a question changes nothing' : 'the message is not in a form that is certain';
   return { kind: 'unclear', why: `${cause}; write ${correctionForms}` };
 }
+
+export interface Utterance {
+  text: string;
+  /** Its parameters, and a tool's input, may hold row data from earlier steps of a plan. */
+  definition: Definition;
+  /** With the corrections of the messages before this one. */
+  revision: Revision;
+  /** Row data. */
+  breakdown: Preview['breakdown'];
+  /** Why the run cannot take a correction; null if it can. */
+  objectTo(correction: Correction): string | null;
+}
+
+/** Reads free text with a language model. It ends within a bounded time, and throws a `HoldpointError`. */
+export type Interpreter = (utterance: Utterance) => Promise<Reading>;

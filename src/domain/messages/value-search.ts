@@ -2,7 +2,7 @@ import type { Column } from '../column.js';
 import { equalsText } from '../condition/index.js';
 import { badInput } from '../errors.js';
 import { fieldOf, type Row, toScalar, type Value } from '../value.js';
-import { type Mention, wordsPattern } from './sentence-mentions.js';
+import { type Mention, wordsPattern } from './mentions.js';
 
 /** Two finds already make a sentence unclear. A few more make a better hint. */
 const mostFinds = 4;

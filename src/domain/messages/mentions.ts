@@ -1,5 +1,5 @@
 import type { Column } from '../column.js';
-import { grammar } from './sentence-frames.js';
+import { grammar } from './frames.js';
 
 /** One way to read a sentence's object. It counts only if a selected row holds exactly that value. */
 export interface Mention {
