@@ -14,6 +14,10 @@ const memory = '/dev/shm';
 const hasRoom = ({ bavail, bsize }: { bavail: number; bsize: number }) => bavail * bsize > 2 ** 31;
 if (existsSync(memory) && hasRoom(statfsSync(memory))) process.env.TMPDIR ??= memory;
 
+// Rarer garbage collection saves Temporal and the tests about a tenth of their time.
+process.env.GOGC ??= '400';
+const execArgv = ['--min-semi-space-size=32', '--max-semi-space-size=64'];
+
 const longSimulations = ['test/simulation/{simulation,sabotage}.test.ts'];
 const slowest = ['web/page', 'recovery/crashes', 'plan/limits', 'chat/chat', 'load/load'];
 
@@ -56,6 +60,7 @@ export default defineConfig(async ({ mode }) => {
     isolate: false,
     restoreMocks: true,
     unstubEnvs: true,
+    execArgv,
     setupFiles: ['test/support/file-setup.ts'],
     testTimeout: 180_000,
     hookTimeout: 90_000,

@@ -75,7 +75,7 @@ export function watchConfig(file: string = defaultFile, env: Environment = proce
 }
 
 function parseConfig(file: string, text: string, env: Environment): Config {
-  const { data, origin } = parseText(file, text, configSchema);
+  const { data, origin } = parseText(file, text, configSchema());
   const directory = dirname(file);
   const stateDirectory = join(directory, '.holdpoint');
   const connections = new Map(Object.entries(data.connections));
@@ -134,19 +134,21 @@ const timingSchema = z.strictObject({
   receiptWaits: z.array(durationSchema).default([1000, 5000, 15_000, 60_000]),
 });
 
-export const configSchema = z.strictObject({
-  connections: z.record(connectionName, z.lazy(connectionSchema)).default({}),
-  jobs: z.record(jobName, z.string().min(1)).default({}),
-  tasks: z.string().min(1).optional(),
-  model: modelSchema.optional(),
-  ledger: expandableSchema.optional(),
-  temporal: temporalSchema.default({}),
-  api: apiSchema.prefault({}),
-  webhooks: z.record(z.string().min(1), webhookSchema).default({}),
-  chat: chatSchema.prefault({}),
-  approval: z.strictObject({ secondPerson: z.boolean().default(false) }).prefault({}),
-  log: logSchema.prefault({}),
-  metrics: metricsSchema.prefault({}),
-  timing: timingSchema.prefault({}),
-  undoWindow: durationSchema.prefault('90d'),
-});
+/** Built for each parse, with the connectors that there are then. */
+const configSchema = () =>
+  z.strictObject({
+    connections: z.record(connectionName, connectionSchema()).default({}),
+    jobs: z.record(jobName, z.string().min(1)).default({}),
+    tasks: z.string().min(1).optional(),
+    model: modelSchema.optional(),
+    ledger: expandableSchema.optional(),
+    temporal: temporalSchema.default({}),
+    api: apiSchema.prefault({}),
+    webhooks: z.record(z.string().min(1), webhookSchema).default({}),
+    chat: chatSchema.prefault({}),
+    approval: z.strictObject({ secondPerson: z.boolean().default(false) }).prefault({}),
+    log: logSchema.prefault({}),
+    metrics: metricsSchema.prefault({}),
+    timing: timingSchema.prefault({}),
+    undoWindow: durationSchema.prefault('90d'),
+  });

@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { afterAll, expect, it } from 'vitest';
 import { actions } from '../../src/actions/index.js';
 import { useProject } from '../support/project.js';
 import { append } from './append/index.js';
 
 actions.push(append);
+afterAll(() => void actions.pop());
 
 const project = useProject({ orders: 4 });
 

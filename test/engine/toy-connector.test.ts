@@ -1,12 +1,13 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
+import { afterAll, expect, test } from 'vitest';
 import { connectors } from '../../src/connectors/index.js';
 import { connectionsOf } from '../connectors/open-effect.js';
 import { notebook } from '../connectors/toy/index.js';
 import { createProject } from '../support/project.js';
 
 connectors.push(notebook);
+afterAll(() => void connectors.pop());
 
 const book = { type: 'notebook', file: 'notes.json' };
 const notes = ['buy milk', 'call Ann', 'buy tea'].map((text, index) => ({ id: index + 1, text }));

@@ -3,7 +3,6 @@ import { mkdtempSync, realpathSync, renameSync, rmSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { Connection, Client as TemporalClient } from '@temporalio/client';
-import { DefaultLogger, makeTelemetryFilterString, Runtime } from '@temporalio/worker';
 import { afterAll, afterEach, beforeAll, beforeEach, inject, onTestFinished } from 'vitest';
 import { stringify } from 'yaml';
 import { type Client, connect, type RunOptions, type RunView } from '../../src/client.js';
@@ -14,6 +13,7 @@ import { createDatabase, hasPostgres } from './postgres.js';
 import { type Hold, type HoldPoint, holdsOf, placeHold } from './project-hold.js';
 import { type Dialect, newAddress, Shop } from './project-shop.js';
 import { type ChildWorker, forkWorker } from './project-worker.js';
+import './temporal-runtime.js';
 
 export { createDatabase } from './postgres.js';
 export { until } from './project-hold.js';
@@ -51,13 +51,6 @@ export interface ProjectOptions extends Settings {
   /** Whether to start a worker in this process. Default: true. */
   worker?: boolean;
 }
-
-Runtime.install({
-  logger: new DefaultLogger('ERROR'),
-  // Temporal would catch these, and an interrupted test process would live on.
-  shutdownSignals: [],
-  telemetryOptions: { logging: { filter: makeTelemetryFilterString({ core: 'ERROR', other: 'ERROR' }), forward: {} } },
-});
 
 /** A folder with a holdpoint.yaml and a shop, and a client for it. Get one from `createProject` or `useProject`. */
 export class Project {

@@ -64,7 +64,7 @@ export const requirements: Requirement[] = [
 
 /** The file and its helpers. Those of test/support serve every need, so they would say nothing about this file's. */
 function sourcesOf(file: string, sources = new Map<string, string>()): Map<string, string> {
-  if (sources.has(file) || !file.startsWith('test/') || file.startsWith('test/support/')) return sources;
+  if (sources.has(file) || file.startsWith('test/support/')) return sources;
   const source = readFileSync(file, 'utf8');
   sources.set(file, source);
   for (const [, path] of source.matchAll(/^(?:import|\}).* from '(\.[^']+)\.js';$/gm)) {
