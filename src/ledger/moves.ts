@@ -105,23 +105,38 @@ export async function writeMoves(
   });
 }
 
+/** The statements for PostgreSQL by their precondition. Building one anew would cost a tenth of a single write's commit. */
+const statements = new Map<string, string[]>();
+
 function inOneStatement(precondition: string, head: unknown[], rows: MoveRow[]): CompiledQuery {
   if (rows.length === 0) return CompiledQuery.raw(precondition, head);
-  // A single write brings two moves, its intent and the outcome of the write before. For so few, arrays are slower.
-  const isFew = rows.length <= 2;
-  let last = head.length;
-  const tuple = (): string => `(${Object.values(types).map((type) => `$${++last}::${type}`)})`;
-  const given = isFew ? `(values ${rows.map(tuple)}) as given (${Object.keys(types)})` : givenSql(types, last + 1);
-  return CompiledQuery.raw(
-    `with allowed as (${precondition}),
-      moves as (select given.* from allowed, ${given}),
-      journalled as (
-        insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
-      changed as (
-        update items set version = case items.version + 1 when moves.version then moves.version end,
-          state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts
-        from moves where items.run_id = $1 and items.position = moves.position)
-      select id from allowed`,
-    [...head, ...(isFew ? rows.flatMap(Object.values) : givenParameters(types, rows))],
+  let variants = statements.get(precondition);
+  if (!variants) {
+    // A single write brings two moves, its intent and the outcome of the write before. For so few, arrays are slower.
+    const tables = [givenSql(types, head.length + 1), ...[1, 2].map((count) => valuesSql(count, head.length + 1))];
+    variants = tables.map((given) => statementOf(precondition, given));
+    statements.set(precondition, variants);
+  }
+  const [forMany = '', forSoFew] = [variants[0], variants[rows.length]];
+  const values = forSoFew ? rows.flatMap(Object.values) : givenParameters(types, rows);
+  return CompiledQuery.raw(forSoFew ?? forMany, [...head, ...values]);
+}
+
+function valuesSql(count: number, first: number): string {
+  const tuples = Array.from({ length: count }, (_, row) =>
+    Object.values(types).map((type, column, all) => `$${first + row * all.length + column}::${type}`),
   );
+  return `(values (${tuples.join('), (')})) as given (${Object.keys(types)})`;
+}
+
+function statementOf(precondition: string, given: string): string {
+  return `with allowed as (${precondition}),
+    moves as (select given.* from allowed, ${given}),
+    journalled as (
+      insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
+    changed as (
+      update items set version = case items.version + 1 when moves.version then moves.version end,
+        state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts
+      from moves where items.run_id = $1 and items.position = moves.position)
+    select id from allowed`;
 }

@@ -12,32 +12,17 @@ export function parsed<T>(schema: z.ZodType<T>, json: string): T {
 
 const text = z.string();
 
-/** Names every field, so that the compiler notices a new one. Objects of one shape are also many times quicker to copy. */
+/** Names every field, so that the compiler notices a new one. */
 type Whole<T> = { [Field in keyof Required<T>]: T[Field] };
 
 export function itemFrom(row: Tables['items']): Item {
-  const facts = parsed(itemFactsSchema, row.facts);
-  return {
-    position: row.position,
-    key: parsed(text, row.key),
-    rowId: row.row_id,
-    frozen: parsed(frozenSchema, row.frozen),
-    version: row.version,
+  const { position, version, due, row_id: rowId } = row;
+  const item = newItem({ position, key: parsed(text, row.key), rowId, frozen: parsed(frozenSchema, row.frozen) });
+  return Object.assign(item, parsed(itemFactsSchema, row.facts), {
+    version,
+    due,
     state: itemStateSchema.parse(row.state),
-    due: row.due,
-    wanted: facts.wanted,
-    goal: facts.goal,
-    applied: facts.applied,
-    stored: facts.stored,
-    overwritten: facts.overwritten,
-    written: facts.written,
-    otherChanges: facts.otherChanges,
-    intent: facts.intent,
-    strays: facts.strays,
-    reason: facts.reason,
-    detail: facts.detail,
-    effect: facts.effect,
-  } satisfies Whole<Item>;
+  });
 }
 
 export function factsOf(item: Item): string {

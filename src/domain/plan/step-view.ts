@@ -1,12 +1,13 @@
-import type { Json } from '../json.js';
+import { z } from 'zod';
+import { jsonSchema } from '../json.js';
 import type { Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
-import { type Status, statusOf } from '../run/status.js';
+import { statusOf, statusSchema } from '../run/status.js';
 import { hasBegun, isCheckpoint, type Plan, type Step, stepNamed, stepNumbered, stepStates } from './plan.js';
 import { type Children, childOf, isOpen, type Situation } from './situation.js';
-import type { Author, Reach } from './spec.js';
+import { type Author, authorSchema, reachSchema } from './spec.js';
 
-export const shownStates = [
+const shownStates = [
   ...stepStates,
   'awaiting_approval',
   'paused',
@@ -15,63 +16,64 @@ export const shownStates = [
   'undone',
   'partly_undone',
 ] as const;
-export type ShownState = (typeof shownStates)[number];
 
 /** What one run of a step has left in the world. A rewind or a strike does not make it go away. */
-export interface Trace {
-  runId: string;
-  reach: Reach;
+const traceSchema = z.object({
+  runId: z.string(),
+  reach: reachSchema,
   /** Writes that are live, or effects that have happened. */
-  done: number;
-  undone: number;
+  done: z.int(),
+  undone: z.int(),
   /** Undos and redos that were accepted and are not carried out. */
-  owed: number;
+  owed: z.int(),
   /** May or may not have happened. */
-  unknown: number;
-}
+  unknown: z.int(),
+});
+export type Trace = z.infer<typeof traceSchema>;
 
-export interface StepView {
-  id: string;
+export const stepViewSchema = z.object({
+  id: z.string(),
   /** Tells the versions of one id apart. */
-  number: number;
-  tool: string;
-  state: ShownState;
-  struck: boolean;
+  number: z.int(),
+  tool: z.string(),
+  state: z.enum(shownStates),
+  struck: z.boolean(),
   /** Why and by whom it was struck. It stands between this step and the one that replaces it. */
-  change: { reason: string; by: Author } | null;
-  replaces: number | null;
-  addedFor: string | null;
+  change: z.object({ reason: z.string(), by: authorSchema }).nullable(),
+  replaces: z.int().nullable(),
+  addedFor: z.string().nullable(),
   /** Who put it into the plan. */
-  by: Author;
+  by: authorSchema,
   /** Who approved it, or answered it. */
-  decidedBy: string | null;
-  why: string;
+  decidedBy: z.string().nullable(),
+  why: z.string(),
   /** What to call `why`: an agent's account of its reasons may not be the cause. */
-  whyLabel: string;
-  assumes: string[];
-  needs: string[];
+  whyLabel: z.string(),
+  assumes: z.array(z.string()),
+  needs: z.array(z.string()),
   /** The needed steps that have no output yet. */
-  waitsFor: string[];
-  reach: Reach;
-  needsApproval: boolean;
+  waitsFor: z.array(z.string()),
+  reach: reachSchema,
+  needsApproval: z.boolean(),
   /** Until then it can be moved, or made to wait for an approval. */
-  begun: boolean;
+  begun: z.boolean(),
   /** A rewind can go to just after it. */
-  checkpoint: boolean;
+  checkpoint: z.boolean(),
   /** As the plan has it, and as an edit replaces it. */
-  input: Json;
+  input: jsonSchema,
   /** With the outputs of other steps filled in, once it has begun. */
-  filledInput: Json | null;
-  output: Json | null;
+  filledInput: jsonSchema,
+  output: jsonSchema,
   /** The plan was stopped, so nobody has accepted this output. */
-  draft: boolean;
+  draft: z.boolean(),
   /** Marks the output as uncertain, and says why. */
-  doubt: string | null;
-  question: string | null;
-  problem: string | null;
-  run: Status | null;
-  traces: Trace[];
-}
+  doubt: z.string().nullable(),
+  question: z.string().nullable(),
+  problem: z.string().nullable(),
+  run: statusSchema.nullable(),
+  traces: z.array(traceSchema),
+});
+export type StepView = z.infer<typeof stepViewSchema>;
 
 export function stepViewOf(plan: Plan, children: Children, situation: Situation, step: Step): StepView {
   const { spec, by, state, struck, reach, outcome } = step;
@@ -119,7 +121,7 @@ function originOf(plan: Plan, step: Step): Author {
   return old && old.spec.why === step.spec.why ? originOf(plan, old) : step.by;
 }
 
-function shownState(plan: Plan, situation: Situation, step: Step, run: Run | null): ShownState {
+function shownState(plan: Plan, situation: Situation, step: Step, run: Run | null): StepView['state'] {
   if (situation.step?.number === step.number && situation.awaiting?.kind === 'step') return 'awaiting_approval';
   if (run && isOpen(run)) {
     if (run.state === 'needs_decision' || (run.state === 'blocked' && run.counts.unknown > 0)) return 'interrupted';

@@ -1,12 +1,10 @@
 // What travels over HTTP for plans.
 import { z } from 'zod';
-import { jsonSchema } from '../../domain/json.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
 import { entrySchema } from '../../domain/plan/log.js';
-import { authorSchema, checkSchema, reachSchema } from '../../domain/plan/spec.js';
+import { authorSchema, checkSchema } from '../../domain/plan/spec.js';
 import { planStatusSchema } from '../../domain/plan/status.js';
-import { shownStates } from '../../domain/plan/step-view.js';
-import { statusSchema } from '../../domain/run/status.js';
+import { stepViewSchema as stepSchema } from '../../domain/plan/step-view.js';
 import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './runs.js';
 
 const text = z.string().nullable();
@@ -19,47 +17,7 @@ export const readyPlanCommandSchema = z
   .discriminatedUnion('type', [firstCommand as z.ZodObject, ...otherCommands])
   .meta({ id: 'PlanCommand' }) as z.ZodType as z.ZodType<ReadyPlanCommand>;
 
-export const stepViewSchema = z
-  .object({
-    id: z.string(),
-    number: z.int(),
-    tool: z.string(),
-    state: z.enum(shownStates),
-    struck: z.boolean(),
-    change: z.object({ reason: z.string(), by: authorSchema }).nullable(),
-    replaces: z.int().nullable(),
-    addedFor: text,
-    by: authorSchema,
-    decidedBy: text,
-    why: z.string(),
-    whyLabel: z.string(),
-    assumes: texts,
-    needs: texts,
-    waitsFor: texts,
-    reach: reachSchema,
-    needsApproval: z.boolean(),
-    begun: z.boolean(),
-    checkpoint: z.boolean(),
-    input: jsonSchema,
-    filledInput: jsonSchema,
-    output: jsonSchema,
-    draft: z.boolean(),
-    doubt: text,
-    question: text,
-    problem: text,
-    run: statusSchema.nullable(),
-    traces: z.array(
-      z.object({
-        runId: z.string(),
-        reach: reachSchema,
-        done: z.int(),
-        undone: z.int(),
-        owed: z.int(),
-        unknown: z.int(),
-      }),
-    ),
-  })
-  .meta({ id: 'Step' });
+export const stepViewSchema = stepSchema.meta({ id: 'Step' });
 
 export const planViewSchema = planStatusSchema
   .extend({
