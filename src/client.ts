@@ -4,31 +4,47 @@ import {
   type ConnectionView,
   describeTable,
   listConnections,
+  listSavedJobs,
   listTables,
+  listTasks,
+  runSavedJob,
+  type SavedJob,
   type TableView,
+  type TaskView,
 } from './commands/catalogue.js';
 import type { Context } from './commands/context.js';
 import type { UndoOptions } from './commands/correct.js';
-import { abortRun, type DecisionOptions, readyForDecision, sendCommand } from './commands/decide.js';
-import type { Finding } from './commands/doctor.js';
+import {
+  abortRun,
+  type DecisionOptions,
+  type ResolveOptions,
+  type ResumeOptions,
+  readyForDecision,
+  resumeRun,
+  sendCommand,
+} from './commands/decide.js';
+import type { Finding, Health } from './commands/doctor.js';
 import type { Upload } from './commands/files.js';
-import { type Health, readHealth } from './commands/health.js';
-import { type History, readHistory } from './commands/history.js';
+import {
+  type History,
+  type JournalLine,
+  type JournalPage,
+  type JournalQuery,
+  readHistory,
+  readJournal,
+  readStats,
+  type Stats,
+  searchJournal,
+} from './commands/history.js';
 import { interrupt, type MessageOptions } from './commands/interrupt.js';
-import { type JournalPage, type JournalQuery, searchJournal } from './commands/journal.js';
 import { type PlanClient, planClientFor } from './commands/plan/client.js';
 import type { PruneOptions, PruneReport } from './commands/prune.js';
-import { type JournalLine, type ListedStatus, listRuns, readEvents, readItems, readJournal } from './commands/read.js';
-import { type ResolveOptions, resolveRun } from './commands/resolve.js';
-import { type ResumeOptions, resumeRun } from './commands/resume.js';
+import { type ListedStatus, listRuns, readEvents, readItems } from './commands/read.js';
 import type { Kept } from './commands/retention.js';
 import type { RunOptions } from './commands/run.js';
-import { listSavedJobs, runSavedJob, type SavedJob } from './commands/saved-jobs.js';
-import { readStats, type Stats } from './commands/stats.js';
 import { subscribe } from './commands/subscribe.js';
-import { listTasks, type TaskView } from './commands/tasks.js';
-import { Engine } from './commands/temporal/client.js';
-import { currentRun, type WaitOptions, waitForRest } from './commands/wait.js';
+import { TemporalClient } from './commands/temporal/client.js';
+import { currentRun, type WaitOptions, waitForRun } from './commands/wait.js';
 import { watchConfig } from './config/index.js';
 import type { ItemView } from './domain/report/item-view.js';
 import type { ItemFilter } from './domain/report/report.js';
@@ -164,20 +180,20 @@ export async function connect(options: ConnectOptions = {}): Promise<Client> {
   const config = watchConfig(options.config);
   const ledger = await Ledger.open(config().ledger());
   const notify = options.onNotice ?? ((notice: string) => console.error(notice));
-  const engine = new Engine(config, ledger, notify);
+  const temporal = new TemporalClient(config, ledger, notify);
   let loaded: Promise<Resources> | undefined;
   const resources = (): Promise<Resources> => {
     loaded ??= import('./commands/resources.js').then(({ resourcesOf }) => resourcesOf(config, ledger));
     return loaded;
   };
-  const context: Context = { config, ledger, engine, resources, notify, actor: options.actor ?? defaultActor() };
+  const context: Context = { config, ledger, temporal, resources, notify, actor: options.actor ?? defaultActor() };
   return clientFor(context, async () => {
-    await Promise.all([engine.close(), loaded?.then(({ connections }) => connections.close()), ledger.close()]);
+    await Promise.all([temporal.close(), loaded?.then(({ connections }) => connections.close()), ledger.close()]);
   });
 }
 
 function clientFor(context: Context, close: () => Promise<void>): Client {
-  const { ledger, engine } = context;
+  const { ledger, temporal } = context;
   const view = async (run: Promise<Run>): Promise<RunView> => viewRun(ledger, await run);
   const corrections = (): Promise<typeof import('./commands/correct.js')> => import('./commands/correct.js');
 
@@ -198,12 +214,13 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
       return view(sendCommand(context, { type: 'retry', runId, seen: options.digest ?? run.digest }, options));
     },
     undo: async (runId, options = {}) => view((await corrections()).undoRun(context, runId, options)),
-    resolve: (runId, options) => view(resolveRun(context, runId, options)),
+    resolve: (runId, { digest, keys, outcome, receipt, ...options }) =>
+      view(sendCommand(context, { type: 'resolve', runId, seen: digest, keys, outcome, receipt }, options)),
     decide: (command, options) => view(sendCommand(context, command, options)),
 
     status: async (runId, options) => viewRun(ledger, await currentRun(context, runId), options),
     progress: async (runId) => progressOf(await ledger.read(runId).load(), ledger.clock(), await readNoWorker(ledger)),
-    wait: (runId, options) => view(waitForRest(context, runId, options)),
+    wait: (runId, options) => view(waitForRun(context, runId, options)),
     runs: (options = {}) => listRuns(ledger, options),
     async *items(runId, filter) {
       for (let after: number | null = 0; after !== null; ) {
@@ -231,11 +248,11 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
 
     plan: planClientFor(context),
 
-    up: () => engine.up(),
-    health: () => readHealth(context),
+    up: () => temporal.up(),
+    health: async () => (await import('./commands/doctor.js')).readHealth(context),
     doctor: async () => (await import('./commands/doctor.js')).examine(context),
     temporalUrl(runId) {
-      const { uiUrl, namespace } = engine.endpoint ?? {};
+      const { uiUrl, namespace } = temporal.endpoint ?? {};
       if (!uiUrl || runId === undefined) return uiUrl ?? null;
       return `${uiUrl.replace(/\/$/, '')}/namespaces/${namespace}/workflows/${encodeURIComponent(runId)}`;
     },

@@ -4,12 +4,9 @@ import { createDeliveryActivities } from './activities/deliver.js';
 import { guarded } from './activities/guard.js';
 import { createActivities, type Settings } from './activities/index.js';
 import { createPlanActivities } from './activities/plan.js';
-import { startHeartbeat } from './commands/liveness.js';
-import { withModel } from './commands/model.js';
-import { Engine } from './commands/temporal/client.js';
+import { withModel } from './commands/resources.js';
+import { TemporalClient } from './commands/temporal/client.js';
 import { type Endpoint, endpointOf, startServer } from './commands/temporal/endpoint.js';
-import { tolerantCodec } from './commands/temporal/payloads.js';
-import { registerSearchAttributes } from './commands/temporal/search-attributes.js';
 import { type Config, watchConfig } from './config/index.js';
 import { Connections } from './connectors/connections.js';
 import { TasksFile } from './connectors/tasks/file.js';
@@ -20,6 +17,7 @@ import { Ledger } from './ledger/ledger.js';
 import { Deliverers } from './runtime/deliverers.js';
 import { adoptWorker } from './runtime/embedded/index.js';
 import { throughTestSeam } from './runtime/test-seam.js';
+import { registerSearchAttributes, startHeartbeat, tolerantCodec } from './runtime/worker-setup.js';
 import type { LoadDeliverer } from './surfaces/service.js';
 
 export { tolerantCodec };
@@ -127,11 +125,11 @@ async function open(
     connections: new Connections((name) => watched().connection(name), { limits: opened.rateLimits }),
   });
   const { ledger, connections } = parts;
-  const engine = new Engine(() => config, ledger, notify);
+  const temporal = new TemporalClient(() => config, ledger, notify);
   const deliverers = new Deliverers(options.deliverers ?? {}, watched, notify);
   const closers: (() => unknown)[] = [
     () => deliverers.close(),
-    () => engine.close(),
+    () => temporal.close(),
     () => connections.close(),
     () => ledger.close(),
   ];
@@ -146,21 +144,22 @@ async function open(
     const searchable = await registerSearchAttributes(endpoint, notify);
     // The ledger already holds the change, so a wake-up that fails only leaves the Temporal UI behind.
     const wake = async (runId: string): Promise<void> => {
-      await engine.wake(await ledger.read(runId).load()).catch(() => {});
+      await temporal.wake(await ledger.read(runId).load()).catch(() => {});
     };
     const resources = withModel({ ...parts, tasks: new TasksFile(() => watched().tasks) }, watched);
     const settings = (): Settings => ({ ...settingsOf(watched, config), searchable });
-    if (await engine.sharesQueue()) notify(engine.sharedQueueAdvice);
-    closers.unshift(await startHeartbeat(ledger, engine));
+    if (await temporal.sharesQueue()) notify(temporal.sharedQueueAdvice);
+    closers.unshift(await startHeartbeat(ledger, temporal));
     // A message may have been stored while nothing was up to be told, or the ledger restored from a backup.
     for await (const { run } of ledger.all(runStates.filter((state) => !endStates.includes(state))))
-      await engine.wake(run);
-    for (const plan of await ledger.plans.list({ states: busyPlanStates, limit: 10_000 })) await engine.wake({ plan });
-    for (const behind of await ledger.subscriptions.list({ behind: true })) await engine.wakeDelivery(behind);
+      await temporal.wake(run);
+    for (const plan of await ledger.plans.list({ states: busyPlanStates, limit: 10_000 }))
+      await temporal.wake({ plan });
+    for (const behind of await ledger.subscriptions.list({ behind: true })) await temporal.wakeDelivery(behind);
     return {
-      taskQueue: engine.taskQueue,
+      taskQueue: temporal.taskQueue,
       namespace: endpoint.namespace,
-      identity: engine.workerIdentity,
+      identity: temporal.workerIdentity,
       activities: guarded(
         {
           ...createActivities(resources, settings, wake, stopping),
@@ -169,10 +168,10 @@ async function open(
             ledger,
             notify,
             delivererOf: (kind) => deliverers.of(kind),
-            wake: (subscription) => engine.wakeDelivery(subscription),
+            wake: (subscription) => temporal.wakeDelivery(subscription),
           }),
         },
-        { ledger, engine, notify },
+        { ledger, temporal, notify },
       ),
       close,
     };

@@ -22,7 +22,7 @@ interface Records {
 
 export interface GuardParts {
   ledger: Ledger;
-  engine: { records<T>(read: (records: Records) => Promise<T>): Promise<T>; sharedQueueAdvice: string };
+  temporal: { records<T>(read: (records: Records) => Promise<T>): Promise<T>; sharedQueueAdvice: string };
   notify(notice: string): void;
 }
 
@@ -33,13 +33,13 @@ const mostRemembered = 5000;
 /** No activity runs for another ledger's workflow, or on a ledger that has lost some of its run's work. */
 export function guarded(
   activities: Record<string, Activity>,
-  { ledger, engine, notify }: GuardParts,
+  { ledger, temporal, notify }: GuardParts,
 ): Record<string, Activity> {
   const executions = new Map<string, Execution>();
   let warned = false;
 
   const lookUp = (type: string | undefined, workflowId: string, runId: string): Promise<Execution> =>
-    engine.records(async (records) => {
+    temporal.records(async (records) => {
       const execution: Execution = { isOurs: await records.isOurs(workflowId, runId), ofRun: null, ofPlan: null };
       if (!execution.isOurs) return execution;
       if (type === planWorkflowType)
@@ -62,9 +62,9 @@ export function guarded(
     executions.set(runId, execution);
     if (executions.size > mostRemembered) executions.delete(executions.keys().next().value ?? '');
     if (!execution.isOurs) {
-      if (!warned) notify(`This worker has refused the workflow ${workflowId}. ${engine.sharedQueueAdvice}`);
+      if (!warned) notify(`This worker has refused the workflow ${workflowId}. ${temporal.sharedQueueAdvice}`);
       warned = true;
-      handBack(engine.sharedQueueAdvice);
+      handBack(temporal.sharedQueueAdvice);
     }
     if (isRun) await asActivity(() => blockIfBehind(ledger, workflowId, execution.ofRun));
     else if (execution.ofPlan) await asActivity(() => blockIfPlanBehind(ledger, workflowId, execution.ofPlan));

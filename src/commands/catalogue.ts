@@ -1,7 +1,13 @@
 import { connectorOf } from '../connectors/index.js';
 import type { Column } from '../domain/column.js';
 import { HoldpointError, isBadInput } from '../domain/errors.js';
-import type { Project } from './context.js';
+import type { Json } from '../domain/json.js';
+import type { Reach } from '../domain/plan/spec.js';
+import type { RunView } from '../domain/report/views.js';
+import { parameterNames } from '../domain/run/parameters.js';
+import type { Scalar } from '../domain/value.js';
+import type { Context, Project } from './context.js';
+import type { RunOptions } from './run.js';
 
 export interface ConnectionView {
   name: string;
@@ -56,4 +62,71 @@ export async function describeTable(context: Project, connection: string, name: 
 function checkExists({ config }: Project, connection: string): void {
   if (config().connectionNames.includes(connection)) return;
   throw new HoldpointError('not_found', `There is no connection ${JSON.stringify(connection)}.`);
+}
+
+/** A task or a tool of the config's `tasks` file. */
+export interface TaskView {
+  /** A plan names a tool as a step's `tool`. A task is a job's `task`, and in a plan the `task` of a `bulk` step. */
+  kind: 'task' | 'tool';
+  name: string;
+  description: string;
+  /** A JSON Schema. */
+  input: Record<string, Json>;
+  /** The JSON Schema of a task's item. */
+  item: Record<string, Json> | null;
+  /** The task has no items of its own. */
+  needsSelect: boolean;
+  reach: Reach;
+  replay: 'safe' | 'keyed' | 'unsafe';
+}
+
+export async function listTasks(context: Project): Promise<TaskView[]> {
+  const declared = (await (await context.resources()).tasks?.all()) ?? [];
+  return [...declared.values()].map(({ kind, name, description, input, item, items, reach, replay }) => ({
+    kind,
+    name,
+    description,
+    input: input.jsonSchema,
+    item: kind === 'task' ? item.jsonSchema : null,
+    needsSelect: kind === 'task' && !items,
+    reach,
+    replay: replay.class,
+  }));
+}
+
+export interface SavedJob {
+  name: string;
+  title: string;
+  /** One without a `default` must be given. */
+  params: { name: string; default?: Scalar }[];
+  reversible: boolean;
+  /** Why its file cannot be read. */
+  problem: string | null;
+}
+
+export async function listSavedJobs(context: Context): Promise<SavedJob[]> {
+  const { readJobFile } = await import('../config/job-file.js');
+  const jobs = [...context.config().jobs].map(async ([name, file]) => {
+    try {
+      const job = readJobFile(file);
+      const params = parameterNames(job).map((param) => ({ name: param, default: job.params?.[param] }));
+      const task = job.task && (await (await context.resources()).tasks?.named(job.task.name));
+      const reversible = task ? task.reach !== 'irreversible' : job.update !== undefined;
+      return { name, title: job.title ?? name, params, reversible, problem: null };
+    } catch (error) {
+      if (!(error instanceof HoldpointError)) throw error;
+      return { name, title: name, params: [], reversible: false, problem: error.message };
+    }
+  });
+  return Promise.all(jobs);
+}
+
+export async function runSavedJob(context: Context, name: string, options: RunOptions): Promise<RunView> {
+  const { jobs } = context.config();
+  const file = jobs.get(name);
+  if (file === undefined) {
+    const known = [...jobs.keys()].join(', ') || 'none';
+    throw new HoldpointError('not_found', `There is no saved job ${JSON.stringify(name)}. The config names ${known}.`);
+  }
+  return (await import('./run.js')).runJob(context, file, options);
 }

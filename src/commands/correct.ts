@@ -7,11 +7,10 @@ import { describeCorrection } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
 import { shorten } from '../domain/words.js';
 import { checkCorrection } from '../engine/correct/check-correction.js';
-import type { Context } from './context.js';
+import { type Context, checked } from './context.js';
 import { sendCommand } from './decide.js';
-import { checked } from './input.js';
 import { interrupt, type MessageOptions } from './interrupt.js';
-import { type WaitOptions, waitForRest } from './wait.js';
+import { type WaitOptions, waitForRun } from './wait.js';
 
 export interface UndoOptions extends MessageOptions, WaitOptions {
   where?: string;
@@ -31,7 +30,7 @@ export async function amendRun(
   const definition = await reader.definition();
   const correction = checkCorrection(await context.resources(), definition, checked(correctionSchema, wanted));
   await interrupt(context, runId, { text: shorten(describeCorrection(correction), 2000), correction }, options);
-  return waitForRest(context, runId, options);
+  return waitForRun(context, runId, options);
 }
 
 export async function undoRun(context: Context, runId: string, options: UndoOptions): Promise<Run> {
@@ -52,5 +51,5 @@ export async function undoRun(context: Context, runId: string, options: UndoOpti
     if (!(error instanceof HoldpointError) || error.code === 'unreachable') throw error;
     context.notify(error.message);
   });
-  return waitForRest(context, runId, options);
+  return waitForRun(context, runId, options);
 }

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { HoldpointError } from '../domain/errors.js';
+import type { Resolution } from '../domain/effect/resolution.js';
+import { badInput, HoldpointError } from '../domain/errors.js';
 import { type Command, commandSchema, type ReadyCommand, type Reply } from '../domain/run/command.js';
 import { decide } from '../domain/run/decide.js';
 import { activeStates, type Run, runsThrough, type Why } from '../domain/run/run.js';
-import type { Context } from './context.js';
-import { checked } from './input.js';
-import { lacksRoom, reviveIfCutOff, waitForRest } from './wait.js';
+import { type Context, checked } from './context.js';
+import { refuseIfUnseen } from './unseen.js';
+import { lacksRoom, waitForRun, wakeIfOrphaned } from './wait.js';
 
 export interface DecisionOptions {
   /** A command with the id of an earlier one gets that one's answer, and does nothing. */
@@ -19,7 +20,7 @@ export async function sendCommand(context: Context, ready: ReadyCommand, options
   const command = checked(commandSchema, { ...ready, id: commandId, actor: context.actor, why });
   const reply = await replyTo(context, command);
   const run = await context.ledger.read(command.runId).load();
-  if (reply.accepted) return command.type === 'abort' ? waitForRest(context, run.id) : run;
+  if (reply.accepted) return command.type === 'abort' ? waitForRun(context, run.id) : run;
   // The block may be news to the sender. Its cause is not in the reply, which enters Temporal's history.
   throw new HoldpointError(
     reply.code,
@@ -44,15 +45,15 @@ async function replyTo(context: Context, command: Command): Promise<Reply> {
   // What is plainly not possible needs no engine to say so.
   const { reply } = decide(run, command);
   if (!reply.accepted) return (await earlier()) ?? reply;
-  return askEngine(context, {
+  return sendToWorkflow(context, {
     id: run.id,
     earlier,
-    send: () => context.engine.decide(run, command),
+    send: () => context.temporal.decide(run, command),
     lookCommand: `status ${run.id}`,
   });
 }
 
-interface Errand {
+interface SentCommand {
   /** Of the run or the plan. */
   id: string;
   /** The answer that the ledger has for the command. */
@@ -61,12 +62,15 @@ interface Errand {
   lookCommand: string;
 }
 
-export async function askEngine({ engine }: Context, { id, earlier, send, lookCommand }: Errand): Promise<Reply> {
+export async function sendToWorkflow(
+  { temporal }: Context,
+  { id, earlier, send, lookCommand }: SentCommand,
+): Promise<Reply> {
   const known = await earlier();
   if (known) return known;
-  await engine.ensure();
+  await temporal.ensure();
   // The command must not reach another project's run of the same id.
-  await engine.isOpen(id);
+  await temporal.isOpen(id);
   try {
     const reply = await send();
     // Only the ledger has the full text of some refusals.
@@ -84,8 +88,44 @@ export async function askEngine({ engine }: Context, { id, earlier, send, lookCo
 export async function readyForDecision(context: Context, runId: string): Promise<Run> {
   const run = await context.ledger.read(runId).load();
   if (!activeStates.includes(run.state)) return run;
-  await context.engine.ensure();
-  const cutOff = await reviveIfCutOff(context, run);
+  await context.temporal.ensure();
+  const cutOff = await wakeIfOrphaned(context, run);
   const isStopping = cutOff || run.state === 'pausing' || (await lacksRoom(context, runId));
-  return isStopping ? waitForRest(context, runId) : run;
+  return isStopping ? waitForRun(context, runId) : run;
+}
+
+export interface ResumeOptions extends DecisionOptions {
+  /** Accept the open proposal. Needs its `digest`. */
+  accept?: boolean;
+  digest?: string;
+  /** With `accept`: leave what is done as it is, and correct only the rest. */
+  keepDone?: boolean;
+  /** Set the open proposal aside. */
+  unchanged?: boolean;
+}
+
+export async function resumeRun(context: Context, runId: string, options: ResumeOptions): Promise<Run> {
+  const { accept, digest, keepDone, unchanged, commandId } = options;
+  if (accept && unchanged) throw badInput('Either accept the proposal or go on unchanged, not both.');
+  if (keepDone && !accept) throw badInput('Keeping what is done is a way to accept a proposal: add --accept.');
+  if (accept && digest === undefined)
+    throw badInput(`Accepting needs the digest that \`holdpoint status ${runId}\` shows.`);
+  const run = await readyForDecision(context, runId);
+  const seen = digest ?? run.digest ?? '';
+  // An open proposal has a refusal of its own, and a repeated command gets its first answer.
+  if (digest === undefined && run.state === 'paused' && (unchanged || !run.proposal)) {
+    const reader = context.ledger.read(runId);
+    const isRepeat = commandId !== undefined && (await reader.decisions(commandId)).length > 0;
+    if (!isRepeat) refuseIfUnseen(`Run ${runId}`, context.actor, await reader.messages(run.answered), seen);
+  }
+  return sendCommand(
+    context,
+    accept ? { type: 'accept', runId, seen, keepDone } : { type: 'resume', runId, seen, unchanged },
+    options,
+  );
+}
+
+export interface ResolveOptions extends DecisionOptions, Pick<Resolution, 'keys' | 'outcome' | 'receipt'> {
+  /** That of the report which listed the unknown items. */
+  digest: string;
 }

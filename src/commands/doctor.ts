@@ -1,9 +1,9 @@
-import { messageOf } from '../domain/errors.js';
+import { HoldpointError, messageOf } from '../domain/errors.js';
 import { readNoWorker } from '../engine/views.js';
-import { engineStatus, findTemporal } from '../runtime/embedded/index.js';
+import { engineStatus, findTemporal, isRunning } from '../runtime/embedded/index.js';
+import { listTasks } from './catalogue.js';
 import type { Context } from './context.js';
-import { modelOf } from './model.js';
-import { listTasks } from './tasks.js';
+import { modelOf } from './resources.js';
 
 export interface Finding {
   subject: string;
@@ -46,14 +46,34 @@ async function checkTasks(context: Context): Promise<string> {
   return (await listTasks(context)).map(({ name }) => name).join(', ');
 }
 
-async function checkEngine({ config, engine, ledger, notify }: Context): Promise<string> {
+async function checkEngine({ config, temporal, ledger, notify }: Context): Promise<string> {
   const { address, binary } = config().temporal();
   if (address === null && !engineStatus(config().stateDirectory).server) {
     return `embedded, and starts when a command needs it (${await findTemporal({ binary, say: notify })})`;
   }
-  const where = `Temporal at ${engine.endpoint?.address}`;
-  if (await engine.sharesQueue()) throw new Error(engine.sharedQueueAdvice);
-  if ((await engine.workers()).length > 0 && !(await readNoWorker(ledger))) return `${where}, with a worker`;
+  const where = `Temporal at ${temporal.endpoint?.address}`;
+  if (await temporal.sharesQueue()) throw new Error(temporal.sharedQueueAdvice);
+  if ((await temporal.workers()).length > 0 && !(await readNoWorker(ledger))) return `${where}, with a worker`;
   if (address === null) return `${where}; a worker starts when a command needs it`;
   throw new Error(`${where} answers, but no worker takes work from it. Start one with \`holdpoint worker\`.`);
+}
+
+export interface Health {
+  temporal: boolean;
+  worker: boolean;
+  temporalUi: string | null;
+}
+
+export async function readHealth({ temporal, config, ledger }: Context): Promise<Health> {
+  const temporalUi = temporal.endpoint?.uiUrl ?? null;
+  try {
+    const workers = await temporal.workers(2000);
+    // The embedded server's workers are on this machine, and call themselves pid@host.
+    const isEmbedded = config().temporal().address === null;
+    const polls = workers.some((name) => !isEmbedded || isRunning(Number.parseInt(name, 10)));
+    return { temporal: true, worker: polls && !(await readNoWorker(ledger)), temporalUi };
+  } catch (error) {
+    if (!(error instanceof HoldpointError)) throw error;
+    return { temporal: false, worker: false, temporalUi };
+  }
 }

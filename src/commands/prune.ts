@@ -6,8 +6,7 @@ import { busyPlanStates } from '../domain/plan/situation.js';
 import { totalOf } from '../domain/run/item.js';
 import { activeStates } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
-import type { Context } from './context.js';
-import { checked } from './input.js';
+import { type Context, checked } from './context.js';
 import { type Kept, Retention } from './retention.js';
 
 export interface PruneOptions {

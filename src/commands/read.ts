@@ -1,20 +1,19 @@
 import { z } from 'zod';
 import { pageSizeFor } from '../actions/attempt.js';
-import { HoldpointError } from '../domain/errors.js';
 import type { NoWorker } from '../domain/no-worker.js';
+import { busyPlanStates, type PlanState } from '../domain/plan/situation.js';
+import type { PlanStatus } from '../domain/plan/status.js';
 import { refuseIfPruned } from '../domain/pruning.js';
-import { digitsOf, type WithValues } from '../domain/report/digits.js';
 import type { ItemFilter } from '../domain/report/report.js';
 import type { ItemPage } from '../domain/report/views.js';
 import { changeKinds } from '../domain/run/impact.js';
-import { itemStateSchema, type JournalEntry } from '../domain/run/item.js';
+import { itemStateSchema } from '../domain/run/item.js';
 import { activeStates, type RunState, runStateSchema } from '../domain/run/run.js';
 import { type Status, statusOf } from '../domain/run/status.js';
-import { type Scalar, toScalars } from '../domain/value.js';
 import { readItemPage, readNoWorker } from '../engine/views.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunEvent, RunReader } from '../ledger/run-reader.js';
-import { checked } from './input.js';
+import { checked } from './context.js';
 
 export interface ListedStatus extends Status {
   createdAt: string;
@@ -72,28 +71,16 @@ export function unlessPruned<T>(reader: RunReader, consequence: string, read: ()
   return read().finally(async () => refuseIfPruned(await reader.load(), consequence));
 }
 
-export type JournalLine = Omit<JournalEntry, 'before' | 'after'> & {
-  at: string;
-  before?: Record<string, Scalar>;
-  after?: Record<string, Scalar>;
-  digits?: WithValues['digits'];
-};
-
-/** All that has happened to one item, oldest first. */
-export async function readJournal(ledger: Ledger, runId: string, key: string): Promise<JournalLine[]> {
-  const reader = ledger.read(runId);
-  return unlessPruned(reader, 'has no journal to show', async () => {
-    const [item] = await reader.items.withKeys([key]);
-    if (!item) throw new HoldpointError('not_found', `Run ${runId} has no item with the key ${JSON.stringify(key)}.`);
-    return (await reader.items.journal(item.position)).map(journalLineOf);
-  });
+export interface ListedPlan extends PlanStatus {
+  createdAt: string;
+  noWorker: NoWorker | null;
 }
 
-export function journalLineOf({ before, after, ...entry }: JournalEntry & { at: string }): JournalLine {
-  return {
-    ...entry,
-    ...(before && { before: toScalars(before) }),
-    ...(after && { after: toScalars(after) }),
-    ...digitsOf({ before, after }),
-  };
+export async function listPlans(
+  ledger: Ledger,
+  { state, after, limit = 100 }: { state?: PlanState; after?: string; limit?: number },
+): Promise<ListedPlan[]> {
+  const listed = await ledger.plans.list({ states: state && [state], after, limit });
+  const noWorker = await readNoWorker(ledger);
+  return listed.map((plan) => ({ ...plan, noWorker: busyPlanStates.includes(plan.state) ? noWorker : null }));
 }

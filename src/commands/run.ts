@@ -1,13 +1,28 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, dirname, extname, join } from 'node:path';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { parseJob, readJobFile } from '../config/job-file.js';
 import { HoldpointError } from '../domain/errors.js';
+import type { FileCopy } from '../domain/file-copy.js';
+import { dryRunNotice } from '../domain/report/progress.js';
 import type { RunView } from '../domain/report/views.js';
 import { objectionToYes } from '../domain/rules/yes-flag.js';
-import type { JobInput } from '../domain/run/job.js';
-import type { Run } from '../domain/run/run.js';
+import type { Job, JobInput } from '../domain/run/job.js';
+import { parametersFor } from '../domain/run/parameters.js';
+import { activeStates, asDefined, newRun, type Run } from '../domain/run/run.js';
+import { type Destination, destinationSchema } from '../domain/subscription.js';
+import type { Scalar } from '../domain/value.js';
+import { define } from '../engine/select/define.js';
+import { select } from '../engine/select/select.js';
 import { viewRun } from '../engine/views.js';
-import type { Context } from './context.js';
+import { Ledger } from '../ledger/ledger.js';
+import { type Context, checked } from './context.js';
 import { sendCommand } from './decide.js';
-import { dryRun, type StartOptions, startRun } from './start.js';
-import { type WaitOptions, waitForRest } from './wait.js';
+import { pinFile } from './files.js';
+import { checkId, claimWorkflowId, idFor } from './ids.js';
+import { configuredDestinations, subscribe } from './subscribe.js';
+import { type WaitOptions, waitForRun } from './wait.js';
 
 export interface RunOptions extends StartOptions, WaitOptions {
   /** Approve the preview, if the work is reversible. */
@@ -23,9 +38,9 @@ export interface RunOptions extends StartOptions, WaitOptions {
 export async function runJob(context: Context, job: JobInput | string, options: RunOptions): Promise<RunView> {
   if (options.dryRun) return dryRun(context, job, options);
   let run = await startRun(context, job, options);
-  if (!run.approved) run = await waitForRest(context, run.id, options);
+  if (!run.approved) run = await waitForRun(context, run.id, options);
   if (options.yes && run.state === 'awaiting_approval') run = await approveUnseen(context, run, options);
-  return viewRun(context.ledger, options.detach ? run : await waitForRest(context, run.id, options));
+  return viewRun(context.ledger, options.detach ? run : await waitForRun(context, run.id, options));
 }
 
 async function approveUnseen(context: Context, run: Run, { onPreview }: RunOptions): Promise<Run> {
@@ -44,4 +59,101 @@ async function approveUnseen(context: Context, run: Run, { onPreview }: RunOptio
     if (now.state === 'awaiting_approval') context.notify(error.message);
     return now;
   }
+}
+
+export interface StartOptions {
+  /** The same id with the same job and parameters joins that run. With another job it is refused. */
+  id?: string;
+  /** Each takes the type of its default in the job. */
+  params?: Record<string, Scalar>;
+  /** Told of the run from its first event on. */
+  reportTo?: Destination[];
+  /** Called if this call has made the run, and not joined it. */
+  onCreated?(): void;
+}
+
+interface Request {
+  run: Run;
+  job: Job;
+  params: Record<string, Scalar>;
+  localFile?: FileCopy;
+}
+
+/** Creates the run and its workflow, or joins the one that has this id. Nothing is written until it is approved. */
+async function startRun(context: Context, jobOrFile: JobInput | string, options: StartOptions): Promise<Run> {
+  const { ledger, temporal } = context;
+  const request = await requestFor(jobOrFile, options);
+  const { id } = request.run;
+  if (process.env.CI && context.config().ledger().type === 'sqlite') {
+    context.notify(
+      'Warning: CI is set and the ledger is a local file. Undo and the duplicate guard go with the runner. Set `ledger` to a PostgreSQL URL.',
+    );
+  }
+  const reportTo = checked(destinationSchema.array(), options.reportTo ?? []);
+  const created = (await ledger.isSameRun(id, request)) === null && (await create(context, request, reportTo));
+  // A stored run may have its parameters as they were given, without the types of their defaults.
+  const asGiven = { job: request.job, params: { ...request.job.params, ...options.params } };
+  if (!(await ledger.isSameRun(id, request)) && !(await ledger.isSameRun(id, asGiven))) {
+    throw new HoldpointError(
+      'refused',
+      `Run ${id} exists, with another job${request.job.select.upload ? ', another file' : ''} or other parameters. Choose another id.`,
+    );
+  }
+  if (created) options.onCreated?.();
+  for (const destination of created ? [] : reportTo) await subscribe(context, { kind: 'run', id }, destination);
+  const run = await ledger.read(id).load();
+  if (run.execution === null && activeStates.includes(run.state)) {
+    await temporal.ensure();
+    await temporal.wake(run);
+  }
+  return run;
+}
+
+async function create(
+  context: Context,
+  { run, job, params, localFile }: Request,
+  reportTo: Destination[],
+): Promise<boolean> {
+  const { definition, revision } = await define(
+    { ...(await context.resources()), localFile },
+    job,
+    params,
+    context.actor,
+  );
+  await claimWorkflowId(context, run.id, 'run');
+  if (localFile) await context.ledger.files.add(localFile, context.ledger.clock());
+  return context.ledger.create(asDefined(run, definition), definition, revision, [
+    ...reportTo,
+    ...configuredDestinations(context),
+  ]);
+}
+
+/** The same preview as a run's, made in a scratch ledger with no engine. */
+async function dryRun(context: Context, jobOrFile: JobInput | string, options: StartOptions): Promise<RunView> {
+  const { run, job, params, localFile } = await requestFor(jobOrFile, options);
+  const resources = { ...(await context.resources()), localFile };
+  const { definition, revision } = await define(resources, job, params, context.actor);
+  const directory = mkdtempSync(join(tmpdir(), 'holdpoint-dry-run-'));
+  const ledger = await Ledger.open({ type: 'sqlite', file: join(directory, 'ledger.db') });
+  try {
+    await ledger.create(asDefined(run, definition), definition, revision);
+    await select({ ...resources, ledger, history: resources.ledger, heartbeat: () => nextTurn() }, run.id);
+    const view = await viewRun(ledger, await ledger.read(run.id).load());
+    const facts = [...view.report.facts, dryRunNotice];
+    return { ...view, awaiting: null, report: { ...view.report, facts, choices: [] } };
+  } finally {
+    await ledger.close();
+    rmSync(directory, { recursive: true, force: true });
+  }
+}
+
+async function requestFor(jobOrFile: JobInput | string, options: StartOptions): Promise<Request> {
+  const fromFile = typeof jobOrFile === 'string';
+  const job = fromFile ? readJobFile(jobOrFile) : parseJob(jobOrFile);
+  const title =
+    job.title ?? (fromFile ? basename(jobOrFile, extname(jobOrFile)) : (job.task?.name ?? options.id ?? 'Run'));
+  const id = options.id ?? idFor(title);
+  checkId(id, 'run');
+  const params = parametersFor(job, options.params ?? {});
+  return { run: newRun(id, title, job), params, ...(await pinFile(job, fromFile ? dirname(jobOrFile) : '.')) };
 }

@@ -6,8 +6,7 @@ import {
   type Subscription,
   subjectSchema,
 } from '../domain/subscription.js';
-import type { Context } from './context.js';
-import { checked } from './input.js';
+import { type Context, checked } from './context.js';
 
 /** Every new run and plan reports to these. */
 export function configuredDestinations({ config }: Context): Destination[] {
@@ -23,7 +22,7 @@ export async function subscribe(context: Context, subject: Subject, destination:
     ? ledger.change(id, (tx) => tx.subscribe(wanted))
     : ledger.plans.change(id, (tx) => tx.subscribe(wanted)));
   try {
-    if (context.engine.endpoint) await context.engine.wakeDelivery(subscription);
+    if (context.temporal.endpoint) await context.temporal.wakeDelivery(subscription);
   } catch (error) {
     if (!(error instanceof HoldpointError)) throw error;
     context.notify(`The subscription is stored, and starts with the ${kind}'s next change. ${error.message}`);

@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HoldpointError } from '../domain/errors.js';
 import type { NoWorker } from '../domain/no-worker.js';
-import { type Progress, progressOf } from '../domain/report/views.js';
+import { situationOf } from '../domain/plan/situation.js';
+import { type PlanProgress, type Progress, progressOf } from '../domain/report/views.js';
 import { activeStates, type Run } from '../domain/run/run.js';
-import { readNoWorker } from '../engine/views.js';
+import { progressOfPlan, readNoWorker, statusOfSnapshot } from '../engine/views.js';
 import { LedgerFull } from '../ledger/disk-reserve.js';
+import type { PlanSnapshot } from '../ledger/plan-transaction.js';
 import { wasStopped } from '../runtime/embedded/index.js';
 import type { Context } from './context.js';
 
@@ -21,7 +23,7 @@ const heartbeatReadEveryMs = 1000;
 const unreachableForMs = 20_000;
 
 /** Returns once the run has ended or needs a person. */
-export function waitForRest(context: Context, runId: string, options: WaitOptions = {}): Promise<Run> {
+export function waitForRun(context: Context, runId: string, options: WaitOptions = {}): Promise<Run> {
   const reader = context.ledger.read(runId);
   return watch<Run>(context, options, async () => {
     const run = await reader.load();
@@ -33,7 +35,7 @@ export function waitForRest(context: Context, runId: string, options: WaitOption
       report: (noWorker) => options.onProgress?.(progressOf(run, Date.now(), noWorker)),
       async revive(timeoutMs) {
         if (await lacksRoom(context, runId, timeoutMs)) throw new LedgerFull();
-        await reviveIfCutOff(context, run, timeoutMs);
+        await wakeIfOrphaned(context, run, timeoutMs);
       },
     };
   });
@@ -61,7 +63,7 @@ export async function watch<T>(
   for (let seen = '', heartbeatReadAt = 0; ; ) {
     const busy = await look();
     if ('rest' in busy) return busy.rest;
-    if (seen === '' && timeoutMs > 0) await context.engine.ensure();
+    if (seen === '' && timeoutMs > 0) await context.temporal.ensure();
     if (Date.now() - heartbeatReadAt >= heartbeatReadEveryMs) {
       const hadWorker = noWorker === null;
       [noWorker, heartbeatReadAt] = [await readNoWorker(context.ledger), Date.now()];
@@ -100,14 +102,14 @@ class Watchdog {
 
   async check(busy: Busy, withinMs: number): Promise<void> {
     if (Date.now() - this.lastCheck < Math.max(stalledAfterMs, this.restMs)) return;
-    const { engine, config } = this.context;
+    const { temporal, config } = this.context;
     if (config().temporal().address === null && wasStopped(config().stateDirectory)) {
       throw new HoldpointError(
         'unreachable',
         `The engine was stopped. Nothing is lost: \`holdpoint ${busy.waitCommand}\` goes on.`,
       );
     }
-    await engine.ensure();
+    await temporal.ensure();
     const asked = Date.now();
     try {
       await busy.revive(Math.min(withinMs, 5000));
@@ -126,15 +128,15 @@ class Watchdog {
  * Wakes a run that is at work in the ledger but has no workflow, and says whether that was so. A terminated run then
  * opens as blocked. A run with a message is woken in any case, since the signal may have been lost.
  */
-export async function reviveIfCutOff({ engine }: Context, run: Run, timeoutMs?: number): Promise<boolean> {
-  const cutOff = !(await engine.isOpen(run.id, timeoutMs));
-  if (cutOff || run.state === 'pausing') await engine.wake(run);
+export async function wakeIfOrphaned({ temporal }: Context, run: Run, timeoutMs?: number): Promise<boolean> {
+  const cutOff = !(await temporal.isOpen(run.id, timeoutMs));
+  if (cutOff || run.state === 'pausing') await temporal.wake(run);
   return cutOff;
 }
 
 /** Whether a run at work stands still because the ledger has no room, not even to store that the run is blocked. */
-export async function lacksRoom({ ledger, engine }: Context, runId: string, timeoutMs?: number): Promise<boolean> {
-  return ledger.reserve.diskIsFull() || (engine.endpoint !== null && engine.waitsForRoom(runId, timeoutMs));
+export async function lacksRoom({ ledger, temporal }: Context, runId: string, timeoutMs?: number): Promise<boolean> {
+  return ledger.reserve.diskIsFull() || (temporal.endpoint !== null && temporal.waitsForRoom(runId, timeoutMs));
 }
 
 /** The run for a person to look at. One that has stood still for a while is checked against Temporal, if that is up. */
@@ -144,10 +146,39 @@ export async function currentRun(context: Context, runId: string): Promise<Run> 
   if (!activeStates.includes(run.state) || Date.now() - (await reader.changedAt()) < stalledAfterMs) return run;
   try {
     if (await lacksRoom(context, runId, 1000)) return { ...run, cause: new LedgerFull().message };
-    if (!context.engine.endpoint) context.notify(`The engine is not running. \`holdpoint wait ${runId}\` starts it.`);
-    else if (await reviveIfCutOff(context, run, 1000)) await waitForRest(context, runId, { timeoutMs: stalledAfterMs });
+    if (!context.temporal.endpoint) context.notify(`The engine is not running. \`holdpoint wait ${runId}\` starts it.`);
+    else if (await wakeIfOrphaned(context, run, 1000)) await waitForRun(context, runId, { timeoutMs: stalledAfterMs });
   } catch (error) {
     if (!(error instanceof HoldpointError)) throw error;
   }
   return reader.load();
+}
+
+export interface PlanWaitOptions extends Omit<WaitOptions, 'onProgress'> {
+  onProgress?(progress: PlanProgress): void;
+}
+
+export function wakePlan({ temporal }: Context, snapshot: PlanSnapshot): Promise<unknown> {
+  return temporal.wake({ plan: statusOfSnapshot(snapshot) });
+}
+
+/** Returns once the plan has ended or needs a person. */
+export function waitForPlan(context: Context, planId: string, options: PlanWaitOptions = {}): Promise<PlanSnapshot> {
+  return watch<PlanSnapshot>(context, options, async () => {
+    const snapshot = await context.ledger.plans.load(planId);
+    const { work, state, run } = situationOf(snapshot.plan, snapshot.children);
+    if (work === null) return { rest: snapshot };
+    return {
+      sample: [snapshot.length, state, run?.state, run?.counts],
+      stillAt: `Plan ${planId} is still ${state}`,
+      waitCommand: `plan wait ${planId}`,
+      report: (noWorker) => options.onProgress?.(progressOfPlan(snapshot, Date.now(), noWorker)),
+      async revive(timeoutMs) {
+        if (run) await wakeIfOrphaned(context, run, timeoutMs);
+        // A signal may have been lost, or the workflow terminated; the plan then opens as paused.
+        const isCutOff = !(await context.temporal.isOpen(planId, timeoutMs));
+        if (isCutOff || work === 'reconcile') await wakePlan(context, snapshot);
+      },
+    };
+  });
 }

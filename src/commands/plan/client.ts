@@ -8,16 +8,11 @@ import { progressOfPlan, readNoWorker, viewPlan } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { PlanEvent } from '../../ledger/plans.js';
 import type { Context } from '../context.js';
-import { type ListedPlan, listPlans } from './read.js';
+import { interruptPlan, type PlanMessageOptions } from '../interrupt.js';
+import { type ListedPlan, listPlans } from '../read.js';
+import { type PlanWaitOptions, waitForPlan } from '../wait.js';
 import type { PlanSource, PlanStartOptions } from './start.js';
-import {
-  currentDigest,
-  interruptPlan,
-  type PlanDecisionOptions,
-  type PlanMessageOptions,
-  sendPlanCommand,
-} from './steer.js';
-import { type PlanWaitOptions, waitForPlan } from './wait.js';
+import { currentDigest, type PlanDecisionOptions, sendPlanCommand } from './steer.js';
 
 export type {
   ListedPlan,

@@ -8,11 +8,10 @@ import { objectionToReplan } from '../../domain/plan/replan.js';
 import { type Author, type PlanSpec, planSpecSchema } from '../../domain/plan/spec.js';
 import { type Destination, destinationSchema } from '../../domain/subscription.js';
 import { plannerOf, withTools } from '../../engine/plan/tools.js';
-import type { Context } from '../context.js';
-import { claimWorkflowId, idFor } from '../ids.js';
-import { checked } from '../input.js';
+import { type Context, checked } from '../context.js';
+import { checkId, claimWorkflowId, idFor } from '../ids.js';
 import { configuredDestinations, subscribe } from '../subscribe.js';
-import { wakePlan } from './wait.js';
+import { wakePlan } from '../wait.js';
 
 /** A plan, the path of a plan file, or a goal alone for the configured model to plan. */
 export type PlanSource = PlanSpec | string | { goal: string };
@@ -33,12 +32,7 @@ export async function startPlan(context: Context, source: PlanSource, options: P
   const { plans } = context.ledger;
   const wanted = specOf(source);
   const id = options.id ?? idFor(wanted.goal);
-  // The ids of its runs add a step's id and a number to it.
-  if (!/^[\p{L}\p{N}][\p{L}\p{N}._:@+-]{0,69}$/u.test(id)) {
-    throw badInput(
-      `${JSON.stringify(id)} cannot be a plan's id. Use up to 70 letters, digits and . _ : @ + -, a letter or digit first.`,
-    );
-  }
+  checkId(id, 'plan');
   const fingerprint = hashOf(wanted);
   const reportTo = checked(destinationSchema.array(), options.reportTo ?? []);
   let created = false;
@@ -54,7 +48,7 @@ export async function startPlan(context: Context, source: PlanSource, options: P
   for (const destination of created ? [] : reportTo) await subscribe(context, { kind: 'plan', id }, destination);
   const snapshot = await plans.load(id);
   if (snapshot.plan.execution === null) {
-    await context.engine.ensure();
+    await context.temporal.ensure();
     await wakePlan(context, snapshot);
   }
   return id;

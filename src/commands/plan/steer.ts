@@ -2,15 +2,12 @@ import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../../domain/errors.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
 import { situationOf, unanswered } from '../../domain/plan/situation.js';
-import { checkText, messageSchema } from '../../domain/run/message.js';
 import { statusOfSnapshot } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
-import type { Context } from '../context.js';
-import { askEngine } from '../decide.js';
-import { checked } from '../input.js';
-import { type MessageOptions, notStored, tellEngine } from '../interrupt.js';
+import { type Context, checked } from '../context.js';
+import { sendToWorkflow } from '../decide.js';
 import { refuseIfUnseen } from '../unseen.js';
-import { waitForPlan } from './wait.js';
+import { waitForPlan } from '../wait.js';
 
 export interface PlanDecisionOptions {
   /** A command with the id of an earlier one gets that one's answer, and does nothing. */
@@ -23,14 +20,14 @@ export async function sendPlanCommand(
   ready: ReadyPlanCommand,
   options: PlanDecisionOptions = {},
 ): Promise<PlanSnapshot> {
-  const { ledger, engine, actor } = context;
+  const { ledger, temporal, actor } = context;
   const command = checked(planCommandSchema, { ...ready, id: options.commandId ?? randomUUID(), actor });
   const { planId } = command;
   const status = statusOfSnapshot(await ledger.plans.load(planId));
-  const reply = await askEngine(context, {
+  const reply = await sendToWorkflow(context, {
     id: planId,
     earlier: () => ledger.plans.replyTo(planId, command.id),
-    send: () => engine.decide({ plan: status }, command),
+    send: () => temporal.decide({ plan: status }, command),
     lookCommand: `plan show ${planId}`,
   });
   if (!reply.accepted) throw new HoldpointError(reply.code, reply.message);
@@ -53,31 +50,4 @@ export async function currentDigest(context: Context, planId: string, commandId?
     refuseIfUnseen(`Plan ${planId}`, actor, [...unanswered(plan, children), ...asSaid], digest);
   }
   return digest;
-}
-
-export interface PlanMessageOptions extends MessageOptions {
-  /** The step whose run the message corrects. Default: the one at work, or the last that can be corrected. */
-  step?: string;
-}
-
-/** Stores the message, which stops the plan and its running step. The signal only hastens the answer. */
-export async function interruptPlan(
-  context: Context,
-  planId: string,
-  text: string,
-  options: PlanMessageOptions,
-): Promise<PlanSnapshot> {
-  const { plans } = context.ledger;
-  const message = checked(messageSchema, {
-    text,
-    id: options.messageId ?? randomUUID(),
-    actor: context.actor,
-    why: options.why,
-  });
-  checkText(message.text);
-  await plans.change(planId, (tx) => tx.receive(message, options.step)).catch(notStored);
-  options.onStored?.();
-  const snapshot = await plans.load(planId);
-  if (!options.storeOnly) await tellEngine(context, { plan: statusOfSnapshot(snapshot) }, message);
-  return snapshot;
 }

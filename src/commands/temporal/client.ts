@@ -28,13 +28,13 @@ const decisionTimeoutMs = 40_000;
 const forLedger = ' for ledger ';
 
 /** A run, or a plan by its status. */
-export type Driven = Run | { plan: PlanStatus };
+export type RunOrPlan = Run | { plan: PlanStatus };
 
-const isPlan = (driven: Driven): driven is { plan: PlanStatus } => typeof driven.plan === 'object';
-const typeOf = (driven: Driven): string => (isPlan(driven) ? planWorkflowType : workflowType);
+const isPlan = (driven: RunOrPlan): driven is { plan: PlanStatus } => typeof driven.plan === 'object';
+const typeOf = (driven: RunOrPlan): string => (isPlan(driven) ? planWorkflowType : workflowType);
 
-/** The way to Temporal. It connects on first use, since reading and `say` work without it. */
-export class Engine {
+/** Holdpoint's calls to Temporal. It connects on first use, since reading and `say` work without it. */
+export class TemporalClient {
   private readonly config: () => Config;
   private readonly ledger: Ledger;
   private readonly notify: (notice: string) => void;
@@ -73,7 +73,7 @@ export class Engine {
   }
 
   /** Starts the run's workflow, or makes the running one look at the ledger. */
-  wake(run: Driven): Promise<unknown> {
+  wake(run: RunOrPlan): Promise<unknown> {
     return this.call((client) =>
       client.workflow.signalWithStart(typeOf(run), { ...this.start(run), signal: names.wake }),
     );
@@ -94,7 +94,7 @@ export class Engine {
     );
   }
 
-  async interrupt(run: Driven, { id, text }: Message, timeoutMs: number): Promise<unknown> {
+  async interrupt(run: RunOrPlan, { id, text }: Message, timeoutMs: number): Promise<unknown> {
     await this.isOpen(isPlan(run) ? run.plan.id : run.id, timeoutMs);
     const signal = { signal: names.interrupt, signalArgs: [{ text: shorten(text, 500), messageId: id }] };
     return this.call(
@@ -103,7 +103,7 @@ export class Engine {
     );
   }
 
-  async decide(run: Driven, command: Command | PlanCommand): Promise<Reply> {
+  async decide(run: RunOrPlan, command: Command | PlanCommand): Promise<Reply> {
     const { WithStartWorkflowOperation } = await import('@temporalio/client');
     const startWorkflowOperation = new WithStartWorkflowOperation(typeOf(run), {
       ...this.start(run),
@@ -182,7 +182,7 @@ export class Engine {
     await (await client)?.connection.close();
   }
 
-  private start(driven: Driven): WorkflowStartOptions {
+  private start(driven: RunOrPlan): WorkflowStartOptions {
     const status = isPlan(driven) ? driven.plan : statusOf(driven);
     return {
       workflowId: status.id,

@@ -2,12 +2,12 @@ import type { Client, Subject } from '../../client.js';
 import type { ChatUser } from '../../config/chat.js';
 import { HoldpointError, messageOf } from '../../domain/errors.js';
 import { takeClick } from './clicks.js';
-import type { Exchange, Following, FollowUp } from './exchange.js';
+import type { EventContext, Following, FollowUp } from './event-context.js';
 import { takeInThread } from './in-thread.js';
 import { plain } from './layout.js';
-import { Memory } from './memory.js';
 import { takeOutsideThread } from './outside-thread.js';
 import type { Incoming, Platform, Post, Text } from './platform.js';
+import { ChatStore } from './store.js';
 
 export interface BotSetup {
   client: Client;
@@ -23,7 +23,7 @@ const storing = '/storing';
 /** The bot's listening half. It stores events one after another, in the ledger alone, and does all else afterwards. */
 export class Bot {
   private readonly setup: BotSetup;
-  private readonly memory: Memory;
+  private readonly chatStore: ChatStore;
   private readonly queues = new Map<string, Promise<unknown>>();
   /** The follow-ups in hand, by their event's id. */
   private readonly open = new Map<string, Promise<void>>();
@@ -31,7 +31,7 @@ export class Bot {
 
   constructor(setup: BotSetup) {
     this.setup = setup;
-    this.memory = new Memory(setup.client, setup.platform.name);
+    this.chatStore = new ChatStore(setup.client, setup.platform.name);
   }
 
   /** Resolves once the event is stored. It rejects if the ledger fails, and the platform must then send it again. */
@@ -41,7 +41,7 @@ export class Bot {
 
   /** Takes up the events that were confirmed, and not finished, before a restart. */
   async recover(): Promise<void> {
-    for (const event of await this.memory.unfinished()) await this.receive(event);
+    for (const event of await this.chatStore.unfinished()) await this.receive(event);
   }
 
   async idle(): Promise<void> {
@@ -50,9 +50,9 @@ export class Bot {
   }
 
   private async store(event: Incoming): Promise<void> {
-    const { memory } = this;
+    const { chatStore } = this;
     if (this.open.has(event.id)) return;
-    if (await memory.isDone(event)) return memory.finish(event);
+    if (await chatStore.isDone(event)) return chatStore.finish(event);
     const subject = event.type === 'text' ? await this.subjectOf(event) : null;
     const user = this.setup.userOf(event.user);
     if (!user) return this.turnAway(event, subject);
@@ -64,28 +64,28 @@ export class Bot {
       followUp = { run: () => Promise.reject(error) };
     }
     if (!followUp) return;
-    await memory.begin(event);
+    await chatStore.begin(event);
     const { queue, run } = followUp;
     const work = (): Promise<void> => run().catch((error: unknown) => this.explain(event, subject, error));
-    this.inBackground(event, () => (queue ? this.enqueue(queue, work) : work()).finally(() => memory.finish(event)));
+    this.inBackground(event, () => (queue ? this.enqueue(queue, work) : work()).finally(() => chatStore.finish(event)));
   }
 
   private async subjectOf({ chat, replyTo, edited, messageId }: Text): Promise<Subject | null> {
     const linked = replyTo ?? (edited ? messageId : undefined);
-    return linked === undefined ? null : this.memory.subjectOf(chat, linked);
+    return linked === undefined ? null : this.chatStore.subjectOf(chat, linked);
   }
 
   private async take(event: Incoming, user: ChatUser, subject: Subject | null): Promise<FollowUp | null> {
-    if (event.type === 'click') return takeClick(this.exchange(event, user));
-    const exchange = this.exchange<Text>(event, user);
-    if (!subject) return takeOutsideThread(exchange);
-    const followUp = await takeInThread(exchange, subject);
+    if (event.type === 'click') return takeClick(this.context(event, user));
+    const context = this.context<Text>(event, user);
+    if (!subject) return takeOutsideThread(context);
+    const followUp = await takeInThread(context, subject);
     // On Telegram, a reply to this message belongs to the chain too.
-    await this.memory.link(event.chat, event.messageId, subject);
+    await this.chatStore.link(event.chat, event.messageId, subject);
     return followUp;
   }
 
-  private exchange<Event extends Incoming>(event: Event, user: ChatUser): Exchange<Event> {
+  private context<Event extends Incoming>(event: Event, user: ChatUser): EventContext<Event> {
     const { client, platform, following } = this.setup;
     return {
       event,
@@ -93,7 +93,7 @@ export class Bot {
       client: client.as(user.name),
       platform,
       following,
-      memory: this.memory,
+      chatStore: this.chatStore,
       key: `${platform.name}/${event.id}`,
       reply: (post, subject) => this.reply(event, post, subject),
       isFirst: (what) => this.isFirst(`${event.chat}/${what}`),
@@ -122,7 +122,7 @@ export class Bot {
   /** An answer that an outage swallows changes nothing of what was stored. */
   private async reply({ chat, answerTo }: Incoming, post: Post, subject?: Subject | null): Promise<void> {
     const id = await this.setup.platform.post({ chat, replyTo: answerTo }, post).catch((error) => this.warn(error));
-    if (id && subject) await this.memory.link(chat, id, subject);
+    if (id && subject) await this.chatStore.link(chat, id, subject);
   }
 
   private warn(error: unknown): void {

@@ -5,7 +5,7 @@ import { badInput, messageOf } from '../../domain/errors.js';
 import type { Json } from '../../domain/json.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
 import { present } from '../../domain/report/report.js';
-import { demandRole, type Exchange } from './exchange.js';
+import { demandRole, type EventContext } from './event-context.js';
 import { plain } from './layout.js';
 import type { Post, Text } from './platform.js';
 
@@ -149,22 +149,22 @@ export function jobList(jobs: SavedJob[], prefix: string): Post {
   return plain(...jobs.map(lineOf));
 }
 
-export async function startJob(exchange: Exchange<Text>, words: string): Promise<void> {
-  demandRole(exchange, 'propose');
+export async function startJob(context: EventContext<Text>, words: string): Promise<void> {
+  demandRole(context, 'propose');
   const [, name = '', rest = ''] = /^(\S+)\s*(.*)$/s.exec(words) ?? [];
-  if (!name) throw badInput(`Name a job. ${exchange.platform.prefix}jobs lists them.`);
+  if (!name) throw badInput(`Name a job. ${context.platform.prefix}jobs lists them.`);
   const params = paramsOf(rest);
-  await start(exchange, 'run', name, (options) => exchange.client.runSaved(name, { ...options, params }));
+  await start(context, 'run', name, (options) => context.client.runSaved(name, { ...options, params }));
 }
 
-export async function startPlan(exchange: Exchange<Text>, goal: string): Promise<void> {
-  demandRole(exchange, 'propose');
-  if (!goal) throw badInput(`Give a goal: ${exchange.platform.prefix}plan move the open orders of ACME`);
-  await start(exchange, 'plan', 'goal', (options) => exchange.client.plan.start({ goal }, options));
+export async function startPlan(context: EventContext<Text>, goal: string): Promise<void> {
+  demandRole(context, 'propose');
+  if (!goal) throw badInput(`Give a goal: ${context.platform.prefix}plan move the open orders of ACME`);
+  await start(context, 'plan', 'goal', (options) => context.client.plan.start({ goal }, options));
 }
 
 async function start(
-  { event, key, memory, following }: Exchange<Text>,
+  { event, key, chatStore, following }: EventContext<Text>,
   kind: Subject['kind'],
   name: string,
   begin: (options: Pick<RunOptions, 'id' | 'reportTo' | 'detach'>) => Promise<unknown>,
@@ -172,7 +172,7 @@ async function start(
   // A repeat of the event gets the same id, and so joins what the first has started.
   const subject = { kind, id: `${name}-${hashOf(key).slice(0, 10)}` };
   await begin({ id: subject.id, reportTo: following.destinationsFor(subject, event.chat), detach: true });
-  await memory.link(event.chat, event.messageId, subject);
+  await chatStore.link(event.chat, event.messageId, subject);
 }
 
 /** Phones curl the quotes that are typed. */

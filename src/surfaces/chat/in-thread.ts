@@ -4,31 +4,34 @@ import { hasEnded } from '../../domain/plan/status.js';
 import { present } from '../../domain/report/report.js';
 import { goesOn } from '../../domain/report/views.js';
 import { asksForStatus, type PlanOrder, planUsage, readPlanOrder, wordsOf } from './commands.js';
-import { demandRole, type Exchange, type FollowUp } from './exchange.js';
+import { demandRole, type EventContext, type FollowUp } from './event-context.js';
 import { fitted, plain } from './layout.js';
 import type { Text } from './platform.js';
 import { planCard, runCard } from './render.js';
 import { fileName } from './reporter.js';
 
 /** A message about one run or plan. An interruption is stored by the time this returns. */
-export async function takeInThread(exchange: Exchange<Text>, subject: Subject): Promise<FollowUp> {
-  const { event, platform, reply } = exchange;
-  if (asksForStatus(event.text)) return { run: () => showStatus(exchange, subject) };
+export async function takeInThread(context: EventContext<Text>, subject: Subject): Promise<FollowUp> {
+  const { event, platform, reply } = context;
+  if (asksForStatus(event.text)) return { run: () => showStatus(context, subject) };
   if (subject.kind === 'plan' && !event.edited) {
     const words = wordsOf(event.text);
     const order = readPlanOrder(words, platform.prefix);
-    if (order) return takePlanOrder(exchange, subject, order);
+    if (order) return takePlanOrder(context, subject, order);
     if (words.isMarked && words.verb === 'help' && !words.rest) {
       return { run: () => reply(plain(...planUsage(platform.prefix)), subject) };
     }
   }
-  const interruption = await interrupt(exchange, subject, event.text);
+  const interruption = await interrupt(context, subject, event.text);
   return {
-    run: async () => void (await Promise.all([interruption.tellEngine(), confirm(exchange, subject, interruption)])),
+    run: async () => void (await Promise.all([interruption.signalWorkflow(), confirm(context, subject, interruption)])),
   };
 }
 
-export async function showStatus({ client, platform, event, reply }: Exchange<Text>, subject: Subject): Promise<void> {
+export async function showStatus(
+  { client, platform, event, reply }: EventContext<Text>,
+  subject: Subject,
+): Promise<void> {
   const { kind, id } = subject;
   const draft =
     kind === 'run' ? runCard(await client.status(id)) : planCard(await client.plan.show(id), platform.prefix, true);
@@ -42,7 +45,7 @@ export async function showStatus({ client, platform, event, reply }: Exchange<Te
 }
 
 async function confirm(
-  { reply, isFirst }: Exchange<Text>,
+  { reply, isFirst }: EventContext<Text>,
   subject: Subject,
   { view, problem }: Interruption,
 ): Promise<void> {
@@ -55,15 +58,15 @@ async function confirm(
 }
 
 /** A command takes a round trip to a worker, so a plan that is at work is paused first, as by any message. */
-async function takePlanOrder(exchange: Exchange<Text>, subject: Subject, order: PlanOrder): Promise<FollowUp> {
-  const { client, key, reply } = exchange;
+async function takePlanOrder(context: EventContext<Text>, subject: Subject, order: PlanOrder): Promise<FollowUp> {
+  const { client, key, reply } = context;
   const plan = await client.plan.show(subject.id);
-  const pause = plan.awaiting || hasEnded(plan) ? null : await interrupt(exchange, subject, pauseText);
+  const pause = plan.awaiting || hasEnded(plan) ? null : await interrupt(context, subject, pauseText);
   return {
     queue: subject.id,
     async run() {
-      await pause?.tellEngine();
-      demandRole(exchange, order.role);
+      await pause?.signalWorkflow();
+      demandRole(context, order.role);
       const command = order.commandFor(plan);
       await client.plan.decide(command, { commandId: key });
       await reply(plain(`The plan has taken your ${command.type}.`), subject);
@@ -76,24 +79,24 @@ export interface Interruption {
   /** Why only a pause was stored in place of the text. */
   problem: string | null;
   /** Only hastens the report: the stored message has already closed the gate. */
-  tellEngine(): Promise<unknown>;
+  signalWorkflow(): Promise<unknown>;
 }
 
 export const pauseText = 'pause';
 
 /** Needs only the ledger. `messageId` makes a repeat harmless. */
 export async function interrupt(
-  exchange: Exchange,
+  context: EventContext,
   { kind, id }: Subject,
   text: string,
-  messageId: string = exchange.key,
+  messageId: string = context.key,
 ): Promise<Interruption> {
-  demandRole(exchange, 'propose');
-  const speaker = kind === 'run' ? exchange.client : exchange.client.plan;
+  demandRole(context, 'propose');
+  const speaker = kind === 'run' ? context.client : context.client.plan;
   const store = async (said: string, problem: string | null): Promise<Interruption> => ({
     view: await speaker.say(id, said, { messageId, storeOnly: true }),
     problem,
-    tellEngine: () => speaker.say(id, said, { messageId }),
+    signalWorkflow: () => speaker.say(id, said, { messageId }),
   });
   // A message that is too long to keep still means "stop".
   return store(text, null).catch((error) =>

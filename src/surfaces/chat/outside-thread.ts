@@ -6,7 +6,7 @@ import { present } from '../../domain/report/report.js';
 import { goesOn } from '../../domain/report/views.js';
 import { endStates } from '../../domain/run/run.js';
 import { asksForStatus, help, jobList, startJob, startPlan, wordsOf } from './commands.js';
-import { demandRole, type Exchange, type FollowUp } from './exchange.js';
+import { demandRole, type EventContext, type FollowUp } from './event-context.js';
 import { type Interruption, interrupt, pauseText, showStatus, takeInThread } from './in-thread.js';
 import { plain, withButtons } from './layout.js';
 import type { Text } from './platform.js';
@@ -16,61 +16,61 @@ import { chatOf, memoOf } from './thread.js';
 const mostChoices = 8;
 
 /** A message that replies to nothing of a run or plan. Null if it is none of the bot's business. */
-export async function takeOutsideThread(exchange: Exchange<Text>): Promise<FollowUp | null> {
-  const { event, user, platform, memory, reply } = exchange;
+export async function takeOutsideThread(context: EventContext<Text>): Promise<FollowUp | null> {
+  const { event, user, platform, chatStore, reply } = context;
   const words = wordsOf(event.text);
   const isForBot = event.addressed || words.isMarked;
   const isTalk = event.replyTo !== undefined || !mayActAs(user.role, 'propose');
   if (event.edited || (!isForBot && isTalk)) return null;
-  if (asksForStatus(event.text)) return { run: () => listOpen(exchange) };
-  const command = isForBot ? await commandIn(exchange) : null;
+  if (asksForStatus(event.text)) return { run: () => listOpen(context) };
+  const command = isForBot ? await commandIn(context) : null;
   if (command) return command;
 
-  const all = await candidatesIn(exchange);
-  const own = await ownAmong(exchange, all);
+  const all = await candidatesIn(context);
+  const own = await ownAmong(context, all);
   // In a channel, talk that is not for the bot can only concern one's own open runs.
   const candidates = isForBot ? all : own.filter(({ isOpen }) => isOpen);
   const [first] = candidates;
   if (!first) {
     if (!isForBot) return null;
-    if (words.verb === 'plan') return { run: () => startPlan(exchange, words.rest) };
-    if (words.verb === 'run') return { run: () => startJob(exchange, words.rest) };
+    if (words.verb === 'plan') return { run: () => startPlan(context, words.rest) };
+    if (words.verb === 'run') return { run: () => startJob(context, words.rest) };
     return { run: () => reply(plain('Nothing is open here.', ...help(platform.prefix).lines)) };
   }
-  if (candidates.length > 1) return pauseAndAsk(exchange, candidates, own);
-  await memory.link(event.chat, event.messageId, first.subject);
-  return takeInThread(exchange, first.subject);
+  if (candidates.length > 1) return pauseAndAsk(context, candidates, own);
+  await chatStore.link(event.chat, event.messageId, first.subject);
+  return takeInThread(context, first.subject);
 }
 
 /** Without its mark a word counts only where it cannot be a protest, as "help, stop" or "plan is wrong" would be. */
-async function commandIn(exchange: Exchange<Text>): Promise<FollowUp | null> {
-  const { event, client, platform, reply } = exchange;
+async function commandIn(context: EventContext<Text>): Promise<FollowUp | null> {
+  const { event, client, platform, reply } = context;
   const { verb, rest, isMarked } = wordsOf(event.text);
   const isHelp = verb === 'help' || (verb === 'start' && isMarked);
   if (isHelp && !rest) return { run: () => reply(help(platform.prefix)) };
   if (verb === 'jobs' && !rest) return { run: async () => reply(jobList(await client.savedJobs(), platform.prefix)) };
-  if (verb === 'plan' && isMarked) return { run: () => startPlan(exchange, rest) };
+  if (verb === 'plan' && isMarked) return { run: () => startPlan(context, rest) };
   if (verb !== 'run') return null;
   const namesJob = isMarked || (await client.savedJobs()).some(({ name }) => name === rest.split(/\s/)[0]);
-  return namesJob ? { run: () => startJob(exchange, rest) } : null;
+  return namesJob ? { run: () => startJob(context, rest) } : null;
 }
 
-async function listOpen(exchange: Exchange<Text>): Promise<void> {
-  const candidates = await candidatesIn(exchange);
+async function listOpen(context: EventContext<Text>): Promise<void> {
+  const candidates = await candidatesIn(context);
   const [first] = candidates;
-  if (!first) return exchange.reply(plain('Nothing is open here.'));
-  if (candidates.length === 1) return showStatus(exchange, first.subject);
-  await exchange.reply(plain(...candidates.map(({ heading, summary }) => `${heading}: ${summary}`)));
+  if (!first) return context.reply(plain('Nothing is open here.'));
+  if (candidates.length === 1) return showStatus(context, first.subject);
+  await context.reply(plain(...candidates.map(({ heading, summary }) => `${heading}: ${summary}`)));
 }
 
 /** Each gets only a pause, since the text may be a correction that is wrong for all but one. */
-async function pauseAndAsk(exchange: Exchange<Text>, candidates: Candidate[], own: Candidate[]): Promise<FollowUp> {
-  const { event, memory, key, reply } = exchange;
-  demandRole(exchange, 'propose');
+async function pauseAndAsk(context: EventContext<Text>, candidates: Candidate[], own: Candidate[]): Promise<FollowUp> {
+  const { event, chatStore, key, reply } = context;
+  demandRole(context, 'propose');
   const paused = new Map<Candidate, Interruption>();
   for (const candidate of own.filter(({ isOpen, isPaused }) => isOpen && !isPaused)) {
     try {
-      paused.set(candidate, await interrupt(exchange, candidate.subject, pauseText, `${key}/pause`));
+      paused.set(candidate, await interrupt(context, candidate.subject, pauseText, `${key}/pause`));
     } catch (error) {
       // It has ended in this very moment, which must not keep the others running.
       if (!(error instanceof HoldpointError && error.code === 'refused')) throw error;
@@ -89,12 +89,12 @@ async function pauseAndAsk(exchange: Exchange<Text>, candidates: Candidate[], ow
     ...candidates.map((candidate) => `• ${candidate.heading}: ${fateOf(candidate)}`),
   );
   const choices = offered.map(({ subject }) => ({ label: subject.id, subject }));
-  const token = await memory.addCard(event.chat, { kind: 'which', post, message: event, choices });
+  const token = await chatStore.addCard(event.chat, { kind: 'which', post, message: event, choices });
   return {
     async run() {
       await Promise.all([
         reply(withButtons(post, token, choices)),
-        ...[...paused.values()].map((one) => one.tellEngine()),
+        ...[...paused.values()].map((one) => one.signalWorkflow()),
       ]);
     },
   };
@@ -113,7 +113,7 @@ export interface Candidate {
 }
 
 /** Those that report to the chat and are open, or have just ended. The open ones come first. */
-export async function candidatesIn({ client, following, event }: Exchange): Promise<Candidate[]> {
+export async function candidatesIn({ client, following, event }: EventContext): Promise<Candidate[]> {
   const candidates: Candidate[] = [];
   for (const subscription of await following.subscriptions()) {
     if (chatOf(subscription) !== event.chat) continue;
@@ -141,7 +141,7 @@ async function describe(client: Client, subject: Subject): Promise<Candidate | n
 }
 
 /** Those that the user has started, written to or decided on. */
-export async function ownAmong({ client, user }: Exchange, candidates: Candidate[]): Promise<Candidate[]> {
+export async function ownAmong({ client, user }: EventContext, candidates: Candidate[]): Promise<Candidate[]> {
   const own: Candidate[] = [];
   for (const candidate of candidates) {
     const actors = await actorsOf(client, candidate.subject);

@@ -7,9 +7,9 @@ import { endStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
 import { filterFlag, formatPage, itemPages } from '../present/items.js';
 import { type Draft, fitted, plain } from './layout.js';
-import { Memory } from './memory.js';
 import type { Platform, TextFile } from './platform.js';
 import { itemsOnCard, planCard, planOpening, planProgressLines, progressLine, runCard, runOpening } from './render.js';
+import { ChatStore } from './store.js';
 import { Thread } from './thread.js';
 
 /** The bot's speaking half: it tells a chat of the runs and plans that report there. */
@@ -20,7 +20,7 @@ export function chatDeliverer(
 ): Required<Omit<Deliverer, 'close'>> {
   const threadOf = (delivery: Delivery): Thread => {
     const platform = platformNow();
-    return new Thread(platform, new Memory(client, platform.name), delivery);
+    return new Thread(platform, new ChatStore(client, platform.name), delivery);
   };
   const linked = (draft: Draft, { subject }: Delivery): Draft => {
     const base = pageUrl();

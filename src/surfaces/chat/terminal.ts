@@ -8,9 +8,9 @@ import { chatDestination, type Delivery } from '../../domain/delivery.js';
 import { HoldpointError } from '../../domain/errors.js';
 import { stillHolds } from '../../domain/plan/status.js';
 import { Bot } from './bot.js';
-import { closedLine } from './memory.js';
 import type { Click, Platform, Post } from './platform.js';
 import { chatDeliverer } from './reporter.js';
+import { closedLine } from './store.js';
 
 export interface TerminalSetup {
   client: Client;

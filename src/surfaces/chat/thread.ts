@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import type { Subscription } from '../../client.js';
-import type { Delivery } from '../../domain/delivery.js';
-import { Undeliverable } from '../../domain/delivery.js';
+import { type Delivery, Undeliverable } from '../../domain/delivery.js';
 import { type Draft, fitted, plain, withButtons } from './layout.js';
-import { asJson, type Card, closed, closedLine, type Memory } from './memory.js';
 import type { Place, Platform, Post, TextFile } from './platform.js';
+import { asJson, type Card, type ChatStore, closed, closedLine } from './store.js';
 
 const addressSchema = z.object({ chat: z.string() });
 
@@ -32,16 +31,16 @@ export function memoOf({ memo }: Subscription): Memo {
 /** The messages about one run or plan in one chat. Each is noted once it is out, so that a retry sends only the rest. */
 export class Thread {
   private readonly platform: Platform;
-  private readonly memory: Memory;
+  private readonly chatStore: ChatStore;
   private readonly delivery: Delivery;
   private readonly chat: string;
   private memo: Memo;
 
-  constructor(platform: Platform, memory: Memory, delivery: Delivery) {
+  constructor(platform: Platform, chatStore: ChatStore, delivery: Delivery) {
     const chat = chatOf(delivery);
     if (chat === undefined) throw new Undeliverable('its address names no chat');
     this.platform = platform;
-    this.memory = memory;
+    this.chatStore = chatStore;
     this.delivery = delivery;
     this.chat = chat;
     this.memo = memoOf(delivery);
@@ -72,7 +71,7 @@ export class Thread {
       if (choices.length === 0) return void (await this.post(post));
       const { event, card: earlier } = this.memo;
       const card = asJson<Card>({ kind: 'report', post, subject: this.delivery.subject, event, choices });
-      const token = await this.memory.addCard(this.chat, card);
+      const token = await this.chatStore.addCard(this.chat, card);
       const id = await this.post(withButtons(post, token, choices));
       await this.note({ card: { id, token, event }, sent: [...this.memo.sent, 'card'] });
       // Its buttons decide nothing any more, so this is only tidiness.
@@ -91,7 +90,7 @@ export class Thread {
   async attach(file: TextFile, instead: string): Promise<void> {
     try {
       const id = await this.platform.upload(this.place, file);
-      if (id) await this.memory.link(this.chat, id, this.delivery.subject);
+      if (id) await this.chatStore.link(this.chat, id, this.delivery.subject);
     } catch (error) {
       if (!(error instanceof Undeliverable)) throw error;
       await this.post(plain(`The file ${file.name} could not be sent: ${error.message}.`, instead));
@@ -100,7 +99,7 @@ export class Thread {
 
   async post(post: Post): Promise<string> {
     const id = await this.platform.post(this.place, post);
-    await this.memory.link(this.chat, id, this.delivery.subject);
+    await this.chatStore.link(this.chat, id, this.delivery.subject);
     return id;
   }
 
@@ -111,8 +110,8 @@ export class Thread {
   }
 
   private async close({ id, token }: NonNullable<Memo['card']>): Promise<void> {
-    const card = await this.memory.card(this.chat, token);
-    if (card && !(await this.memory.outcomeOf(token))) await this.edit(id, closed(card, closedLine));
+    const card = await this.chatStore.card(this.chat, token);
+    if (card && !(await this.chatStore.outcomeOf(token))) await this.edit(id, closed(card, closedLine));
   }
 
   /** A message that someone has deleted must not hold up the reports after it. */

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { inspect } from 'node:util';
 import { afterAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { modelOf } from '../../../src/commands/model.js';
+import { modelOf } from '../../../src/commands/resources.js';
 import { loadConfig } from '../../../src/config/index.js';
 import type { Model } from '../../../src/engine/model/model.js';
 import { askForValid } from '../../../src/engine/model/repair.js';

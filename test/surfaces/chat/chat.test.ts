@@ -4,7 +4,7 @@ import { afterAll, beforeAll, describe, expect, it, onTestFinished } from 'vites
 import { stringify } from 'yaml';
 import { chatDestination } from '../../../src/domain/delivery.js';
 import { type RunningServices, startServices } from '../../../src/runtime/services.js';
-import { Memory } from '../../../src/surfaces/chat/memory.js';
+import { ChatStore } from '../../../src/surfaces/chat/store.js';
 import type { RunningWorker } from '../../../src/worker.js';
 import { startHttpApi } from '../../support/http-api.js';
 import { mailingThrough } from '../../support/mailing.js';
@@ -194,7 +194,11 @@ describe('chat', () => {
     await worker.stop();
 
     const cutOff = { id: 'cut-off', user: String(people.ana), chat: other.id, messageId: '1', addressed: true };
-    await new Memory(project.client, 'telegram').begin({ ...cutOff, type: 'text', text: '/run move customer=Globex' });
+    await new ChatStore(project.client, 'telegram').begin({
+      ...cutOff,
+      type: 'text',
+      text: '/run move customer=Globex',
+    });
     slack.outage = null;
     await up();
     await room.sees('Completed, clean: 3 of 3');

@@ -13,6 +13,10 @@ export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
   const [draft, setDraft] = useState(blankDraft);
   const [tablePath, setTablePath] = useState('');
   const change = (part: Partial<Draft>): void => setDraft((now) => ({ ...now, ...part }));
+  const bind = (field: 'where' | 'perSecond' | 'trial' | 'title') => ({
+    value: draft[field],
+    onChange: ({ target }: { target: { value: string } }) => change({ [field]: target.value }),
+  });
   const { start, action } = useStart('runs');
 
   const connections = useGet<Connections>('/connections?kind=database');
@@ -63,8 +67,7 @@ export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
               autoCapitalize="off"
               placeholder="status = 'open' and price > 10"
               disabled={draft.everyRow}
-              value={draft.where}
-              onChange={({ target }) => change({ where: target.value })}
+              {...bind('where')}
             />
           </label>
           {table && !fromFile && <p className="muted">Columns: {table.columns.map(({ name }) => name).join(', ')}</p>}
@@ -81,31 +84,18 @@ export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
         <div className="pair">
           <label>
             Most per second
-            <input
-              type="number"
-              min={0}
-              step="any"
-              placeholder="No limit"
-              value={draft.perSecond}
-              onChange={({ target }) => change({ perSecond: target.value })}
-            />
+            <input type="number" min={0} step="any" placeholder="No limit" {...bind('perSecond')} />
           </label>
           {!draft.via && (
             <label>
               Pause after the first
-              <input
-                type="number"
-                min={1}
-                placeholder="No trial"
-                value={draft.trial}
-                onChange={({ target }) => change({ trial: target.value })}
-              />
+              <input type="number" min={1} placeholder="No trial" {...bind('trial')} />
             </label>
           )}
         </div>
         <label>
           Title (optional)
-          <input value={draft.title} maxLength={200} onChange={({ target }) => change({ title: target.value })} />
+          <input maxLength={200} {...bind('title')} />
         </label>
         <Failure error={action.error} />
         <div className="row">

@@ -2,8 +2,8 @@ import type { Client, Destination, Subject, Subscription } from '../../client.js
 import type { ChatUser } from '../../config/chat.js';
 import { mayActAs, type Role } from '../../domain/access.js';
 import { HoldpointError } from '../../domain/errors.js';
-import type { Memory } from './memory.js';
 import type { Incoming, Platform, Post } from './platform.js';
+import type { ChatStore } from './store.js';
 
 /** How runs and plans come to report to a chat. */
 export interface Following {
@@ -13,13 +13,13 @@ export interface Following {
 }
 
 /** One event from a listed user, with all that handling it takes. */
-export interface Exchange<Event extends Incoming = Incoming> {
+export interface EventContext<Event extends Incoming = Incoming> {
   event: Event;
   user: ChatUser;
   /** Acts as the user. */
   client: Client;
   platform: Platform;
-  memory: Memory;
+  chatStore: ChatStore;
   following: Following;
   /** The id of the message or command that the event becomes, so that a repeat acts once. */
   key: string;
@@ -36,7 +36,7 @@ export interface FollowUp {
   run(): Promise<void>;
 }
 
-export function demandRole({ user }: Pick<Exchange, 'user'>, needed: Role): void {
+export function demandRole({ user }: Pick<EventContext, 'user'>, needed: Role): void {
   if (mayActAs(user.role, needed)) return;
   throw new HoldpointError('refused', `That takes the role ${needed}, and ${user.name} has ${user.role}.`);
 }

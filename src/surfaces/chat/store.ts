@@ -33,7 +33,7 @@ const cardSchema = z.discriminatedUnion('kind', [
 export type Card = z.infer<typeof cardSchema>;
 
 /** What a bot keeps in the ledger. The worker that reports and the process that listens share it. */
-export class Memory {
+export class ChatStore {
   private readonly notes: Client['notes'];
   private readonly platform: string;
 
