@@ -44,7 +44,7 @@ export interface Action<Spec = unknown> {
   checkTarget?(attempt: Attempt, definition: Definition): Promise<void>;
   /** Runs once the selection is frozen. */
   preview?(attempt: Attempt, definition: Definition): Promise<PreviewCheck>;
-  /** Marks the changes of a proposal that would fail or conflict. */
+  /** Marks the changes of a proposal that would fail or conflict. Throws a `HoldpointError` if it cannot look. */
   previewChanges?(attempt: Attempt, definition: Definition, changes: ItemChange[], fields: string[]): Promise<void>;
   /** How an item counts against a connection's rate limit, if it does. */
   rateCost?(resources: Resources, definition: Definition): RateCost | null;

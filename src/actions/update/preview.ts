@@ -1,5 +1,4 @@
 import type { Answer, RowChange } from '../../domain/connector.js';
-import { HoldpointError } from '../../domain/errors.js';
 import { conflictOf } from '../../domain/rules/drift.js';
 import type { Definition, Target } from '../../domain/run/definition.js';
 import { addressOf, targetOf } from '../../domain/run/definition.js';
@@ -64,19 +63,14 @@ async function cautionsOf({ context, reader }: Attempt, target: Target, lacking:
   return (await table.cautions?.(addressOf(target, sample.frozen), lacking)) ?? [];
 }
 
-/** For the person who decides. The write itself is checked again, so a target that is down costs only this. */
 export async function previewChanges(
   { context }: Attempt,
   definition: Definition,
   changes: ItemChange[],
   fields: string[],
 ): Promise<void> {
-  try {
-    await markFailures(context, targetOf(definition), changes);
-    await markConflicts(context, targetOf(definition), changes, fields);
-  } catch (error) {
-    if (!(error instanceof HoldpointError)) throw error;
-  }
+  await markFailures(context, targetOf(definition), changes);
+  await markConflicts(context, targetOf(definition), changes, fields);
 }
 
 /** A change to values that the target cannot store becomes a `fail`. */

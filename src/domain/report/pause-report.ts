@@ -74,6 +74,7 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
       `Impact: undo ${number(tally.undo)}, redo ${number(tally.redo)}, drop ${number(tally.drop)}, add ${number(tally.add)}.`,
       conflicts &&
         `Someone else has changed ${counted(conflicts, 'of these rows', 'of these rows')} since; those are left alone.`,
+      proposal.unchecked && 'The target could not be checked, so some of these may yet fail or be in conflict.',
     ),
     lists: [
       ...kinds.map((change) => ({ title: changeTitles[change], total: tally[change], filter: { change } })),

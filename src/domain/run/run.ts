@@ -40,6 +40,8 @@ const proposalSchema = z.object({
   tally: tallySchema,
   /** How many of the rows to undo or redo someone else has changed. */
   conflicts: count,
+  /** The target could not be read, so more may conflict or fail. */
+  unchecked: z.literal(true).optional(),
   /** What the run owes if it is accepted, or accepted with `keepDone`. */
   owed: z.object({ accept: owedSchema, keepDone: owedSchema }).optional(),
 });

@@ -3,6 +3,7 @@ import type { Attempt } from '../../actions/attempt.js';
 import { actionOf } from '../../actions/index.js';
 import { conditionParser, type Rules } from '../../actions/rules.js';
 import { anyOf } from '../../domain/condition/index.js';
+import { HoldpointError } from '../../domain/errors.js';
 import type { Correction } from '../../domain/run/correction.js';
 import type { Definition } from '../../domain/run/definition.js';
 import { flatten } from '../../domain/run/frozen.js';
@@ -125,7 +126,13 @@ export class Draft {
   }
 
   private async store(changes: ItemChange[]): Promise<void> {
-    await actionOf(this.definition.job).previewChanges?.(this.attempt, this.definition, changes, this.fields);
+    try {
+      await actionOf(this.definition.job).previewChanges?.(this.attempt, this.definition, changes, this.fields);
+    } catch (error) {
+      // Each write is checked again, so a target that is down need not hold up the proposal.
+      if (!(error instanceof HoldpointError)) throw error;
+      this.proposal.unchecked = true;
+    }
     for (const { item, change } of changes) {
       this.proposal.tally[change.kind] += 1;
       if (change.conflict) this.proposal.conflicts += 1;

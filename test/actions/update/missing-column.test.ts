@@ -17,7 +17,9 @@ describe.each(dialects)('a column that is renamed on %s', (target) => {
     const { client, shop } = project;
     const { id } = await finish();
     await rename('note', 'away');
-    const redoing = await project.accept(await client.amend(id, { set: { note: 'y' } }));
+    const proposal = await client.amend(id, { set: { note: 'y' } });
+    expect(proposal.report.facts).toContainEqual(expect.stringContaining('could not be checked'));
+    const redoing = await project.accept(proposal);
     expect(redoing).toMatchObject({ ...blockedBy('no column "note"'), counts: { done: 3, conflict: 0 } });
     await rename('away', 'note');
     expect(await resumed(redoing)).toMatchObject({ clean: true });
