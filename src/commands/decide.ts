@@ -1,11 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import type { Resolution } from '../domain/effect/resolution.js';
 import { badInput, HoldpointError } from '../domain/errors.js';
+import { refuseIfUnseen } from '../domain/rules/unseen-messages.js';
 import { type Command, commandSchema, type ReadyCommand, type Reply } from '../domain/run/command.js';
 import { decide } from '../domain/run/decide.js';
 import { activeStates, type Run, runsThrough, type Why } from '../domain/run/run.js';
 import { type Context, checked } from './context.js';
-import { refuseIfUnseen } from './unseen.js';
 import { lacksRoom, waitForRun, wakeIfOrphaned } from './wait.js';
 
 export interface DecisionOptions {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { HoldpointError } from '../domain/errors.js';
-import { digitsOf, type WithValues } from '../domain/report/digits.js';
+import { digitsOf, type WithValues } from '../domain/report/item-view.js';
 import type { ReadyCommand } from '../domain/run/command.js';
 import type { JournalEntry } from '../domain/run/item.js';
 import { type Scalar, toScalars } from '../domain/value.js';

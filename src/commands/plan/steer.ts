@@ -2,11 +2,11 @@ import { randomUUID } from 'node:crypto';
 import { HoldpointError } from '../../domain/errors.js';
 import { planCommandSchema, type ReadyPlanCommand } from '../../domain/plan/command.js';
 import { situationOf, unanswered } from '../../domain/plan/situation.js';
+import { refuseIfUnseen } from '../../domain/rules/unseen-messages.js';
 import { statusOfSnapshot } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import { type Context, checked } from '../context.js';
 import { sendToWorkflow } from '../decide.js';
-import { refuseIfUnseen } from '../unseen.js';
 import { waitForPlan } from '../wait.js';
 
 export interface PlanDecisionOptions {

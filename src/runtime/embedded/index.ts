@@ -1,6 +1,5 @@
 // Every command loads this, and `holdpoint say` has half a second in all: import no Temporal package here.
 
-export { markFinishing } from './finishing.js';
 export { isRunning } from './processes.js';
 export { findCondaProgram, findTemporal } from './programs.js';
 export { type EngineStatus, engineStatus } from './record.js';
@@ -8,4 +7,4 @@ export { ensureServer } from './server.js';
 export { adoptServices, ensureServices, type ListedServices, stopOtherServices } from './services.js';
 export { serverSettings } from './settings.js';
 export { stopEngine, wasStopped } from './stop.js';
-export { adoptWorker, ensureWorker } from './worker.js';
+export { adoptWorker, ensureWorker, markFinishing } from './worker.js';

@@ -1,7 +1,7 @@
-import { dirname, resolve } from 'node:path';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { builtCli } from '../../config/installation.js';
-import { isFinishing } from './finishing.js';
 import {
   identify,
   isAlive,
@@ -123,4 +123,28 @@ async function becomesReady(stateDirectory: string, id: ProcessId): Promise<bool
     await sleep(40);
   }
   return false;
+}
+
+const freshForMs = 3000;
+
+/** The file is empty, so that a full disk has room for it. Only its time counts. */
+const markOf = (stateDirectory: string, pid: number): string => join(stateDirectory, 'locks', `finishing-${pid}`);
+
+let hasMarked = false;
+
+/** A worker that was asked to stop says, again and again, that it still has work in hand. */
+export function markFinishing(stateDirectory: string): void {
+  const mark = markOf(stateDirectory, process.pid);
+  try {
+    writeFileSync(mark, '');
+    if (!hasMarked) process.once('exit', () => rmSync(mark, { force: true }));
+    hasMarked = true;
+  } catch {
+    // Without the folder, no `holdpoint down` knows of this worker.
+  }
+}
+
+export function isFinishing(stateDirectory: string, pid: number): boolean {
+  const markedAt = statSync(markOf(stateDirectory, pid), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  return Date.now() - markedAt < freshForMs;
 }

@@ -1,7 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Client, ItemPage, JournalPage } from '../../client.js';
-import { exactValues } from '../../domain/report/digits.js';
-import type { ItemView } from '../../domain/report/item-view.js';
+import { exactValues, type ItemView } from '../../domain/report/item-view.js';
 import type { ItemFilter } from '../../domain/report/report.js';
 import { fieldOf, toText, type Value } from '../../domain/value.js';
 import { showValue } from '../../domain/words.js';

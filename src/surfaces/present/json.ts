@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { isRecord } from '../../domain/json.js';
-import { type Side, sides, type WithValues } from '../../domain/report/digits.js';
+import { type Side, sides, type WithValues } from '../../domain/report/item-view.js';
 import { printable } from './text.js';
 
 /** `JSON.stringify` cannot write 12.50, so the number passes through it as text with a mark that no data has. */

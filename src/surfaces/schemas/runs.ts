@@ -6,7 +6,7 @@ import { roleSchema } from '../../domain/access.js';
 import { columnSchema } from '../../domain/column.js';
 import { noWorkerSchema } from '../../domain/no-worker.js';
 import { reachSchema } from '../../domain/plan/spec.js';
-import { sides } from '../../domain/report/digits.js';
+import { sides } from '../../domain/report/item-view.js';
 import { commandSchema, type ReadyCommand } from '../../domain/run/command.js';
 import { scalarSchema } from '../../domain/run/correction.js';
 import { changeKindSchema } from '../../domain/run/impact.js';

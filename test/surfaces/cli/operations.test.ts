@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, inject, it } from 'vitest';
-import { isFinishing } from '../../../src/runtime/embedded/finishing.js';
 import { engineStatus, stopEngine } from '../../../src/runtime/embedded/index.js';
+import { isFinishing } from '../../../src/runtime/embedded/worker.js';
 import { mailingThrough, timing, useMailpit } from '../../support/mailing.js';
 import { createProject, newAddress, type Project, range, until } from '../../support/project.js';
 import { startSmtpProxy } from '../../support/smtp-proxy.js';

@@ -1,7 +1,7 @@
-import { HoldpointError } from '../domain/errors.js';
-import { isAmong } from '../domain/rules/second-person.js';
-import { cancelNotice, type Message, terminationNotice } from '../domain/run/message.js';
-import { shorten } from '../domain/words.js';
+import { HoldpointError } from '../errors.js';
+import { cancelNotice, type Message, terminationNotice } from '../run/message.js';
+import { shorten } from '../words.js';
+import { isAmong } from './second-person.js';
 
 /** A resume without a digest shows no sign of having seen anything, so it may answer only its sender's own messages. */
 export function refuseIfUnseen(subject: string, actor: string, messages: readonly Message[], digest: string): void {
