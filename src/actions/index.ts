@@ -10,6 +10,9 @@ import { send } from './send/index.js';
 import { task } from './task/index.js';
 import { update } from './update/index.js';
 
+// Exported so that the package's type `Job` has their keys.
+export { request, send, task, update };
+
 /** Every action. A new one is a folder, and an entry here. */
 export const actions: Action[] = [update, send, request, task];
 

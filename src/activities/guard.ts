@@ -70,8 +70,11 @@ export function guarded(
     else if (execution.ofPlan) await asActivity(() => blockIfPlanBehind(ledger, workflowId, execution.ofPlan));
     const result = await activity(...args);
     execution.ofRun = recordedSchema.safeParse(result).data ?? execution.ofRun;
-    execution.ofPlan = recordedOfPlanSchema.safeParse(result).data ?? execution.ofPlan;
-    return result;
+    const ofPlan = recordedOfPlanSchema.safeParse(result).data;
+    if (!ofPlan) return result;
+    // The history keeps the highest count, in case the same backup is restored again.
+    execution.ofPlan = { effectRuns: Math.max(ofPlan.effectRuns, execution.ofPlan?.effectRuns ?? 0) };
+    return Object.assign({}, result, execution.ofPlan);
   };
   return Object.fromEntries(
     Object.entries(activities).map(([name, activity]) => [name, (...args: never[]) => guard(activity, args)]),

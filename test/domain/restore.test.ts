@@ -1,6 +1,8 @@
 import { expect, it } from 'vitest';
+import { newEffectSummary } from '../../src/domain/effect/facts.js';
+import { secondPersonObjection } from '../../src/domain/rules/second-person.js';
 import { noCounts } from '../../src/domain/run/item.js';
-import { isBehind } from '../../src/domain/run/restore.js';
+import { blockForLostWork, isBehind } from '../../src/domain/run/restore.js';
 import { runIn } from './runs.js';
 
 it.each([
@@ -13,4 +15,15 @@ it.each([
 ] as const)('tells whether a ledger is behind a history with %s', (_, policy, fence, done, behind) => {
   const recorded = { fence, status: { state: 'running', counts: { ...noCounts(), done } } } as const;
   expect(isBehind(runIn('running', { policy, fence: 5 }), recorded)).toBe(behind);
+});
+
+it.each([
+  [false, 'ana', 'repeat', true],
+  [false, 'ana', 'happened', false],
+  [false, 'ben', 'repeat', false],
+  [true, 'ana', 'repeat', false],
+] as const)('where approved is %s, needs a second person for %s to %s: %s', (approved, actor, outcome, needed) => {
+  const run = blockForLostWork(runIn('pausing', { approved, effects: { ...newEffectSummary(), lost: 'restored' } }));
+  const command = { type: 'resolve', id: '1', runId: run.id, seen: '', keys: 'all', actor, outcome } as const;
+  expect(secondPersonObjection(run, command, { author: 'ana', correctedBy: [], unanswered: [] }) !== null).toBe(needed);
 });

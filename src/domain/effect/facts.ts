@@ -83,6 +83,8 @@ export const effectSummarySchema = z.object({
   version: z.string().optional(),
   /** Why a restored ledger will block the run, while its items are still being marked unknown. */
   lost: z.string().optional(),
+  /** A restored ledger blocked the run before anyone had approved it. */
+  unapproved: z.literal(true).optional(),
   unknownStreak: count,
   /** How often receipts were looked for since the last item became unknown; null when that is over. */
   lookUps: count.nullable(),

@@ -28,7 +28,7 @@ export function secondPersonObjection(
   { author, correctedBy, unanswered }: Authorship,
 ): string | null {
   const isActor = (name: string): boolean => isAmong(command.actor, [name]);
-  if (command.type === 'approve') {
+  if (command.type === 'approve' || standsForApproval(run, command)) {
     if (isActor(author)) return `${author} started it, so a second person must approve it`;
     return correctedBy.some(isActor) ? `${command.actor} corrected it, so a second person must approve it` : null;
   }
@@ -37,6 +37,14 @@ export function secondPersonObjection(
   if (!run.approved && isActor(author)) return null;
   const own = unanswered.find(({ actor, unclear }) => unclear === null && isActor(actor));
   return own ? `${own.actor} wrote the correction, so a second person must accept it` : null;
+}
+
+/** After a restore, the first call of a run that nobody approved comes from one of these commands. */
+function standsForApproval({ effects }: Run, command: Command): boolean {
+  if (!effects?.unapproved) return false;
+  return command.type === 'resolve'
+    ? command.outcome === 'repeat'
+    : command.type === 'resume' && effects.replay !== 'unsafe';
 }
 
 /** Who wrote those of the proposal's corrections that do more than leave items out. */

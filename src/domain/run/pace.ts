@@ -8,7 +8,7 @@ export function paced(run: Run, now: number, items = 1): Run {
   return {
     ...run,
     stint: run.stint ?? { at: now, remaining: run.remaining },
-    notBefore: run.intervalMs && Math.max(run.notBefore, now - paceSlackMs) + run.intervalMs * items,
+    notBefore: run.intervalMs ? Math.max(run.notBefore, now - paceSlackMs) + run.intervalMs * items : run.notBefore,
   };
 }
 

@@ -87,5 +87,6 @@ export function markedUnknown(run: Run, item: Item, now: number): Move | null {
 /** With every call in doubt there is nothing left to approve, and only a person's `repeat` makes one. */
 export function blockForLostWork(run: Run): Run {
   const cause = run.effects?.lost;
-  return cause ? block(withEffectSummary({ ...run, approved: true }, { lost: undefined }), cause) : run;
+  const summary = { lost: undefined, ...(!run.approved && { unapproved: true as const }) };
+  return cause ? block(withEffectSummary({ ...run, approved: true }, summary), cause) : run;
 }

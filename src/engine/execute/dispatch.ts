@@ -95,7 +95,6 @@ async function dispatch({ attempt, executor, queue, pool, throttle, most, releas
       await heartbeat(pool.inHand > 0 ? Math.min(waitMs, lookAgainMs) : waitMs);
       continue;
     }
-    await heartbeat();
 
     const room = executor.takesBatches
       ? batchSizeOf(attempt.run)
@@ -109,6 +108,7 @@ async function dispatch({ attempt, executor, queue, pool, throttle, most, releas
       continue;
     }
 
+    await heartbeat();
     if (attempt.run.intervalMs > 0)
       ({ notBefore } = paced({ ...attempt.run, notBefore }, ledger.clock(), items.length));
     taken += items.length;

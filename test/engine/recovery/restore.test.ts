@@ -129,6 +129,26 @@ describe('a ledger that is restored from a backup', () => {
     },
   );
 
+  it('blocks the same plan again after a second restore', async () => {
+    const { project, mail, backUp, restore } = await backedUp();
+    const input = { ...tell.input, select: { step: 'find' } };
+    const plan = await Planned.start(project, [find, ask, { ...tell, input }]);
+    await plan.through('plan');
+    backUp();
+    await plan.client.answer(plan.id, 'ask', 'Go');
+    await plan.wait();
+    await plan.client.edit(plan.id, 'tell', { input: { ...input, subject: 'It has moved' } });
+    await plan.through('plan', 'tell');
+    await restore();
+    await project.client.plan.say(plan.id, 'wait');
+    await project.client.plan.wait(plan.id);
+    await restore();
+
+    await project.client.plan.answer(plan.id, 'ask', 'Go');
+    expect(await project.client.plan.wait(plan.id)).toMatchObject({ state: 'blocked', run: { cause: ahead } });
+    expect(await plan.received(mail)).toEqual([1, 1, 1]);
+  });
+
   it('blocks a mailing that is started again under the id of one that it lacks', async () => {
     const { mailing, backUp, restore } = await backedUp();
     backUp();
