@@ -39,15 +39,16 @@ export function pageSizeFor(largestItemBytes: number): number {
 
 /** One try at a step of a run. It holds the run's fencing number until a later attempt takes over. */
 export class Attempt {
-  readonly context: EngineContext;
   readonly reader: RunReader;
   readonly fence: number;
   /** As this attempt last saw it. */
   run: Run;
   private readonly began: Run;
 
-  private constructor(context: EngineContext, run: Run) {
-    this.context = context;
+  private constructor(
+    readonly context: EngineContext,
+    run: Run,
+  ) {
     this.reader = context.ledger.read(run.id);
     this.fence = run.fence;
     this.run = run;

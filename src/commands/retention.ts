@@ -26,8 +26,6 @@ const changed: Why = { reason: 'changed', detail: 'it was used while the prune w
 /** Decides what may go. Ask for the runs first, then for the plans and files, which depend on what became of those. */
 export class Retention {
   readonly kept: Kept[] = [];
-  private readonly ledger: Ledger;
-  private readonly cutOff: number;
   private runs: SurveyedRun[] = [];
   private plans: SurveyedPlan[] = [];
   private files: StoredFile[] = [];
@@ -36,10 +34,10 @@ export class Retention {
   private readonly undelivered = new Set<string>();
   private readonly gone = new Set<string>();
 
-  private constructor(ledger: Ledger, cutOff: number) {
-    this.ledger = ledger;
-    this.cutOff = cutOff;
-  }
+  private constructor(
+    private readonly ledger: Ledger,
+    private readonly cutOff: number,
+  ) {}
 
   static async survey(ledger: Ledger, cutOff: number): Promise<Retention> {
     const retention = new Retention(ledger, cutOff);

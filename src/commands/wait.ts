@@ -85,15 +85,12 @@ export async function watch<T>(
 
 /** Finds out why a run makes no progress, and mends what a waiting client can. */
 class Watchdog {
-  private readonly context: Context;
   private lastCheck = Date.now();
   private lastAnswer = Date.now();
   /** Grows while Temporal is slow to answer, so that many waiting clients do not add to its load. */
   private restMs = 0;
 
-  constructor(context: Context) {
-    this.context = context;
-  }
+  constructor(private readonly context: Context) {}
 
   sawProgress(): void {
     this.lastCheck = Date.now();

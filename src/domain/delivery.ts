@@ -38,11 +38,11 @@ export interface Deliverer {
 
 /** The destination has said when to try again. */
 export class RetryAfter extends Error {
-  readonly ms: number;
-
-  constructor(message: string, ms: number) {
+  constructor(
+    message: string,
+    readonly ms: number,
+  ) {
     super(message);
-    this.ms = ms;
   }
 }
 

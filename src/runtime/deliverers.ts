@@ -14,14 +14,14 @@ const builtInDeliverers: Record<string, LoadDeliverer> = {
 /** A worker's deliverers. Each is loaded for the first delivery of its kind. */
 export class Deliverers {
   private readonly loaders: Map<string, LoadDeliverer>;
-  private readonly config: () => Config;
-  private readonly notify: (notice: string) => void;
   private readonly loaded = new Map<string, Promise<{ deliverer: Deliverer; client: Client }>>();
 
-  constructor(loaders: Record<string, LoadDeliverer>, config: () => Config, notify: (notice: string) => void) {
+  constructor(
+    loaders: Record<string, LoadDeliverer>,
+    private readonly config: () => Config,
+    private readonly notify: (notice: string) => void,
+  ) {
     this.loaders = new Map(Object.entries({ ...builtInDeliverers, ...loaders }));
-    this.config = config;
-    this.notify = notify;
   }
 
   async of(kind: string): Promise<Deliverer> {

@@ -29,25 +29,21 @@ const mostSends = 3;
 export class RowWriter implements Executor {
   readonly takesBatches = true;
   readonly concurrency: number;
-  private readonly dispatch: Dispatch;
   private readonly attempt: Attempt;
-  private readonly target: Target;
-  private readonly store: Store;
-  /** The target's fields that the templates and lookups read. */
-  private readonly watched: readonly string[];
-  private readonly filter: FilterCheck;
   private readonly gate: Gate;
   private readonly refusedSends = new Map<number, number>();
   /** The next item's transaction, which began with the last one's commit. */
   private headStart: { item: Item; locked: Promise<Answer<LockedRows>> } | undefined;
 
-  constructor(dispatch: Dispatch, target: Target, store: Store, watched: readonly string[], filter: FilterCheck) {
-    this.dispatch = dispatch;
+  constructor(
+    private readonly dispatch: Dispatch,
+    private readonly target: Target,
+    private readonly store: Store,
+    /** The target's fields that the templates and lookups read. */
+    private readonly watched: readonly string[],
+    private readonly filter: FilterCheck,
+  ) {
     this.attempt = dispatch.attempt;
-    this.target = target;
-    this.store = store;
-    this.watched = watched;
-    this.filter = filter;
     this.gate = dispatch.gate;
     this.concurrency = Math.min(store.mostAtOnce ?? Number.POSITIVE_INFINITY, concurrencyOf(this.attempt.run));
   }

@@ -35,16 +35,13 @@ const typeOf = (driven: RunOrPlan): string => (isPlan(driven) ? planWorkflowType
 
 /** Holdpoint's calls to Temporal. It connects on first use, since reading and `say` work without it. */
 export class TemporalClient {
-  private readonly config: () => Config;
-  private readonly ledger: Ledger;
-  private readonly notify: (notice: string) => void;
   private connected: { settings: string; client: Promise<Client> } | null = null;
 
-  constructor(config: () => Config, ledger: Ledger, notify: (notice: string) => void) {
-    this.config = config;
-    this.ledger = ledger;
-    this.notify = notify;
-  }
+  constructor(
+    private readonly config: () => Config,
+    private readonly ledger: Ledger,
+    private readonly notify: (notice: string) => void,
+  ) {}
 
   get taskQueue(): string {
     return taskQueueOf(this.config(), this.ledger.id);

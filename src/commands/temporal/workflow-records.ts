@@ -6,15 +6,11 @@ import { defaultTaskQueue } from './endpoint.js';
 
 /** Reads from Temporal whose a workflow is, and how far it has got. */
 export class WorkflowRecords {
-  private readonly client: Client;
-  private readonly ledger: Ledger;
-  private readonly taskQueue: string;
-
-  constructor(client: Client, ledger: Ledger, taskQueue: string) {
-    this.client = client;
-    this.ledger = ledger;
-    this.taskQueue = taskQueue;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly ledger: Ledger,
+    private readonly taskQueue: string,
+  ) {}
 
   /** Whether the execution works for this ledger. */
   async isOurs(workflowId: string, runId?: string): Promise<boolean> {

@@ -12,12 +12,9 @@ interface Loaded {
 
 /** The config's `tasks` file as it is at the time of each call. */
 export class TasksFile {
-  private readonly path: () => string | null;
   private latest: Promise<Loaded | null> = Promise.resolve(null);
 
-  constructor(path: () => string | null) {
-    this.path = path;
-  }
+  constructor(private readonly path: () => string | null) {}
 
   /** Throws `bad_input` while the file is broken. */
   async all(): Promise<ReadonlyMap<string, Declared>> {

@@ -20,9 +20,6 @@ import { checkExpectation, rivalry } from '../select/summarise.js';
 
 /** Works out what some corrections would do to each item, and stores that beside the items for a person to accept. */
 export class Draft {
-  private readonly attempt: Attempt;
-  private readonly definition: Definition;
-  private readonly rules: Rules;
   private readonly verdict: Verdict;
   private readonly fields: string[];
   private readonly proposal: Proposal;
@@ -34,10 +31,12 @@ export class Draft {
   private keptDone: Standing;
 
   /** `rules` are those of the revision that the corrections would make. */
-  constructor(attempt: Attempt, definition: Definition, rules: Rules, corrections: Correction[]) {
-    this.attempt = attempt;
-    this.definition = definition;
-    this.rules = rules;
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly definition: Definition,
+    private readonly rules: Rules,
+    corrections: Correction[],
+  ) {
     this.verdict = verdictOf(corrections, conditionParser(definition));
     this.fields = corrections.flatMap((correction) => Object.keys(correction.set ?? {}));
     this.proposal = { draft: attempt.fence, corrections, tally: noTally(), conflicts: 0 };

@@ -63,17 +63,14 @@ function checked(attempt: Attempt, definition: Definition, reading: Reading): Re
 
 /** Asks the model about the messages of a stopped run that could not be read without it. */
 export class ModelReader {
-  private readonly attempt: Attempt;
-  private readonly definition: Definition;
-  private readonly check: (reading: Reading) => Reading;
   /** A person is waiting for the report, so a model that is down is not tried for each further message. */
   private outage: Reading | null = null;
 
-  constructor(attempt: Attempt, definition: Definition, check: (reading: Reading) => Reading) {
-    this.attempt = attempt;
-    this.definition = definition;
-    this.check = check;
-  }
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly definition: Definition,
+    private readonly check: (reading: Reading) => Reading,
+  ) {}
 
   /** Null if there is no model, or nothing to ask. `earlier` are the corrections of the messages before this one. */
   async read(message: StoredMessage, earlier: readonly Correction[]): Promise<Reading | null> {

@@ -26,15 +26,12 @@ export function roomAtGate(run: Run, now: number): number {
 
 /** The one admission of all actions: a commit that checks the gate, the fence and the trial, paces the run and journals the intents. */
 export class RunGate implements Gate {
-  private readonly attempt: Attempt;
   /** Outcomes ride in the next write's commit, which halves the commits. */
   private readonly unreported: Move[] = [];
   /** Each commit starts from the run as the one before left it. */
   private readonly mutex = new Mutex();
 
-  constructor(attempt: Attempt) {
-    this.attempt = attempt;
-  }
+  constructor(private readonly attempt: Attempt) {}
 
   report(outcomes: readonly Move[]): void {
     this.unreported.push(...outcomes);

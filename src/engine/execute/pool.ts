@@ -5,8 +5,6 @@ const longestSliceMs = 60_000;
 
 /** Keeps up to `width` pieces of one attempt's work in hand. None is cut short, so each reports its outcome. */
 export class Pool {
-  readonly width: number;
-  private readonly clock: () => number;
   readonly began: number;
   readonly failures: unknown[] = [];
   inHand = 0;
@@ -14,9 +12,10 @@ export class Pool {
   private longestMs = 0;
   private wake: () => void = () => {};
 
-  constructor(width: number, clock: () => number) {
-    this.width = width;
-    this.clock = clock;
+  constructor(
+    readonly width: number,
+    private readonly clock: () => number,
+  ) {
     this.began = clock();
   }
 

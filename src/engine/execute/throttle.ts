@@ -6,13 +6,10 @@ const sharedTurnMs = 20;
 
 /** Takes an attempt's turns at a connection that other runs use too. Call it with no lock held, before the intent. */
 export class Throttle {
-  private readonly attempt: Attempt;
-  private readonly rateCost: RateCost;
-
-  constructor(attempt: Attempt, rateCost: RateCost) {
-    this.attempt = attempt;
-    this.rateCost = rateCost;
-  }
+  constructor(
+    private readonly attempt: Attempt,
+    private readonly rateCost: RateCost,
+  ) {}
 
   get mostAtOnce(): number {
     return Math.max(1, Math.floor(sharedTurnMs / this.rateCost.meter.limit.intervalMs));

@@ -73,13 +73,10 @@ export function checkExpectation({ job }: Definition, count: number): void {
 
 /** Adds up one field over the items that would be acted on. */
 class Sum {
-  private readonly field: string;
   private total = new Big(0);
   private after: Big | null = null;
 
-  constructor(field: string) {
-    this.field = field;
-  }
+  constructor(private readonly field: string) {}
 
   see(item: Item, writesOwnRow: boolean): void {
     if (item.due === null && item.state !== 'done') return;

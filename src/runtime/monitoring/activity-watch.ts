@@ -10,14 +10,15 @@ const mostRemembered = 5000;
 /** Sees each activity of a worker from outside: times it, counts it, and logs the changes of state that it reports. */
 export class ActivityWatch {
   inHand = 0;
-  private readonly log: Log;
   private readonly durations: Histogram<'activity'>;
   private readonly failures: Counter<'activity'>;
   private readonly lastStates = new Map<string, string>();
 
-  constructor(log: Log, registry: Registry) {
+  constructor(
+    private readonly log: Log,
+    registry: Registry,
+  ) {
     const shared = { labelNames: ['activity'] as const, registers: [registry] };
-    this.log = log;
     this.durations = new Histogram({
       ...shared,
       name: 'holdpoint_activity_duration_seconds',

@@ -31,14 +31,11 @@ export function processRegistry(): Registry {
 
 /** The metrics of this process and of the ledger, which is opened for the first scrape. */
 export class Metrics {
-  private readonly settings: LedgerSettings;
   private readonly own = processRegistry();
   private ledger: Ledger | undefined;
   private last: { tallies: Promise<LedgerCounts | null>; keptUntil: number } | undefined;
 
-  constructor(settings: LedgerSettings) {
-    this.settings = settings;
-  }
+  constructor(private readonly settings: LedgerSettings) {}
 
   async text(): Promise<string> {
     return Registry.merge([registryOf(await this.tallies()), this.own]).metrics();

@@ -18,15 +18,14 @@ export function tokenFileOf({ stateDirectory }: Config): string {
 
 /** Who may ask, and from where. It follows the config, so taking a token out of the file revokes it at once. */
 export class Access {
-  private readonly config: () => Config;
-  private readonly notify: (notice: string) => void;
   private last: { config: Config; settings: ApiSettings };
   private complaint = '';
   private readonly codes = new SignInCodes();
 
-  constructor(config: () => Config, notify: (notice: string) => void) {
-    this.config = config;
-    this.notify = notify;
+  constructor(
+    private readonly config: () => Config,
+    private readonly notify: (notice: string) => void,
+  ) {
     const first = config();
     this.last = { config: first, settings: settingsOf(first) };
   }

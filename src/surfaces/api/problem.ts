@@ -19,11 +19,11 @@ const statuses: Record<ErrorCode | ApiCode, number> = {
 
 /** A refusal that only HTTP knows. */
 export class ApiError extends Error {
-  readonly code: ApiCode;
-
-  constructor(code: ApiCode, message: string) {
+  constructor(
+    readonly code: ApiCode,
+    message: string,
+  ) {
     super(message);
-    this.code = code;
   }
 }
 

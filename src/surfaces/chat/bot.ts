@@ -22,15 +22,13 @@ const storing = '/storing';
 
 /** The bot's listening half. It stores events one after another, in the ledger alone, and does all else afterwards. */
 export class Bot {
-  private readonly setup: BotSetup;
   private readonly chatStore: ChatStore;
   private readonly queues = new Map<string, Promise<unknown>>();
   /** The follow-ups in hand, by their event's id. */
   private readonly open = new Map<string, Promise<void>>();
   private readonly lastSaid = new Map<string, number>();
 
-  constructor(setup: BotSetup) {
-    this.setup = setup;
+  constructor(private readonly setup: BotSetup) {
     this.chatStore = new ChatStore(setup.client, setup.platform.name);
   }
 

@@ -35,11 +35,12 @@ export type Card = z.infer<typeof cardSchema>;
 /** What a bot keeps in the ledger. The worker that reports and the process that listens share it. */
 export class ChatStore {
   private readonly notes: Client['notes'];
-  private readonly platform: string;
 
-  constructor(client: Client, platform: string) {
+  constructor(
+    client: Client,
+    private readonly platform: string,
+  ) {
     this.notes = client.notes;
-    this.platform = platform;
   }
 
   /** A reply to this message is about this run or plan. */

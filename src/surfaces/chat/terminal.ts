@@ -173,17 +173,15 @@ export class TerminalPlatform implements Platform {
   readonly name = 'terminal';
   readonly prefix = '/';
   readonly editGapMs = 0;
-  private readonly print: (...lines: string[]) => void;
-  private readonly folder: string;
   private readonly buttons: Pick<Click, 'messageId' | 'data'>[] = [];
   private readonly shown = new Map<string, string[]>();
   private files = 0;
 
   /** Files are written to `folder`. */
-  constructor(print: (...lines: string[]) => void, folder: string) {
-    this.print = print;
-    this.folder = folder;
-  }
+  constructor(
+    private readonly print: (...lines: string[]) => void,
+    private readonly folder: string,
+  ) {}
 
   button(number: number): Pick<Click, 'messageId' | 'data'> | undefined {
     return this.buttons[number - 1];

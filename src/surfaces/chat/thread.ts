@@ -30,18 +30,16 @@ export function memoOf({ memo }: Subscription): Memo {
 
 /** The messages about one run or plan in one chat. Each is noted once it is out, so that a retry sends only the rest. */
 export class Thread {
-  private readonly platform: Platform;
-  private readonly chatStore: ChatStore;
-  private readonly delivery: Delivery;
   private readonly chat: string;
   private memo: Memo;
 
-  constructor(platform: Platform, chatStore: ChatStore, delivery: Delivery) {
+  constructor(
+    private readonly platform: Platform,
+    private readonly chatStore: ChatStore,
+    private readonly delivery: Delivery,
+  ) {
     const chat = chatOf(delivery);
     if (chat === undefined) throw new Undeliverable('its address names no chat');
-    this.platform = platform;
-    this.chatStore = chatStore;
-    this.delivery = delivery;
     this.chat = chat;
     this.memo = memoOf(delivery);
   }

@@ -28,21 +28,17 @@ export function steer(client: Client, start: RunView, options: SteerOptions = {}
 }
 
 class Steering {
-  private readonly client: Client;
-  private readonly terminal: Terminal;
-  private readonly options: SteerOptions;
-  private view: RunView;
   private interrupted = false;
   private askedWhy = false;
   private toldHow = false;
   private leaving = false;
 
-  constructor(client: Client, terminal: Terminal, view: RunView, options: SteerOptions) {
-    this.client = client;
-    this.terminal = terminal;
-    this.view = view;
-    this.options = options;
-  }
+  constructor(
+    private readonly client: Client,
+    private readonly terminal: Terminal,
+    private view: RunView,
+    private readonly options: SteerOptions,
+  ) {}
 
   async untilLeft(): Promise<RunView> {
     const { yes, detach, holdpoint } = this.options;

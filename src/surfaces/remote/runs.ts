@@ -12,13 +12,10 @@ const longPollSeconds = 20;
 
 /** What takes several requests, because it waits for a run. */
 export class RemoteRuns {
-  private readonly transport: Transport;
-  private readonly notify: (notice: string) => void;
-
-  constructor(transport: Transport, notify: (notice: string) => void) {
-    this.transport = transport;
-    this.notify = notify;
-  }
+  constructor(
+    private readonly transport: Transport,
+    private readonly notify: (notice: string) => void,
+  ) {}
 
   /** Sends a message or a command, which acts once however often its request has to go out. */
   async send(runId: string, verb: string, json: object, id: string = randomUUID()): Promise<RunView> {

@@ -2,11 +2,11 @@ import { currentToken, setToken } from './session.js';
 
 /** The API's `code`, or `disconnected` if no answer came from it. */
 export class Problem extends Error {
-  readonly code: string;
-
-  constructor(code: string, message: string) {
+  constructor(
+    readonly code: string,
+    message: string,
+  ) {
     super(message);
-    this.code = code;
   }
 }
 
