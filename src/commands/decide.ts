@@ -4,7 +4,7 @@ import { badInput, HoldpointError } from '../domain/errors.js';
 import { refuseIfUnseen } from '../domain/rules/unseen-messages.js';
 import { type Command, commandSchema, type ReadyCommand, type Reply } from '../domain/run/command.js';
 import { decide } from '../domain/run/decide.js';
-import { activeStates, type Run, runsThrough, type Why } from '../domain/run/run.js';
+import { activeStates, isUninterruptible, type Run, type Why } from '../domain/run/run.js';
 import { type Context, checked } from './context.js';
 import { lacksRoom, waitForRun, wakeIfOrphaned } from './wait.js';
 
@@ -34,7 +34,7 @@ export async function abortRun(
   options: DecisionOptions & { digest?: string },
 ): Promise<Run> {
   // A run that cannot be stopped can be aborted once it is blocked, and a terminated one is that when it is opened.
-  if (runsThrough(await context.ledger.read(runId).load())) await readyForDecision(context, runId);
+  if (isUninterruptible(await context.ledger.read(runId).load())) await readyForDecision(context, runId);
   return sendCommand(context, { type: 'abort', runId, seen: options.digest ?? null }, options);
 }
 

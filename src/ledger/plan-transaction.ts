@@ -10,7 +10,7 @@ import { type Reply, replySchema } from '../domain/run/command.js';
 import type { Definition } from '../domain/run/definition.js';
 import type { Message } from '../domain/run/message.js';
 import type { Revision } from '../domain/run/revision.js';
-import { type Run, runsThrough } from '../domain/run/run.js';
+import { isUninterruptible, type Run } from '../domain/run/run.js';
 import type { Destination, Subscription } from '../domain/subscription.js';
 import { parsed } from './rows.js';
 import { changeRun, createRun } from './run-changes.js';
@@ -101,7 +101,7 @@ export class PlanTransaction {
     const run = addressee && (await this.changeRun(addressee.id, (tx) => tx.receive(message)));
     await this.pauseRuns(id, actor);
     // A run that cannot be stopped answers at once, and that must not lift the plan's pause.
-    const sentTo = run && !runsThrough(run) ? { runId: run.id, number: run.messages } : null;
+    const sentTo = run && !isUninterruptible(run) ? { runId: run.id, number: run.messages } : null;
     await this.append({ type: 'said', message: { id, actor, text, sentTo } });
   }
 

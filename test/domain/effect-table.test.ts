@@ -3,7 +3,7 @@ import type { Refusal } from '../../src/domain/connector.js';
 import { answered, intend } from '../../src/domain/effect/attempts.js';
 import type { Replay } from '../../src/domain/effect/effect.js';
 import { type EffectFacts, newEffect, nextRound } from '../../src/domain/effect/facts.js';
-import { backOffMs, costsATry, type Outcome, objectionToCall, sequelOf } from '../../src/domain/effect/table.js';
+import { backOffMs, costsATry, type Outcome, objectionToCall, retryDecisionOf } from '../../src/domain/effect/table.js';
 import { type Item, newItem, queued } from '../../src/domain/run/item.js';
 
 const hour = 3_600_000;
@@ -75,8 +75,9 @@ describe('what follows an attempt', () => {
     ['rate limit', false, 'later', 'later'],
     ['long rate limit', false, 'block', 'block'],
   ] as const)('%s costs a try: %s; then %s, and with no try left %s', (name, costs, early, last) => {
-    const sequel = (tries: number) => sequelOf(outcomes[name], inDoubt(classes.keyed, tries), classes.keyed, 0);
-    expect([costsATry(outcomes[name]), sequel(4), sequel(5)]).toEqual([costs, early, last]);
+    const decision = (tries: number) =>
+      retryDecisionOf(outcomes[name], inDoubt(classes.keyed, tries), classes.keyed, 0);
+    expect([costsATry(outcomes[name]), decision(4), decision(5)]).toEqual([costs, early, last]);
   });
 
   it('doubles the wait with each try, and obeys a rate limit but never at full speed', () => {

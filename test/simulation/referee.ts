@@ -37,7 +37,7 @@ class Dialogue {
     this.previous = run;
   }
 
-  get runsThrough(): boolean {
+  get isUninterruptible(): boolean {
     return this.approved && this.run.policy === 'confirm_then_run';
   }
 }
@@ -99,7 +99,7 @@ export class Referee {
     dialogue.messageIds.add(message.id);
     const { state, digest } = dialogue.previous;
     this.world.count(`message while ${state}`);
-    if (dialogue.runsThrough) {
+    if (dialogue.isUninterruptible) {
       const goesOn = dialogue.run.state === state && dialogue.run.digest === digest && !message.correction;
       this.world.check(goesOn, 'P5', `${message.id} changed the course of ${runId}`);
       return;
@@ -136,7 +136,7 @@ export class Referee {
     if (run.events === dialogue.previous.events) return;
     this.world.log(`${run.id} is ${run.state}${run.cause ? `: ${run.cause}` : ''}`);
     this.world.count(`run ${run.state}`);
-    this.world.check(!dialogue.runsThrough || run.state !== 'paused', 'P5', `${run.id} has paused`);
+    this.world.check(!dialogue.isUninterruptible || run.state !== 'paused', 'P5', `${run.id} has paused`);
     if (!activeStates.includes(run.state)) await this.checkAccount(stage, run.id);
   }
 
@@ -175,7 +175,7 @@ export class Referee {
     if (seen !== null) {
       this.world.check(seen === digest && !dialogue.spent.has(seen), 'P4', `the stale ${command.id} was accepted`);
     }
-    if (type === 'abort' && dialogue.runsThrough) {
+    if (type === 'abort' && dialogue.isUninterruptible) {
       this.world.check(state === 'blocked', 'P5', `${command.runId} was aborted while it was ${state}`);
     }
     if (digest !== null) dialogue.spent.add(digest);

@@ -126,10 +126,10 @@ describe('the effects scenario fails without', () => {
   });
 
   it('the decision table', async () => {
-    const { sequelOf } = table;
+    const { retryDecisionOf } = table;
     vi.spyOn(table, 'objectionToCall').mockReturnValue(null);
-    vi.spyOn(table, 'sequelOf').mockImplementation((outcome, ...rest) =>
-      outcome.kind === 'silence' ? 'again' : sequelOf(outcome, ...rest),
+    vi.spyOn(table, 'retryDecisionOf').mockImplementation((outcome, ...rest) =>
+      outcome.kind === 'silence' ? 'again' : retryDecisionOf(outcome, ...rest),
     );
     await expectFailure(/: P6: .* went out again, and nobody asked/, effects);
   });

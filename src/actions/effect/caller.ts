@@ -3,10 +3,11 @@ import type { Answer } from '../../domain/connector.js';
 import { answered, answeredLate, effectOf } from '../../domain/effect/attempts.js';
 import type { Effect, Receipt } from '../../domain/effect/effect.js';
 import { callOf } from '../../domain/effect/reversal.js';
-import { backOffMs, type Outcome, objectionToCall, type Sequel } from '../../domain/effect/table.js';
+import { backOffMs, type Outcome, objectionToCall, type RetryDecision } from '../../domain/effect/table.js';
 import { afterEffect, afterLateAnswer, hasUnknownStreak } from '../../domain/effect/transitions.js';
 import { messageOf } from '../../domain/errors.js';
 import { keyOf } from '../../domain/rules/duplicate-guard.js';
+import { callsAtOnceOf } from '../../domain/rules/stop-bound.js';
 import type { Item } from '../../domain/run/item.js';
 import { onlyReads } from '../../domain/run/run.js';
 import { stopAs } from '../../domain/run/transitions.js';
@@ -22,7 +23,7 @@ import { circumstancesOf, confirmDuplicatesElsewhere } from './settle.js';
 
 interface Conclusion {
   /** Null for an answer that came after the run had stopped waiting for it. */
-  sequel: Sequel | null;
+  decision: RetryDecision | null;
   /** The item still has work owed. */
   isDue: boolean;
 }
@@ -50,7 +51,7 @@ export class Caller implements Executor {
     private readonly meter: Meter | undefined,
   ) {
     this.attempt = dispatch.attempt;
-    this.concurrency = this.attempt.run.concurrency ?? 1;
+    this.concurrency = callsAtOnceOf(this.attempt.run);
   }
 
   async prepare(items: readonly Item[]): Promise<void> {
@@ -82,13 +83,13 @@ export class Caller implements Executor {
   private async call(started: Item, holdsFence: boolean): Promise<boolean> {
     const { outcome, late } = await this.perform(started, holdsFence);
     if (outcome.kind === 'refusal') await this.store(async () => this.meter?.heed(outcome.refusal.retryAfterMs));
-    const { sequel, isDue } = await this.conclude(started, outcome);
+    const { decision, isDue } = await this.conclude(started, outcome);
     // The worker may have closed its ledger by then. The item is on record as unanswered either way.
     late?.then((answer) => this.conclude(started, answer)).catch(() => {});
     // The second half of a redo comes before the items that were read ahead.
     if (isDue) this.dispatch.rereadQueue();
-    this.missesAnAnswer ||= sequel === 'again';
-    return (sequel === 'done' || sequel === 'give_up') && !hasUnknownStreak(this.attempt.run);
+    this.missesAnAnswer ||= decision === 'again';
+    return (decision === 'done' || decision === 'give_up') && !hasUnknownStreak(this.attempt.run);
   }
 
   private async perform(started: Item, holdsFence: boolean): Promise<LongCall> {
@@ -111,7 +112,7 @@ export class Caller implements Executor {
 
   private async conclude(started: Item, outcome: Outcome): Promise<Conclusion> {
     const { attempt } = this;
-    const ending: Ending = { started, outcome, conclusion: { sequel: null, isDue: false } };
+    const ending: Ending = { started, outcome, conclusion: { decision: null, isDue: false } };
     if (this.unrecorded.push(ending) === 1) {
       const commit = (): Promise<void> => {
         const endings = this.unrecorded.splice(0);
@@ -120,7 +121,7 @@ export class Caller implements Executor {
       this.lastCommit = this.lastCommit.then(commit, commit);
     }
     await this.lastCommit;
-    if (ending.conclusion.sequel === null) {
+    if (ending.conclusion.decision === null) {
       await confirmDuplicatesElsewhere(attempt.context.ledger, attempt.run.id);
       await this.dispatch.wake(attempt.run.id);
     }
@@ -142,19 +143,19 @@ export class Caller implements Executor {
     const number = effectOf(started).attempts;
     if (item.state !== 'started' || effectOf(item).attempts !== number) {
       if (!onlyReads(tx.run)) await recordLate(tx, item, number, outcome);
-      return { sequel: null, isDue: false };
+      return { decision: null, isDue: false };
     }
-    const { sequel, ...step } = answered(item, outcome, circumstancesOf(this.attempt, this.effect, item, tx.now));
+    const { decision, ...step } = answered(item, outcome, circumstancesOf(this.attempt, this.effect, item, tx.now));
     await tx.move(step);
     await tx.releaseIfVoid(step.to);
     tx.run = afterEffect(tx.run, step);
-    if (sequel === 'later') {
+    if (decision === 'later') {
       const notBefore = tx.now + backOffMs(outcome, effectOf(step.to), this.dispatch.retryIntervalMs);
       tx.run = { ...tx.run, notBefore: Math.max(tx.run.notBefore, notBefore) };
-    } else if (sequel === 'block' && tx.run.state === 'running') {
+    } else if (decision === 'block' && tx.run.state === 'running') {
       tx.run = stopAs(tx.run, 'blocked', `${this.connection}: ${step.entry.note}`);
     }
-    return { sequel, isDue: step.to.due !== null };
+    return { decision, isDue: step.to.due !== null };
   }
 }
 

@@ -5,7 +5,7 @@ import { concurrencyOf } from '../../domain/rules/stop-bound.js';
 import { addressOf, type Target, tableLabel } from '../../domain/run/definition.js';
 import { type Item, type Move, valuesToWrite } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
-import { confirmed, landedLate, landingBy, unanswered } from '../../domain/run/sent-write.js';
+import { confirmed, landedLate, unanswered, withDeadline } from '../../domain/run/sent-write.js';
 import { splitBatch } from '../../domain/run/split-batch.js';
 import { afterWrite, committed, failed, notWritten } from '../../domain/run/write.js';
 import type { Row } from '../../domain/value.js';
@@ -131,7 +131,7 @@ export class RowWriter implements Executor {
     const steps = items.map((item, index) => {
       const verdict = verdicts[index];
       if (verdict && !('values' in verdict)) return verdict;
-      const step = landingBy(afterWrite(item, rows.rows[index] ?? {}, stored.value[written++] ?? {}), rows.landsBy);
+      const step = withDeadline(afterWrite(item, rows.rows[index] ?? {}, stored.value[written++] ?? {}), rows.landsBy);
       if (step.to.state === 'started') started++;
       return step;
     });

@@ -2,7 +2,7 @@ import { type Item, type JournalEntry, type Move, move, settled } from '../run/i
 import type { Receipt, Replay } from './effect.js';
 import { type EffectFacts, nextRound, roundIsInDoubt, roundsInDoubt } from './facts.js';
 import { concluded, notCalled } from './reversal.js';
-import { costsATry, type Outcome, type Sequel, sequelOf } from './table.js';
+import { costsATry, type Outcome, type RetryDecision, retryDecisionOf } from './table.js';
 
 export function effectOf(item: Item): EffectFacts {
   if (!item.effect) throw new Error(`Item ${item.key} has no effect.`);
@@ -38,7 +38,7 @@ export interface Circumstances {
 }
 
 /** Records how the open attempt of a started item ended. */
-export function answered(item: Item, end: Outcome, context: Circumstances): Move & { sequel: Sequel } {
+export function answered(item: Item, end: Outcome, context: Circumstances): Move & { decision: RetryDecision } {
   const outcome: Outcome =
     context.onlyReads && end.kind === 'silence'
       ? { kind: 'refusal', refusal: { scope: 'item', temporary: true, cause: end.cause } }
@@ -46,17 +46,17 @@ export function answered(item: Item, end: Outcome, context: Circumstances): Move
   const attempt = effectOf(item).attempts;
   const heard = withAnswer(effectOf(item), attempt, outcome);
   const effect = { ...heard, tries: heard.tries + Number(costsATry(outcome)) };
-  const sequel = sequelOf(outcome, effect, context.replay, context.now);
+  const decision = retryDecisionOf(outcome, effect, context.replay, context.now);
   const entry = { event: eventOf(outcome), attempt, note: causeOf(attempt, outcome) };
   if (outcome.kind === 'receipt') {
     const to = done({ ...item, effect }, outcome.receipt, effect.round);
-    return { ...move(item, to, { ...entryOf(item, outcome.receipt), attempt }), sequel };
+    return { ...move(item, to, { ...entryOf(item, outcome.receipt), attempt }), decision };
   }
-  const next = { ...item, effect: sequel === 'block' ? { ...effect, tries: 0 } : effect };
-  const due = sequel === 'give_up' ? null : item.due;
+  const next = { ...item, effect: decision === 'block' ? { ...effect, tries: 0 } : effect };
+  const due = decision === 'give_up' ? null : item.due;
   if (effect.unanswered.length > 0)
-    return { ...move(item, { ...unknown(next, entry.note, context), due }, entry), sequel };
-  return { ...move(item, notCalled(next, due, entry.note), entry), sequel };
+    return { ...move(item, { ...unknown(next, entry.note, context), due }, entry), decision };
+  return { ...move(item, notCalled(next, due, entry.note), entry), decision };
 }
 
 /** Leaves an item to receipts and people, because the table allows no further call. */

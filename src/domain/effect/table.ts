@@ -19,7 +19,7 @@ export type Outcome =
   | { kind: 'silence'; cause: string; returned: boolean };
 
 /** `again` is left to the class's retry policy, `later` to a timer. */
-export type Sequel = 'done' | 'again' | 'later' | 'block' | 'give_up';
+export type RetryDecision = 'done' | 'again' | 'later' | 'block' | 'give_up';
 
 /** Why no further call may be made without a person, or null if one may. `replay` is what the connection says now. */
 export function objectionToCall(effect: EffectFacts, replay: Replay, now: number): string | null {
@@ -42,7 +42,7 @@ function keyIsAlive(since: number, keptForMs: number, now: number): boolean {
 }
 
 /** What follows an attempt. `effect` already counts it. */
-export function sequelOf(outcome: Outcome, effect: EffectFacts, replay: Replay, now: number): Sequel {
+export function retryDecisionOf(outcome: Outcome, effect: EffectFacts, replay: Replay, now: number): RetryDecision {
   switch (outcome.kind) {
     case 'receipt':
       return 'done';

@@ -1,4 +1,4 @@
-import { authorsOf, shapersOf } from '../rules/second-person.js';
+import { authorsOf, isTrustedAgent, shapersOf } from '../rules/second-person.js';
 import { terminationNotice } from '../run/message.js';
 import { dependentsOf } from './graph.js';
 import type { Entry, Revised, StoredEntry } from './log.js';
@@ -214,9 +214,8 @@ function revised(plan: Plan, entry: Revised): Plan {
 
   const changes = add.length + struck.length > 0;
   const onlyReads = [...add, ...struck].every(({ reach }) => reach === 'none');
-  const isAgent = by.role === 'agent' && !entry.secondPerson;
   const needsNoApproval =
-    isAgent && onlyReads && !struck.some(({ gate }) => gate) && plan.answered === plan.messages.length;
+    isTrustedAgent(entry) && onlyReads && !struck.some(({ gate }) => gate) && plan.answered === plan.messages.length;
   const restatement = entry.restatement ?? plan.restatement;
   const altersCheck = plan.checks.some(({ name, equal }) =>
     checks.some((check) => check.name === name && check.equal.join() !== equal.join()),

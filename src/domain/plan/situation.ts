@@ -1,5 +1,6 @@
 import { digestOf } from '../digest.js';
-import { activeStates, endStates, type Run, runsThrough } from '../run/run.js';
+import { acceptsOwnUndo } from '../rules/second-person.js';
+import { activeStates, endStates, isUninterruptible, type Run } from '../run/run.js';
 import type { PlanMessage } from './log.js';
 import { activeSteps, currentStep, openConflicts, type Plan, type Step, stepNumbered } from './plan.js';
 
@@ -81,7 +82,7 @@ export function runsToAbort(plan: Plan, children: Children): Run[] {
     const run = children.get(runId);
     if (!run || wanted.has(runId) || !isOpen(run) || run.stopAs === 'aborted') return [];
     if (plan.ending?.undoing?.runId === runId || run.state === 'needs_decision') return [];
-    if (runsThrough(run)) return run.state === 'blocked' ? [run] : [];
+    if (isUninterruptible(run)) return run.state === 'blocked' ? [run] : [];
     // One that has ended before was reopened by a person, who is correcting it or taking it back.
     if (run.ended && !plan.ending) return [];
     // What it selected from has been corrected, so it must not write on.
@@ -115,14 +116,16 @@ class SituationFinder {
     const active = this.open.find((run) => activeStates.includes(run.state));
     if (active) return this.doing(state, 'follow', active);
     const [run] = this.open;
-    const { undoing, toUndo = [], secondPerson } = ending ?? {};
+    const { undoing, toUndo = [] } = ending ?? {};
     // An undo is a write like any other, so none begins after a message.
     const isInterrupted = this.plan.answered < this.plan.messages.length;
     if (!run)
       return isInterrupted && toUndo.length > 0 ? this.asking('paused', 'resume') : this.doing(state, 'reconcile');
     const isOwnUndo =
       undoing?.runId === run.id && !undoing.accepted && run.proposal?.corrections.every(({ undo }) => undo);
-    return isOwnUndo && !isInterrupted && !secondPerson ? this.doing(state, 'reconcile') : this.askingAbout(run);
+    return isOwnUndo && !isInterrupted && acceptsOwnUndo(ending)
+      ? this.doing(state, 'reconcile')
+      : this.askingAbout(run);
   }
 
   /** Whatever comes before the next step: runs at work, messages, the planner, and the plan's own approval. */

@@ -1,3 +1,4 @@
+import { callsAtOnceOf } from '../rules/stop-bound.js';
 import type { Definition, EffectTarget } from '../run/definition.js';
 import type { StoredMessage } from '../run/message.js';
 import { onlyReads, type Run } from '../run/run.js';
@@ -25,7 +26,7 @@ export function effectHeadline(run: Run, outlet: EffectTarget): string {
 /** What an approver should know besides the list. */
 export function effectPreviewLines(run: Run, { job }: Definition): string[] {
   const { duplicate, failed, pending } = run.counts;
-  const atOnce = Math.min(run.concurrency ?? 1, run.slice ?? Infinity, pending + duplicate);
+  const atOnce = Math.min(callsAtOnceOf(run), run.slice ?? Infinity, pending + duplicate);
   return present(
     duplicate &&
       `${counted(duplicate, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, and will go out only if you approve with --again.${job.preview?.sum ? ' The sums leave them out.' : ''}`,

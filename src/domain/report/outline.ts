@@ -5,7 +5,7 @@ import type { StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
 import { hasLostWork } from '../run/restore.js';
 import type { Revision } from '../run/revision.js';
-import { activeStates, type Run, runsThrough } from '../run/run.js';
+import { activeStates, isUninterruptible, type Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
 import { statusOf } from '../run/status.js';
 import { counted, duration, number } from '../words.js';
@@ -64,7 +64,7 @@ function outlineOfState(facts: RunFacts): Outline {
     facts: present(
       restOf(run, isAllUndone(run) ? 'undone' : 'done'),
       ...more,
-      ...(runsThrough(run) ? effectLines(run, messages) : [...messageLines(messages), ...remarkLines(run)]),
+      ...(isUninterruptible(run) ? effectLines(run, messages) : [...messageLines(messages), ...remarkLines(run)]),
     ),
     lists: [],
     choices: [],

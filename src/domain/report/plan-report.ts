@@ -4,7 +4,7 @@ import { type Children, type Situation, unanswered } from '../plan/situation.js'
 import { type Trace, tracesOf, whyLabelOf } from '../plan/step-view.js';
 import { warningsFor } from '../plan/warnings.js';
 import type { ReadyCommand } from '../run/command.js';
-import { runsThrough } from '../run/run.js';
+import { isUninterruptible } from '../run/run.js';
 import { counted, number, shorten } from '../words.js';
 import { type Choice, present, type Report } from './report.js';
 
@@ -121,7 +121,7 @@ function detailsOf({
       ...warningsFor(plan, children, step).map((warning) => `Warning: ${warning}`),
     ];
   }
-  const finishesFirst = !awaiting && state !== 'running' && run !== null && runsThrough(run);
+  const finishesFirst = !awaiting && state !== 'running' && run !== null && isUninterruptible(run);
   return [
     finishesFirst && `Step ${step?.spec.id} cannot be undone, so it finishes first.`,
     awaiting?.kind === 'decision' && !run && step?.outcome?.doubt,

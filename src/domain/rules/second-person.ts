@@ -2,7 +2,7 @@
 // That holds for a run, a correction, a plan and each of its steps.
 
 import type { Revised } from '../plan/log.js';
-import { type Plan, type Step, stepNamed } from '../plan/plan.js';
+import { type Ending, type Plan, type Step, stepNamed } from '../plan/plan.js';
 import { sourcesOf } from '../plan/spec.js';
 import type { Command } from '../run/command.js';
 import type { Correction } from '../run/correction.js';
@@ -98,4 +98,14 @@ export function objectionToApprover(plan: Plan, step: Step, actor: string): stri
 /** Why this person may not approve the plan's steps where each change needs two people, or null if they may. */
 export function objectionToPlanApprover({ proposedBy }: Plan, actor: string): string | null {
   return isAmong(actor, [proposedBy]) ? `${actor} proposed its steps, so a second person must approve it` : null;
+}
+
+/** An agent's change that only reads may go on unapproved. Any caller can claim that role, so with two people none may. */
+export function isTrustedAgent({ by, secondPerson }: Revised): boolean {
+  return by.role === 'agent' && !secondPerson;
+}
+
+/** Whether a rewind or a stop may accept the undo that it has proposed. */
+export function acceptsOwnUndo(ending: Ending | null): boolean {
+  return !ending?.secondPerson;
 }

@@ -20,6 +20,11 @@ export function concurrencyOf(run: Run): number {
   return run.oneAtATime || Number.isFinite(leftInTrial(run)) ? 1 : (run.concurrency ?? 1);
 }
 
+/** How many calls may be past the gate at once. In a trial, the gate itself counts them. */
+export function callsAtOnceOf({ concurrency = 1 }: Run): number {
+  return concurrency;
+}
+
 /** How many rows may pass the gate in one commit. */
 export function batchSizeOf(run: Run): number {
   return Math.max(1, Math.min(run.batch ?? 1, leftInTrial(run)));

@@ -3,10 +3,10 @@ import { prunedInWords } from '../pruning.js';
 import type { Command, CommandType, Reply } from './command.js';
 import {
   hasUnanswered,
+  isUninterruptible,
   type Proposal,
   type Run,
   type RunState,
-  runsThrough,
   stateInWords,
   withEffectSummary,
 } from './run.js';
@@ -41,7 +41,7 @@ export const rules: Record<CommandType, Rule> = {
     because: 'it has already ended',
     unless: (run) =>
       (run.state === 'needs_decision' && 'it has nothing left to send; `resolve` its unknown items') ||
-      (runsThrough(run) &&
+      (isUninterruptible(run) &&
         run.state !== 'blocked' &&
         'it is irreversible and runs through, because a half-sent list is worse than a whole one. In an emergency, use `temporal workflow terminate`'),
   },

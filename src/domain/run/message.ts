@@ -4,7 +4,7 @@ import { limits } from '../limits.js';
 import { refuseIfPruned } from '../pruning.js';
 import { number } from '../words.js';
 import { correctionSchema } from './correction.js';
-import { isReversible, onlyReads, type Run, runsThrough, whySchema, withEffectSummary } from './run.js';
+import { isReversible, isUninterruptible, onlyReads, type Run, whySchema, withEffectSummary } from './run.js';
 import { enter, stopAs } from './transitions.js';
 
 export const messageSchema = z.object({
@@ -54,10 +54,10 @@ export function receive(run: Run, message: Message): Run {
   if (run.state === 'failed' || (run.state === 'aborted' && !run.approved)) {
     throw refuse('ended before its first write, so there is nothing to correct. Start a new run');
   }
-  if (message.correction && (runsThrough(run) || (message.correction.undo && !isReversible(run)))) {
+  if (message.correction && (isUninterruptible(run) || (message.correction.undo && !isReversible(run)))) {
     throw refuse('is irreversible: it cannot be undone, nor corrected once approved. Nothing was changed');
   }
-  if (runsThrough(run)) {
+  if (isUninterruptible(run)) {
     // The report answers it. It closes no gate, because a half-sent list is worse than a whole one.
     const messages = run.messages + 1;
     const heard = (run.effects?.heard ?? 0) + 1;

@@ -231,7 +231,7 @@ export function isReversible(run: Run): boolean {
 }
 
 /** Approved and irreversible, so that neither a message nor a person stops it. */
-export function runsThrough(run: Run): boolean {
+export function isUninterruptible(run: Run): boolean {
   return run.approved && !isReversible(run);
 }
 

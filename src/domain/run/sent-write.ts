@@ -11,7 +11,7 @@ import { committed, failed, inferred, intentOf, notWritten } from './write.js';
 export const lateWritesBeforeBlock = 3;
 
 /** Marks an intent with the time until which its write is waited for. */
-export function landingBy(step: Move, landsBy: number | undefined): Move {
+export function withDeadline(step: Move, landsBy: number | undefined): Move {
   const { intent } = step.to;
   return intent && landsBy !== undefined ? { ...step, to: { ...step.to, intent: { ...intent, landsBy } } } : step;
 }

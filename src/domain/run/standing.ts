@@ -1,4 +1,4 @@
-// What stands at the target, and what is owed, follow from an item's facts and never from how its last attempt ended.
+// What stands at the target, and what is owed, follow from what was written and what is wanted. A failure changes neither.
 import { z } from 'zod';
 import { sameRow } from '../value.js';
 import type { Item } from './item.js';

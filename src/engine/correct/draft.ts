@@ -16,7 +16,7 @@ import type { ItemChange } from '../../ledger/rows.js';
 import { mapWithPauses } from '../../templates/budget.js';
 import { checkTotal, type Identified, identify, largestOf } from '../select/identify.js';
 import { checkKey, readSource } from '../select/source.js';
-import { checkExpectation, rivalry } from '../select/summarise.js';
+import { checkExpectation, rowCollision } from '../select/summarise.js';
 
 /** Works out what some corrections would do to each item, and stores that beside the items for a person to accept. */
 export class Draft {
@@ -119,7 +119,7 @@ export class Draft {
     for (const { rowId, key } of newcomers) {
       if (rowId === null) continue;
       const rival = held.get(rowId) ?? this.claimed.get(rowId);
-      if (rival !== undefined) throw rivalry(rival, key);
+      if (rival !== undefined) throw rowCollision(rival, key);
       if (!this.definition.target?.isSource) this.claimed.set(rowId, key);
     }
   }

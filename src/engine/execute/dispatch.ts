@@ -112,7 +112,7 @@ async function dispatch({ attempt, executor, queue, pool, throttle, most, releas
     if (attempt.run.intervalMs > 0)
       ({ notBefore } = paced({ ...attempt.run, notBefore }, ledger.clock(), items.length));
     taken += items.length;
-    const upcoming = !throttle && goesStraightOn(attempt.run) && taken < most ? await queue.peek() : undefined;
+    const upcoming = !throttle && canPipeline(attempt.run) && taken < most ? await queue.peek() : undefined;
     if (!(await pool.free()) || !(await executor.begin(items, upcoming))) break;
   }
   return turnAt;
@@ -126,7 +126,7 @@ function hasTimeFor(now: number, waitMs: number, pool: Pool, taken: number): boo
 }
 
 /** Only then may the next row be locked as this one commits: nothing else is in hand, and nothing will be waited for. */
-function goesStraightOn(run: Run): boolean {
+function canPipeline(run: Run): boolean {
   return stopBoundOf(run) === 1 && run.intervalMs === 0 && run.trial === null;
 }
 

@@ -25,7 +25,7 @@ export class Pool {
     return this.began + Math.max(shortestSliceMs, worthwhileMs);
   }
 
-  /** Waits for a free lane. Returns false once a piece has failed, or has said that no more may be taken. */
+  /** Waits for room. Returns false once a piece has failed, or has said that no more may be taken. */
   async free(): Promise<boolean> {
     while (this.isOpen && this.inHand >= this.width) await this.nextEnd();
     return this.isOpen;

@@ -47,7 +47,7 @@ export async function summarise(
   checkExpectation(definition, count);
 
   const [first, second] = await attempt.reader.items.rivals();
-  if (first !== undefined && second !== undefined) throw rivalry(first, second);
+  if (first !== undefined && second !== undefined) throw rowCollision(first, second);
   const warnings = [...overlaps].map(
     ([runId, rows]) =>
       `The open run ${runId} has ${counted(rows, 'of these rows', 'of these rows')} too. A row that it changes first may be skipped here.`,
@@ -58,7 +58,7 @@ export async function summarise(
   return { preview, content: hash.digest('hex') };
 }
 
-export function rivalry(first: string, second: string): Unselectable {
+export function rowCollision(first: string, second: string): Unselectable {
   return new Unselectable(
     `The items ${first} and ${second} would both change one row. Match by fields that tell rows apart.`,
   );
