@@ -11,6 +11,8 @@ export interface Refusal {
   retryAfterMs?: number;
   /** Transactions waited for each other, and they may all have been ours. */
   isDeadlock?: true;
+  /** Another row has that key, or that value of a unique index. */
+  isTaken?: true;
 }
 
 export type Answer<T> = { ok: true; value: T } | { ok: false; refusal: Refusal };
@@ -32,6 +34,15 @@ export interface Scan {
   limit: number;
 }
 
+export interface Search {
+  /** Locks the rows found against every writer, and against new references to them. */
+  locks?: boolean;
+  /** Stops at this many rows. */
+  limit?: number;
+  /** By field, the collation to compare by, if not the table's own. */
+  collations?: Map<string, string>;
+}
+
 /** Reads only. Throws a `HoldpointError`: `bad_input` for what cannot work, `unreachable` for what may pass. */
 export interface Source {
   readonly shape: TableShape;
@@ -45,20 +56,24 @@ export interface Source {
    * For each of `values`, the whole rows whose `fields` equal it as the source compares them. It takes a few queries.
    * A caller that has a transaction open on this database gives it as `within`: there may be no second connection to be had.
    */
-  find(fields: string[], values: Row[], within?: LockedRows): Promise<Row[][]>;
+  find(fields: string[], values: Row[], within?: LockedRows, search?: Search): Promise<Row[][]>;
   /** The key of a selected row that is null in part, or that another row of the table shares. */
   findBadKey(key: string[], where: Condition | null): Promise<{ key: Row; problem: 'null' | 'shared' } | null>;
 }
 
 export interface Write {
+  /** `noRow` for an insert whose key the database will make. */
   key: Row;
+  /** `noRow` deletes the row. */
   values: Row;
+  /** The row is new. It is read back whole. Values for columns that the database computes are ignored. */
+  inserts?: boolean;
   /** Asks for the whole row to be read back, where the store can do that before the commit. */
   readsWhole?: boolean;
 }
 
 export interface RowChange {
-  /** As it was last seen. */
+  /** As it was last seen, or `noRow`. */
   row: Row;
   values: Row;
 }
@@ -74,7 +89,10 @@ export interface LockedRows {
   readonly landsBy?: number;
   /** Sets fields of one row, and reads back what they hold once the database and its triggers have acted. */
   write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>>;
-  /** As `write`, in a few statements however many rows there are. A refusal does not say which row it is about. */
+  /**
+   * As `write`, in a few statements however many rows there are. A refusal does not say which row it is about.
+   * Where the store has `wholeRows`, it also inserts and deletes.
+   */
   writeAll?(writes: readonly Write[]): Promise<Answer<Row[]>>;
   commit(): Promise<Answer<Row | null>>;
   /**
@@ -86,15 +104,49 @@ export interface LockedRows {
   rollback(): Promise<void>;
 }
 
+/** A foreign key, seen from the table that it refers to: the fields `from` of `table` hold its fields `to`. */
+export interface Reference extends Pick<Search, 'collations'> {
+  table: Table;
+  from: string[];
+  to: string[];
+  /** What the database does about a referring row at a delete. `set` is to null or to the default. */
+  onDelete: 'refuse' | 'delete' | 'set';
+}
+
+export type RowEvent = 'insert' | 'update' | 'delete';
+
+export interface Trigger {
+  name: string;
+  event: RowEvent;
+  /** Set if only an update of one of these fires it. */
+  fields?: string[];
+}
+
+/** What inserts and deletes need of a table. Its reads throw as those of a `Source` do. */
+export interface WholeRows {
+  /** The primary key comes first. */
+  uniqueKeys: string[][];
+  /** Throws if a delete would reach rows that this login cannot read, or could not be undone. */
+  references(): Promise<Reference[]>;
+  /** Writes to this table in the transaction of another table of the same connection. */
+  writeWithin(within: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>>;
+}
+
+/** What a row is locked for: to set `fields`, to `delete` it, or to learn whether someone's `insert` of it commits. */
+export type LockFor = 'fields' | 'delete' | 'insert';
+
 export interface Store {
+  /** Offered where rows can be inserted and deleted. */
+  readonly wholeRows?: WholeRows;
+  triggers?(): Promise<Trigger[]>;
   /** More transactions than this at once would only wait for each other. */
   readonly mostAtOnce?: number;
   /** Row security applies, so a row that `lock` does not find may still be there. */
   readonly hidesRows?: boolean;
   /** The same under every address of the database. Null if the database does not tell. */
   databaseId?(): Promise<string | null>;
-  /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. */
-  lock(keys: Row[]): Promise<Answer<LockedRows>>;
+  /** Waits, for a bounded time, until every earlier writer of these rows has committed or rolled back. `noRow` finds none. */
+  lock(keys: Row[], lockFor?: LockFor): Promise<Answer<LockedRows>>;
   /**
    * For each change, what its fields would hold, or why their types or foreign keys would refuse it. Like a `Source`, it
    * only reads, and with a few queries however many there are. Checks, unique indexes and triggers act only on a write.

@@ -22,6 +22,13 @@ export const absent: Value = { json: '' };
 
 export type Row = Record<string, Value>;
 
+/** Stands for "no row": before an insert, and after a delete. No row of a table holds it. */
+export const noRow: Row = { '': absent };
+
+export function isNoRow(row: Row | null | undefined): boolean {
+  return row?.[''] !== undefined && sameValue(row[''], absent) && Object.keys(row).length === 1;
+}
+
 /** What a user writes in a job, and what we show of a value. */
 export type Scalar = null | string | number | boolean;
 

@@ -62,9 +62,9 @@ function holding(table: Table, folder: string): Table {
   const at = async (point: HoldPoint, keys: Row[]) => {
     for (const file of filesAt(point, keys)) await pass(file);
   };
-  const lock: Table['lock'] = async (keys) => {
+  const lock: Table['lock'] = async (keys, lockFor) => {
     await at('lock', keys);
-    return held(await table.lock(keys), keys);
+    return held(await table.lock(keys, lockFor), keys);
   };
   const held = (locked: Answer<LockedRows>, keys: Row[]): Answer<LockedRows> => {
     if (!locked.ok) return locked;

@@ -1,7 +1,7 @@
 import type { Column } from '../../domain/column.js';
 import { type Description, quoteName } from '../sql/driver.js';
 import { chooseTable, type NamedTable } from '../sql/table-name.js';
-import { batchStatements } from './batch.js';
+import { batchStatements, insertLock } from './batch.js';
 import { inTransaction, type Session } from './session.js';
 import { builtInKind, canHold, toParameter } from './values.js';
 
@@ -22,6 +22,7 @@ interface Attribute extends Omit<Column, 'kind'> {
   cast: string;
   isText: boolean;
   collationId: string;
+  isIdentity: boolean;
 }
 
 const relationsSql = `
@@ -43,7 +44,8 @@ const attributesSql = `
   )
   select a.attname as name, t.oid as "typeId", format_type(t.oid, r.modifier) as type, format_type(t.oid, -1) as cast,
     t.typtype = 'e' or t.typname = 'citext' as "isText", a.attcollation as "collationId",
-    not r.not_null as nullable, a.attgenerated <> '' or a.attidentity = 'a' as generated
+    not r.not_null as nullable, a.attgenerated <> '' or a.attidentity = 'a' as generated,
+    a.attidentity = 'a' as "isIdentity"
   from resolved r
   join pg_type t on t.oid = r.type_id and t.typtype <> 'd'
   join pg_attribute a on a.attrelid = $1 and a.attnum = r.attnum
@@ -91,6 +93,7 @@ export async function describeTable(session: Session, name: string): Promise<Des
   const attributes = await session.catalogue<Attribute>(attributesSql, [table.id]);
   const keys = await session.catalogue<{ isPrimary: boolean; fields: string[] }>(uniqueKeysSql, [table.id]);
   const casts = new Map(attributes.map((attribute) => [attribute.name, attribute.cast]));
+  const quotedName = `${quoteName(table.schema)}.${quoteName(table.name)}`;
   const description: Description = {
     shape: {
       name: table.spellings[0],
@@ -98,17 +101,24 @@ export async function describeTable(session: Session, name: string): Promise<Des
       primaryKey: keys.find((key) => key.isPrimary)?.fields ?? [],
       writable: table.writable,
     },
-    quotedName: `${quoteName(table.schema)}.${quoteName(table.name)}`,
+    quotedName,
     uniqueKeys: table.hasChildren ? [] : keys,
     version: attributes.map(({ typeId, type, collationId }) => `${typeId} ${type} ${collationId}`).join(),
     hidesRows: table.hidesRows,
     updateVerb: 'update',
     lockClause: 'for no key update',
+    deleteLockClause: 'for update',
+    awaitInserts: { sql: insertLock(quotedName, ''), parameters: [] },
+    identityColumns: attributes.filter(({ isIdentity }) => isIdentity).map(({ name }) => name),
+    whyNoDelete: table.hasChildren
+      ? 'other tables inherit from it, and an undo could not tell where a row was'
+      : undefined,
+    casts,
     bind: (value, column, parameters) => `$${parameters.push(toParameter(value, column))}::${casts.get(column.name)}`,
     inTransaction,
     canHold,
   };
-  return { ...description, batch: batchStatements(description, casts) };
+  return { ...description, batch: batchStatements(description) };
 }
 
 function toColumn({ name, type, typeId, isText, nullable, generated }: Attribute): Column {

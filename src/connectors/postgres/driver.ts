@@ -1,12 +1,13 @@
 import type { Pool, PoolClient } from 'pg';
 import type { Column } from '../../domain/column.js';
-import type { Answer, Database } from '../../domain/connector.js';
+import type { Answer, Database, Trigger } from '../../domain/connector.js';
 import type { Row, Value } from '../../domain/value.js';
 import { defaultLockTimeoutMs } from '../sql/config.js';
-import type { Description, Driver, ForeignKey, Selection, Transaction } from '../sql/driver.js';
+import type { Description, Driver, ForeignKey, Referrer, Selection, Transaction } from '../sql/driver.js';
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
 import { sqlDatabase } from '../sql/table.js';
 import { postgresDialect } from './condition.js';
+import { referrersOf, triggersOf } from './dependents.js';
 import { databaseIdOf, describeTable, listTables } from './describe.js';
 import { isPooled, nameSession } from './pooler.js';
 import { convertValues, foreignKeysOf } from './predict.js';
@@ -70,6 +71,14 @@ class PostgresDriver implements Driver {
 
   foreignKeys(table: Description): Promise<ForeignKey[]> {
     return this.read((session) => foreignKeysOf(session, table));
+  }
+
+  referrers(table: Description): Promise<Referrer[]> {
+    return this.read((session) => referrersOf(session, table));
+  }
+
+  triggers(table: Description): Promise<Trigger[]> {
+    return this.read((session) => triggersOf(session, table));
   }
 
   begin(): Promise<Transaction> {

@@ -1,6 +1,6 @@
 import type { DatabaseError } from 'pg';
 import { messageOf } from '../../domain/errors.js';
-import { connectionRefused, itemRefused, Refused, refusedForNow } from '../sql/refused.js';
+import { connectionRefused, itemRefused, keyTaken, Refused, refusedForNow } from '../sql/refused.js';
 
 /** SQLSTATEs: connection lost, idle too long, serialization or deadlock, overload, lock time-out, shutdown. */
 const transientStates = /^(08|25P0[34]|40|53[234]|55006|55P03|57(?!P04))/;
@@ -31,6 +31,7 @@ export function toRefused(error: unknown): Refused {
   if (error.code === '40P01') return new Refused({ ...refusedForNow(cause).refusal, isDeadlock: true });
   if (error.code === '08P01' && poolerSetupMessages.test(error.message)) return connectionRefused(cause);
   if (transientStates.test(error.code) || isStalePlan(error)) return refusedForNow(cause);
+  if (error.code === '23505') return keyTaken(error.message);
   if (itemStates.test(error.code) || itemRoutines.has(error.routine ?? '')) return itemRefused(error.message);
   return connectionRefused(cause);
 }

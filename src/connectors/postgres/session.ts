@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import type { CustomTypesConfig, PoolClient, QueryArrayResult } from 'pg';
+import type { Column } from '../../domain/column.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Row } from '../../domain/value.js';
-import { quoteName, type Selection, type Statement, type Transaction, toRow } from '../sql/driver.js';
+import { type Insertion, quoteName, type Selection, type Statement, type Transaction, toRow } from '../sql/driver.js';
 import { refusedForNow } from '../sql/refused.js';
+import { insertStatement } from './batch.js';
 import { isServerError, provesNoCommit, toRefused } from './refusals.js';
 import { fromPrinted } from './values.js';
 
@@ -39,10 +41,12 @@ export class Session implements Transaction {
 
   async select({ columns, sql, ...rest }: Selection): Promise<Row[]> {
     const list = columns.map((column) => quoteName(column.name)).join(', ');
-    const { rows, fields } = await this.run({ ...rest, sql: `select ${list} ${sql}` });
-    return rows.map((cells) =>
-      toRow(columns, (index) => fromPrinted(cells[index] ?? null, fields[index]?.dataTypeID ?? 0)),
-    );
+    return rowsOf(columns, await this.run({ ...rest, sql: `select ${list} ${sql}` }));
+  }
+
+  async insert(insertion: Insertion): Promise<Row[]> {
+    const result = await this.run(insertStatement(insertion));
+    return insertion.key.length > 0 ? rowsOf(insertion.key, result) : Array(result.rowCount ?? 0).fill({});
   }
 
   async update(statement: Statement): Promise<number> {
@@ -113,6 +117,12 @@ export class Session implements Transaction {
     if (provesNoCommit(error)) throw toRefused(error);
     throw new Error(`PostgreSQL did not say whether it committed: ${messageOf(error)}`);
   }
+}
+
+function rowsOf(columns: readonly Column[], { rows, fields }: QueryArrayResult<(string | null)[]>): Row[] {
+  return rows.map((cells) =>
+    toRow(columns, (index) => fromPrinted(cells[index] ?? null, fields[index]?.dataTypeID ?? 0)),
+  );
 }
 
 /** A connection that has stopped answering would keep a ROLLBACK waiting too. */

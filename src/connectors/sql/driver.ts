@@ -1,5 +1,5 @@
 import type { Column } from '../../domain/column.js';
-import type { Answer, Store, TableShape, Write } from '../../domain/connector.js';
+import type { Answer, Reference, Store, TableShape, Trigger, Write } from '../../domain/connector.js';
 import { type Row, setField, type Value } from '../../domain/value.js';
 import type { Dialect } from './condition.js';
 
@@ -30,6 +30,22 @@ export interface ForeignKey {
   to: string[];
 }
 
+/** A foreign key of the table with this name, as `describe` takes it. */
+export interface Referrer extends Omit<Reference, 'table'> {
+  name: string;
+  /** This login may not read all of its rows and columns. */
+  isHidden?: boolean;
+}
+
+/** New rows that all give the same columns, perhaps none. */
+export interface Insertion {
+  table: Description;
+  columns: Column[];
+  rows: Row[];
+  /** The columns whose values the database must tell, perhaps none. */
+  key: Column[];
+}
+
 export interface Description extends Pick<Store, 'hidesRows'> {
   shape: TableShape;
   /** The table's name as SQL. */
@@ -43,8 +59,18 @@ export interface Description extends Pick<Store, 'hidesRows'> {
   inTransaction?: string;
   /** Makes a SELECT lock its rows. */
   lockClause: string;
+  /** Likewise for a delete, if that takes a stronger lock: no new reference to the row may slip in. */
+  deleteLockClause?: string;
+  /** Waits for the table's open inserts, where locking a key does not wait for a row that is not committed. */
+  awaitInserts?: Statement;
+  /** Generated columns that an insert can still give a value, as an undo must. */
+  identityColumns?: string[];
+  /** Ends the sentence "Rows of TABLE cannot be deleted, because …". */
+  whyNoDelete?: string;
   /** Appends the value to `parameters` and returns the SQL that stands for it. */
   bind(value: Value, column: Column, parameters: unknown[]): string;
+  /** By column, the type that its parameters are cast to, where they must be. */
+  casts?: Map<string, string>;
   /** Offered where statements cost round trips. */
   batch?: BatchStatements;
   /** False if the value is plainly not of the column's type, so that no row can hold it. */
@@ -54,15 +80,18 @@ export interface Description extends Pick<Store, 'hidesRows'> {
 /** Statements for many rows at once. `column` looks a field up, and refuses one that the table lacks. */
 export interface BatchStatements {
   /** Gives a row for each key in their order, all null where there is none, and a further one where there are several. */
-  select(fields: string[], keys: Row[], locks: boolean, column: (field: string) => Column): Selection;
+  select(fields: string[], keys: Row[], lockClause: string, column: (field: string) => Column): Selection;
   /** All of the writes set the same fields. */
   update(writes: readonly Write[], column: (field: string) => Column): Statement;
+  delete(keys: Row[], column: (field: string) => Column): Statement;
 }
 
 export interface Transaction {
   select(selection: Selection): Promise<Row[]>;
-  /** Returns the number of rows changed. */
+  /** Returns the number of rows changed or deleted. */
   update(statement: Statement): Promise<number>;
+  /** Returns the key of each row that it inserted, in their order. It replaces and updates no other row. */
+  insert(insertion: Insertion): Promise<Row[]>;
   /** Exactly one of `commit` and `rollback` is called, once. */
   commit(): Promise<void>;
   rollback(): Promise<void>;
@@ -83,6 +112,9 @@ export interface Driver {
   convert(table: Description, column: Column, values: Value[]): Promise<Answer<Value>[]>;
   /** Those whose parent can be read in full. */
   foreignKeys(table: Description): Promise<ForeignKey[]>;
+  /** The foreign keys that refer to the table. */
+  referrers(table: Description): Promise<Referrer[]>;
+  triggers(table: Description): Promise<Trigger[]>;
   begin(): Promise<Transaction>;
   close(): Promise<void>;
 }

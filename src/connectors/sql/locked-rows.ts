@@ -1,5 +1,5 @@
-import type { Answer, LockedRows, Write } from '../../domain/connector.js';
-import { type Row, sameRow } from '../../domain/value.js';
+import type { Answer, LockedRows, LockFor, Write } from '../../domain/connector.js';
+import { isNoRow, type Row, sameRow } from '../../domain/value.js';
 import type { Selection, Transaction } from './driver.js';
 import { answer } from './refused.js';
 import { pipelined, RowSteps } from './row-steps.js';
@@ -7,22 +7,33 @@ import type { Statements } from './statements.js';
 
 /** A write that was sent before anyone had seen its row. */
 interface Tried extends Write {
-  stored: Promise<Row>;
+  stored: Promise<Row[]>;
 }
 
 /** Takes over the transaction: it ends here if the rows cannot be locked. */
-export function lockRows(transaction: Transaction, statements: Statements, keys: Row[]): Promise<LockedRows> {
+export function lockRows(
+  transaction: Transaction,
+  statements: Statements,
+  keys: Row[],
+  lockFor: LockFor,
+): Promise<LockedRows> {
   const steps = new RowSteps(transaction, statements);
-  return opened(steps, steps.lockAll(keys));
+  return opened(steps, steps.lockAll(keys, lockFor));
 }
 
 async function opened(steps: RowSteps, rows: Promise<(Row | null)[]>, tried?: Tried): Promise<LockedRows> {
   try {
     return new OpenRows(steps, await rows, tried);
   } catch (error) {
-    await steps.transaction.rollback();
+    await rollBack(steps, tried);
     throw error;
   }
+}
+
+/** A tried write may have a statement still to send, which must not follow the rollback. */
+async function rollBack({ transaction }: RowSteps, tried?: Tried): Promise<void> {
+  await tried?.stored.catch(() => {});
+  await transaction.rollback();
 }
 
 export class OpenRows implements LockedRows {
@@ -36,15 +47,21 @@ export class OpenRows implements LockedRows {
     private tried?: Tried,
   ) {}
 
-  write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>> {
-    const { tried } = this;
-    const wasTried = tried && sameRow(tried.key, key) && sameRow(tried.values, values);
-    if (wasTried) this.tried = undefined;
-    return this.change(() => (wasTried ? tried.stored : this.steps.write({ key, values, readsWhole })));
+  async write(key: Row, values: Row, readsWhole?: boolean): Promise<Answer<Row>> {
+    const written = await this.writeAll([{ key, values, readsWhole }]);
+    return written.ok ? { ok: true, value: written.value[0] ?? {} } : written;
   }
 
-  writeAll(writes: readonly Write[]): Promise<Answer<Row[]>> {
-    return this.change(() => this.steps.writeAll(writes));
+  /** `statements` are those of the table to write to. */
+  writeAll(writes: readonly Write[], statements = this.steps.statements): Promise<Answer<Row[]>> {
+    const { tried } = this;
+    const isTried = ({ key, values, inserts }: Write): boolean =>
+      !!tried && sameRow(tried.key, key) && sameRow(tried.values, values) && !tried.inserts === !inserts;
+    const wasTried = tried && writes.length === 1 && writes.every(isTried);
+    if (wasTried) this.tried = undefined;
+    return this.change(() =>
+      wasTried ? tried.stored : new RowSteps(this.steps.transaction, statements).writeAll(writes),
+    );
   }
 
   select(selection: Selection): Promise<Row[]> {
@@ -68,7 +85,7 @@ export class OpenRows implements LockedRows {
   async rollback(): Promise<void> {
     if (this.ended) return;
     this.ended = true;
-    await this.steps.transaction.rollback();
+    await rollBack(this.steps, this.tried);
   }
 
   commitAndTry(next: Write): [Promise<Answer<null>>, Promise<Answer<LockedRows>>] | undefined {
@@ -77,8 +94,8 @@ export class OpenRows implements LockedRows {
     this.ended = true;
     const [committed, transaction] = this.steps.transaction.chain();
     const steps = new RowSteps(transaction, this.steps.statements);
-    const rows = steps.lock(next.key).then((row) => [row]);
-    const tried = { key: next.key, values: next.values, stored: pipelined(steps.write(next)) };
+    const rows = steps.lockAll([next.key], isNoRow(next.values) ? 'delete' : 'fields');
+    const tried = { ...next, stored: pipelined(steps.writeAll([next])) };
     return [answer(() => committed.then(() => null)), pipelined(answer(() => opened(steps, rows, tried)))];
   }
 

@@ -1,6 +1,6 @@
 import type { Column } from '../../domain/column.js';
 import type { Answer, RowChange } from '../../domain/connector.js';
-import { holds, pick, type Row, setField, storedIn, type Value } from '../../domain/value.js';
+import { holds, isNoRow, pick, type Row, setField, storedIn, type Value } from '../../domain/value.js';
 import { showValue } from '../../domain/words.js';
 import { type Description, type Driver, type ForeignKey, quoteName } from './driver.js';
 import { itemRefused } from './refused.js';
@@ -26,9 +26,11 @@ export class Predictor {
     const predictions: Prediction[] = changes.map((change) => ({ ...change, stored: {} }));
     const fields = [...new Set(changes.flatMap(({ values }) => Object.keys(values)))];
     for (const field of fields) await this.convert(predictions, field);
+    const inserts = changes.some(({ row }) => isNoRow(row));
     for (const key of await this.driver.foreignKeys(this.table)) {
       // A parent in the same table may be made by an earlier write of the same run.
-      const setsParent = key.quotedParent === this.table.quotedName && key.to.some((field) => fields.includes(field));
+      const setsParent =
+        key.quotedParent === this.table.quotedName && (inserts || key.to.some((field) => fields.includes(field)));
       if (!setsParent) await this.findParents(predictions, key);
     }
     return predictions.map(({ stored, problem }) =>

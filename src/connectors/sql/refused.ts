@@ -14,6 +14,10 @@ export function itemRefused(cause: string): Refused {
   return new Refused({ scope: 'item', temporary: false, cause });
 }
 
+export function keyTaken(cause: string): Refused {
+  return new Refused({ ...itemRefused(cause).refusal, isTaken: true });
+}
+
 /** A fault of the connection that stays until someone repairs it. */
 export function connectionRefused(cause: string): Refused {
   return new Refused({ scope: 'connection', temporary: false, cause });

@@ -1,5 +1,6 @@
-import type { Write } from '../../domain/connector.js';
-import { fieldOf, keyText, pick, type Row } from '../../domain/value.js';
+import type { LockFor, Write } from '../../domain/connector.js';
+import { neighbours } from '../../domain/neighbours.js';
+import { fieldOf, isNoRow, keyText, noRow, pick, type Row } from '../../domain/value.js';
 import type { BatchStatements, Statement, Transaction } from './driver.js';
 import { itemRefused } from './refused.js';
 import type { Statements } from './statements.js';
@@ -11,27 +12,79 @@ export class RowSteps {
     readonly statements: Statements,
   ) {}
 
-  async lock(key: Row): Promise<Row | null> {
-    const [row = null, another] = await this.transaction.select(this.statements.lock(key));
-    if (another) throw severalRows(key);
-    return row;
-  }
-
-  async lockAll(keys: Row[]): Promise<(Row | null)[]> {
+  async lockAll(keys: Row[], lockFor: LockFor): Promise<(Row | null)[]> {
+    const { awaitInserts } = this.statements.table;
+    if (lockFor === 'insert' && awaitInserts) await this.transaction.update(awaitInserts);
     const rows: (Row | null)[] = keys.map(() => null);
-    const ordered = inLockOrder(keys);
-    const { batch, fields, column } = this.statements;
-    const orderedKeys = ordered.map(({ key }) => key);
-    const found =
-      batch && keys.length > 1 ? await this.transaction.select(batch.select(fields, orderedKeys, true, column)) : [];
-    // If a key has several rows, only asking for each tells which.
-    for (const [place, { key, index }] of ordered.entries()) {
-      rows[index] = found.length === keys.length ? ifFound(found[place], key) : await this.lock(key);
+    const ordered = inLockOrder(keys).filter(({ key }) => !isNoRow(key));
+    for (const alike of neighbours(ordered, ({ key }) => Object.keys(key))) {
+      const found = await this.readAll(
+        alike.map(({ key }) => key),
+        lockFor,
+      );
+      for (const [place, { index }] of alike.entries()) rows[index] = found[place] ?? null;
     }
     return rows;
   }
 
-  async write({ key, values, readsWhole }: Write): Promise<Row> {
+  /** The keys all have the same fields. */
+  private async readAll(keys: Row[], lockFor: LockFor): Promise<(Row | null)[]> {
+    const { batch, fields, column } = this.statements;
+    const together = keys.length > 1 && batch?.select(fields, keys, this.statements.lockClause(lockFor), column);
+    const found = together ? await this.transaction.select(together) : [];
+    if (found.length === keys.length) return keys.map((key, index) => ifFound(found[index], key));
+    // If a key has several rows, only asking for each tells which.
+    const rows: (Row | null)[] = [];
+    for (const key of keys) {
+      const [row = null, another] = await this.transaction.select(this.statements.lock(key, lockFor));
+      if (another) throw severalRows(key);
+      rows.push(row);
+    }
+    return rows;
+  }
+
+  async writeAll(writes: readonly Write[]): Promise<Row[]> {
+    const stored: Row[] = [];
+    const { batch } = this.statements;
+    const shapeOf = ({ inserts, key, values }: Write): unknown => [!inserts, Object.keys(key), Object.keys(values)];
+    for (const alike of neighbours(writes, shapeOf)) {
+      const [first, second] = alike;
+      if (first.inserts) stored.push(...(await this.insertAll(alike, first)));
+      else if (isNoRow(first.values)) stored.push(...(await this.deleteAll(alike)));
+      else if (batch && second && Object.keys(first.values).length > 0)
+        stored.push(...(await this.updateAll(batch, alike, first)));
+      else for (const write of alike) stored.push(await this.update(write));
+    }
+    return stored;
+  }
+
+  /** A row that nothing tells apart cannot be read back, and is taken to hold what it was given. */
+  private async insertAll(writes: Write[], first: Write): Promise<Row[]> {
+    const { primaryKey } = this.statements.table.shape;
+    const key = primaryKey.length > 0 || isNoRow(first.key) ? primaryKey : Object.keys(first.key);
+    const rows = writes.map(({ values }) => values);
+    const keys = await this.transaction.insert(this.statements.insertion(rows, key));
+    if (keys.length !== rows.length) throw itemRefused('No row was inserted: a trigger, rule or policy dropped it.');
+    if (key.length === 0) return rows;
+    return (await this.readAll(keys, 'fields')).map((row) => {
+      if (row) return row;
+      throw itemRefused('The new row cannot be read: its key is null, or a trigger or policy moved or hid it.');
+    });
+  }
+
+  /** Rows of a table without a key may share one, and then go together. */
+  private async deleteAll(writes: Write[]): Promise<Row[]> {
+    const { batch, column } = this.statements;
+    const keys = writes.map(({ key }) => key);
+    const statements =
+      batch && keys.length > 1 ? [batch.delete(keys, column)] : keys.map((key) => this.statements.delete(key));
+    let deleted = 0;
+    for (const statement of statements) deleted += await this.transaction.update(statement);
+    if (deleted === writes.length) return writes.map(() => noRow);
+    throw itemRefused(`A trigger, rule or policy interfered with the delete from ${this.statements.table.shape.name}.`);
+  }
+
+  private async update({ key, values, readsWhole }: Write): Promise<Row> {
     if (Object.keys(values).length === 0) return {};
     const fields = readsWhole ? this.statements.fields : Object.keys(values);
     const newKey = keyAfter({ key, values });
@@ -45,24 +98,12 @@ export class RowSteps {
     return stored;
   }
 
-  async writeAll(writes: readonly Write[]): Promise<Row[]> {
-    const stored: Row[] = [];
-    const { batch } = this.statements;
-    for (const alike of withSameFields(writes)) {
-      const [first, second] = alike;
-      if (batch && first && second && Object.keys(first.values).length > 0)
-        stored.push(...(await this.writeAlike(batch, alike, first)));
-      else for (const write of alike) stored.push(await this.write(write));
-    }
-    return stored;
-  }
-
-  private async writeAlike(batch: BatchStatements, writes: Write[], first: Write): Promise<Row[]> {
+  private async updateAll(batch: BatchStatements, writes: Write[], first: Write): Promise<Row[]> {
     const fields = first.readsWhole ? this.statements.fields : Object.keys(first.values);
     const { column } = this.statements;
     const withKey = [...new Set([...fields, ...Object.keys(first.key)])];
     const [changed, stored] = await this.updateThen(batch.update(writes, column), () =>
-      this.transaction.select(batch.select(withKey, writes.map(keyAfter), false, column)),
+      this.transaction.select(batch.select(withKey, writes.map(keyAfter), '', column)),
     );
     const isWhole =
       changed === writes.length && stored.length === changed && stored.every((row) => ifFound(row, first.key));
@@ -99,19 +140,6 @@ function ifFound(row: Row | undefined, key: Row): Row | null {
 function inLockOrder(keys: Row[]): { key: Row; index: number }[] {
   const placed = keys.map((key, index) => ({ key, index, text: JSON.stringify(key) }));
   return placed.sort((a, b) => (a.text < b.text ? -1 : 1));
-}
-
-/** Neighbours that set the same fields. */
-function withSameFields(writes: readonly Write[]): Write[][] {
-  const groups: Write[][] = [];
-  let fieldsBefore: string | undefined;
-  for (const write of writes) {
-    const fields = Object.keys(write.values).join('\0');
-    if (fields === fieldsBefore) groups.at(-1)?.push(write);
-    else groups.push([write]);
-    fieldsBefore = fields;
-  }
-  return groups;
 }
 
 function severalRows(key: Row): Error {

@@ -1,7 +1,14 @@
 import type { Column } from '../../domain/column.js';
-import type { Scan } from '../../domain/connector.js';
+import type { LockFor, Scan, Search } from '../../domain/connector.js';
 import { fieldOf, type Row } from '../../domain/value.js';
-import { type Description, quoteName, type Selection, type Statement, type UniqueKey } from './driver.js';
+import {
+  type Description,
+  type Insertion,
+  quoteName,
+  type Selection,
+  type Statement,
+  type UniqueKey,
+} from './driver.js';
 import { connectionRefused } from './refused.js';
 
 /** A compiled condition. It comes first in every statement, and so do its parameters. */
@@ -22,7 +29,7 @@ export const matchIndex: Column = {
 export class Statements {
   private readonly columnsByName: Map<string, Column>;
 
-  constructor(private readonly table: Description) {
+  constructor(readonly table: Description) {
     this.columnsByName = new Map(table.shape.columns.map((column) => [column.name, column]));
   }
 
@@ -53,20 +60,22 @@ export class Statements {
   }
 
   /** The rows that equal one of `wanted`, each with its index as `matchIndex`: only the database knows what is equal. */
-  matching(fields: string[], wanted: Row[]): Selection {
+  matching(fields: string[], wanted: Row[], { locks, limit, collations }: Search = {}): Selection {
+    const collate = (field: string): string => this.collate(fields, field, collations);
     const parameters: unknown[] = [];
     const tuples = (): string[] =>
       wanted.map((row) =>
         fields.map((field) => this.table.bind(fieldOf(row, field), this.column(field), parameters)).join(', '),
       );
-    const given = fields.map((field, index) => `wanted.column${index + 1}${this.collate(fields, field)}`);
+    const given = fields.map((field, index) => `wanted.column${index + 1}${collate(field)}`);
     // Both databases look tuples up by index only when they come from a subquery.
     const among =
       fields.length === 1
-        ? `${this.collated(fields)} in (${tuples().join()})`
+        ? `${this.names(fields)}${fields.map(collate)} in (${tuples().join()})`
         : `(${this.names(fields)}) in (select ${given} from (values (${tuples().join('), (')})) as wanted)`;
     // Narrowing comes first, so that a key without an index costs one pass over the table.
-    const found = `with "holdpoint found" as materialized (select * from ${this.table.quotedName} where ${among})`;
+    const clauses = `${limit === undefined ? '' : `limit ${Math.trunc(limit)}`} ${locks ? this.lockClause('delete') : ''}`;
+    const found = `with "holdpoint found" as materialized (select * from ${this.table.quotedName} where ${among} ${clauses})`;
     const numbered = tuples().map((tuple, index) => `(${tuple}, ${index})`);
     const equal = fields.map((field, index) => `found.${quoteName(field)} = ${given[index]}`).join(' and ');
     const paired = `select found.*, wanted.column${fields.length + 1} as ${quoteName(matchIndex.name)}
@@ -89,8 +98,12 @@ export class Statements {
     return this.select(this.columns(key), sql, [...filter.parameters]);
   }
 
-  lock(key: Row): Selection {
-    return this.byKey(this.table.shape.columns, key, this.table.lockClause);
+  lockClause(lockFor: LockFor): string {
+    return (lockFor === 'delete' ? this.table.deleteLockClause : undefined) ?? this.table.lockClause;
+  }
+
+  lock(key: Row, lockFor: LockFor): Selection {
+    return this.byKey(this.table.shape.columns, key, this.lockClause(lockFor));
   }
 
   readBack(key: Row, fields: string[]): Selection {
@@ -98,12 +111,28 @@ export class Statements {
   }
 
   update(key: Row, values: Row): Statement {
-    const { updateVerb, quotedName, bind, version, inTransaction } = this.table;
+    const { updateVerb, quotedName, bind } = this.table;
     const parameters: unknown[] = [];
     const assignments = Object.entries(values).map(
       ([field, value]) => `${quoteName(field)} = ${bind(value, this.column(field), parameters)}`,
     );
-    const sql = `${updateVerb} ${quotedName} set ${assignments.join(', ')} where ${this.equals(key, parameters)}`;
+    return this.changing(`${updateVerb} ${quotedName} set ${assignments.join(', ')}`, key, parameters);
+  }
+
+  delete(key: Row): Statement {
+    return this.changing(`delete from ${this.table.quotedName}`, key, []);
+  }
+
+  insertion(rows: Row[], key: string[]): Insertion {
+    const isGiven = ({ name, generated }: Column): boolean =>
+      !generated || !!this.table.identityColumns?.includes(name);
+    const columns = this.columns(Object.keys(rows[0] ?? {})).filter(isGiven);
+    return { table: this.table, columns, rows, key: this.columns(key) };
+  }
+
+  private changing(start: string, key: Row, parameters: unknown[]): Statement {
+    const { version, inTransaction } = this.table;
+    const sql = `${start} where ${this.equals(key, parameters)}`;
     return { sql: inTransaction ? `${sql} and ${inTransaction}` : sql, parameters, preparedFor: version };
   }
 
@@ -139,8 +168,8 @@ export class Statements {
   }
 
   /** A key is unique, and indexed, only under the collation of its index, which may not be that of its column. */
-  private collate(key: string[], field: string): string {
-    const collation = this.uniqueKey(key)?.collations?.get(field);
+  private collate(key: string[], field: string, collations = this.uniqueKey(key)?.collations): string {
+    const collation = collations?.get(field);
     return collation === undefined ? '' : ` collate ${quoteName(collation)}`;
   }
 

@@ -1,5 +1,19 @@
 import type { Condition } from '../../domain/condition/index.js';
-import type { Answer, Database, LockedRows, RowChange, Scan, Table, TableShape } from '../../domain/connector.js';
+import type {
+  Answer,
+  Database,
+  LockedRows,
+  LockFor,
+  Reference,
+  RowChange,
+  Scan,
+  Search,
+  Table,
+  TableShape,
+  Trigger,
+  WholeRows,
+  Write,
+} from '../../domain/connector.js';
 import { badInput } from '../../domain/errors.js';
 import { fieldOf, type Row } from '../../domain/value.js';
 import { compileCondition } from './condition.js';
@@ -25,6 +39,7 @@ class SqlTable implements Table {
   readonly shape: TableShape;
   readonly mostAtOnce: number;
   readonly hidesRows?: boolean;
+  readonly wholeRows: WholeRows;
   private readonly statements: Statements;
 
   constructor(
@@ -35,6 +50,11 @@ class SqlTable implements Table {
     this.mostAtOnce = driver.mostAtOnce;
     this.hidesRows = description.hidesRows;
     this.statements = new Statements(description);
+    this.wholeRows = {
+      uniqueKeys: description.uniqueKeys.map(({ fields }) => fields),
+      references: () => reading(() => this.references()),
+      writeWithin: (within, writes) => this.writeWithin(within, writes),
+    };
   }
 
   scan(scan: Scan): Promise<Row[]> {
@@ -55,7 +75,7 @@ class SqlTable implements Table {
     );
   }
 
-  find(fields: string[], values: Row[], within?: LockedRows): Promise<Row[][]> {
+  find(fields: string[], values: Row[], within?: LockedRows, search?: Search): Promise<Row[][]> {
     return reading(async () => {
       this.checkKey(fields);
       const reader = within instanceof OpenRows ? within : this.driver;
@@ -64,7 +84,7 @@ class SqlTable implements Table {
       const rowsPerQuery = Math.floor(valuesPerQuery / fields.length);
       for (let start = 0; start < possible.length; start += rowsPerQuery) {
         const wanted = possible.slice(start, start + rowsPerQuery).map(({ value }) => value);
-        const rows = await reader.select(this.statements.matching(fields, wanted));
+        const rows = await reader.select(this.statements.matching(fields, wanted, search));
         for (const { [matchIndex.name]: index, ...row } of rows) possible[start + Number(index)]?.found.push(row);
       }
       return searches.map(({ found }) => found);
@@ -91,15 +111,38 @@ class SqlTable implements Table {
     return reading(() => new Predictor(this.driver, this.description, this.statements).predict(changes));
   }
 
-  lock(keys: Row[]): Promise<Answer<LockedRows>> {
+  lock(keys: Row[], lockFor: LockFor = 'fields'): Promise<Answer<LockedRows>> {
     return answer(async () => {
       if (!this.shape.writable) throw connectionRefused(`${this.shape.name} is not a table, so it cannot be changed.`);
-      return lockRows(await this.driver.begin(), this.statements, keys);
+      return lockRows(await this.driver.begin(), this.statements, keys, lockFor);
     });
   }
 
   databaseId(): Promise<string | null> {
     return reading(async () => this.driver.databaseId?.() ?? null);
+  }
+
+  triggers(): Promise<Trigger[]> {
+    return reading(() => this.driver.triggers(this.description));
+  }
+
+  private async references(): Promise<Reference[]> {
+    const refuse = (cause: string): Error =>
+      badInput(`Rows of ${this.shape.name} cannot be deleted, because ${cause}.`);
+    if (this.description.whyNoDelete) throw refuse(this.description.whyNoDelete);
+    const references: Reference[] = [];
+    for (const { name, isHidden, ...key } of await this.driver.referrers(this.description)) {
+      // The database itself refuses the delete if such a row refers to it.
+      if (isHidden && key.onDelete === 'refuse') continue;
+      if (isHidden) throw refuse(`the database would then change ${name}, which this login cannot read in full`);
+      references.push({ ...key, table: new SqlTable(this.driver, await this.driver.describe(name)) });
+    }
+    return references;
+  }
+
+  private writeWithin(within: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>> {
+    if (!(within instanceof OpenRows)) throw new Error('The transaction is not one of this database.');
+    return within.writeAll(writes, this.statements);
   }
 
   private couldMatch(row: Row, field: string): boolean {

@@ -2,13 +2,14 @@ import { resolve } from 'node:path';
 import { Mutex, withTimeout } from 'async-mutex';
 import type Sqlite from 'better-sqlite3';
 import type { Column } from '../../domain/column.js';
-import type { Answer, Database } from '../../domain/connector.js';
+import type { Answer, Database, Trigger } from '../../domain/connector.js';
 import type { Row, Value } from '../../domain/value.js';
 import { defaultLockTimeoutMs } from '../sql/config.js';
-import type { Description, Driver, ForeignKey, Selection, Transaction } from '../sql/driver.js';
+import type { Description, Driver, ForeignKey, Referrer, Selection, Transaction } from '../sql/driver.js';
 import { connectionRefused, databaseClosed } from '../sql/refused.js';
 import { sqlDatabase } from '../sql/table.js';
 import { sqliteDialect } from './condition.js';
+import { referrersOf, triggersOf } from './dependents.js';
 import { describeTable, listTables } from './describe.js';
 import { identityOf, SqliteFile } from './file.js';
 import { isBusy, whenUnlocked } from './lock.js';
@@ -60,6 +61,14 @@ class SqliteDriver implements Driver {
 
   foreignKeys(table: Description): Promise<ForeignKey[]> {
     return this.read((file) => foreignKeysOf(file, table));
+  }
+
+  referrers(table: Description): Promise<Referrer[]> {
+    return this.read((file) => referrersOf(file, table));
+  }
+
+  triggers(table: Description): Promise<Trigger[]> {
+    return this.read((file) => triggersOf(file, table));
   }
 
   begin(): Promise<Transaction> {

@@ -40,7 +40,7 @@ export class SqliteFile {
     return this.handle.open && this.identity === identityOf(this.path);
   }
 
-  /** For catalogue queries, whose text is fixed. */
+  /** For statements whose text is fixed, such as catalogue queries. */
   all<Cells extends Cell[]>(sql: string, parameters: unknown[] = []): Cells[] {
     return this.prepare(sql, true).all(parameters) as Cells[];
   }

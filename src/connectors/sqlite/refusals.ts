@@ -1,5 +1,5 @@
 import { HoldpointError } from '../../domain/errors.js';
-import { connectionRefused, itemRefused, Refused, refusedForNow } from '../sql/refused.js';
+import { connectionRefused, itemRefused, keyTaken, Refused, refusedForNow } from '../sql/refused.js';
 import { isBusy } from './lock.js';
 
 const itemCodes = /^SQLITE_(CONSTRAINT|MISMATCH|TOOBIG)/;
@@ -16,6 +16,7 @@ export function toRefused(error: unknown, path: string): unknown {
   if (error instanceof HoldpointError || !(error instanceof Error) || !('code' in error)) return error;
   const code = String(error.code);
   if (isBusy(error)) return locked(path);
+  if (/^SQLITE_CONSTRAINT_(UNIQUE|PRIMARYKEY)/.test(code)) return keyTaken(error.message);
   if (itemCodes.test(code) || itemMessages.test(error.message)) return itemRefused(error.message);
   const cause = `${path}: ${error.message}`;
   return transientCodes.test(code) ? refusedForNow(cause) : connectionRefused(cause);

@@ -1,9 +1,10 @@
-import type { Row } from '../../domain/value.js';
-import type { Selection, Statement, Transaction } from '../sql/driver.js';
+import { type Row, storedIn } from '../../domain/value.js';
+import { type Insertion, quoteName, type Selection, type Statement, type Transaction, toRow } from '../sql/driver.js';
 import { connectionRefused, databaseClosed, Refused } from '../sql/refused.js';
 import type { SqliteFile } from './file.js';
 import { whenUnlocked } from './lock.js';
 import { provesNoCommit, toRefused } from './refusals.js';
+import { type Cell, fromCell } from './values.js';
 
 /** Holds the write lock of the whole file, and the handle's mutex, until it ends. */
 export class SqliteTransaction implements Transaction {
@@ -23,6 +24,20 @@ export class SqliteTransaction implements Transaction {
 
   async update(statement: Statement): Promise<number> {
     return this.attempt(() => this.file.run(statement));
+  }
+
+  async insert({ table, columns, rows, key }: Insertion): Promise<Row[]> {
+    const names = (some: Insertion['key']): string => some.map(({ name }) => quoteName(name)).join(', ');
+    const start = `${table.updateVerb.replace('update', 'insert')} into ${table.quotedName}`;
+    return this.attempt(() =>
+      rows.flatMap((row) => {
+        const parameters: unknown[] = [];
+        const values = columns.map((column) => table.bind(storedIn(row, column.name), column, parameters));
+        const given = columns.length > 0 ? `(${names(columns)}) values (${values})` : 'default values';
+        const keys = this.file.all<Cell[]>(`${start} ${given} returning ${names(key) || 'null'}`, parameters);
+        return keys.map((cells) => toRow(key, (index) => fromCell(cells[index] ?? null)));
+      }),
+    );
   }
 
   async commit(): Promise<void> {
