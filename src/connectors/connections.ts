@@ -3,7 +3,8 @@ import type { Database, Table } from '../domain/connector.js';
 import type { Effect } from '../domain/effect/effect.js';
 import { badInput, isBadInput } from '../domain/errors.js';
 import type { RateLimits } from '../domain/rate-limit.js';
-import { type TableRef, tableLabel } from '../domain/run/definition.js';
+import { type QuerySource, type TableRef, tableLabel } from '../domain/run/definition.js';
+import type { Queries } from '../domain/sql/queries.js';
 import { checkEffect, checkTables } from './check.js';
 import type { Closable, ConnectionSettings, Connector } from './connector.js';
 import { connectorOf, connectors, typeOf } from './index.js';
@@ -24,6 +25,13 @@ function locate(settings: ConnectionSettings, table: string): Pick<TableRef, 'id
 /** A run follows its connection to no other address: a restored copy of a database would pass for the original. */
 function withOneLoopback(identity: string): string {
   return identity.replace(/^(https?:\/\/)?(127\.0\.0\.1|\[::1\])(?=[:/])/, '$1localhost');
+}
+
+function checkSamePlace(connection: string, identity: string, identityOfRun: string): void {
+  if (withOneLoopback(identity) === withOneLoopback(identityOfRun)) return;
+  throw badInput(
+    `The connection ${connection} now points at ${identity}, but this run was made for ${identityOfRun}. Point it back.`,
+  );
 }
 
 export interface ConnectionOptions {
@@ -55,13 +63,24 @@ export class Connections {
 
   async table(ref: TableRef): Promise<Table> {
     const settings = this.settingsOf(ref.connection);
-    const { identity } = locate(settings, ref.name);
-    if (withOneLoopback(identity) !== withOneLoopback(ref.identity)) {
+    checkSamePlace(ref.connection, locate(settings, ref.name).identity, ref.identity);
+    return this.permitted(settings, ref.name, ref.columns);
+  }
+
+  /** For the SQL that a job brings. A run gives the identity that it was made for. */
+  async queries(connection: string, identityOfRun?: string): Promise<{ queries: Queries; source: QuerySource }> {
+    const settings = this.settingsOf(connection);
+    const { identity, type, sql, tables } = settings;
+    checkSamePlace(connection, identity, identityOfRun ?? identity);
+    const queries = connectorOf(type).tables && (await this.database(settings)).queries;
+    if (!queries) throw badInput(`The connection ${connection} has the type ${type}, which takes no SQL.`);
+    if (!sql) {
+      const advice = tables ? 'Its `tables` could not limit that; add a second connection with' : 'To allow that, set';
       throw badInput(
-        `The connection ${ref.connection} now points at ${identity}, but this run was made for ${ref.identity}. Point it back.`,
+        `The connection ${connection} takes no SQL, which could read whatever its login can. ${advice} \`sql: true\` in the config.`,
       );
     }
-    return this.permitted(settings, ref.name, ref.columns);
+    return { queries, source: { connection, identity } };
   }
 
   checkWritable(ref: TableRef, fields: readonly string[]): void {

@@ -46,6 +46,8 @@ export interface ConnectionSettings extends Partial<Guards> {
   identity: string;
   /** Rows, mails or requests, of all runs and workers together. */
   perSecond?: number;
+  /** Jobs may bring SQL, which reads whatever the login can read. */
+  sql?: boolean;
   /** Removed from every text that its effect gives. */
   secrets?: string[];
 }

@@ -25,5 +25,10 @@ export function connectorOf(type: string): Connector {
 export function connectionSchema(): z.ZodType<{ type: string }> {
   const schemas = connectors.map(({ schema }) => schema) as [z.ZodObject<{ type: z.ZodLiteral<string> }>];
   const advice = `give a connection with one of the types ${connectors.map(typeOf).join(', ')}`;
-  return z.discriminatedUnion('type', schemas, advice);
+  return z
+    .discriminatedUnion('type', schemas, advice)
+    .refine((entry) => !('sql' in entry && entry.sql && 'tables' in entry && entry.tables), {
+      path: ['sql'],
+      message: "cannot stand beside `tables`, since a job's SQL reads whatever the login can. Remove one of them",
+    });
 }

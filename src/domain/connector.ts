@@ -1,5 +1,6 @@
 import type { Column } from './column.js';
 import type { Condition } from './condition/index.js';
+import type { Queries } from './sql/queries.js';
 import type { Row } from './value.js';
 
 /** A definite "no": the call had no effect. Whatever a connector throws instead means "unknown". */
@@ -162,5 +163,7 @@ export interface Database {
   /** `name` is `table` or `schema.table`, as a job gives it after the connection's name. */
   table(name: string, columnsOfRun?: Column[]): Promise<Table>;
   tableNames(): Promise<string[]>;
+  /** Offered by a SQL database. */
+  readonly queries?: Queries;
   close(): Promise<void>;
 }

@@ -77,6 +77,15 @@ export class RunTransaction extends RunReader {
     if (hasQuadrupled(before, before + items.length) && !isSqlite(this.db)) await analyseItems.execute(this.db);
   }
 
+  /** Takes back a page of a selection that is still being frozen. */
+  async dropLastItems(limit: number): Promise<void> {
+    const after = Math.max(0, totalOf(this.run.counts) - limit);
+    const items = await this.items.page({ after, limit });
+    await this.db.deleteFrom('items').where('run_id', '=', this.id).where('position', '>', after).execute();
+    const removals = items.map((from) => ({ from, to: null }));
+    this.run = recount(this.run, removals);
+  }
+
   /** Replaces an item that is still being selected, such as a group that gains members. */
   async refreeze(from: Item, to: Item): Promise<void> {
     const { run_id, position, ...columns } = itemRow(this.id, to);

@@ -11,6 +11,7 @@ import { referrersOf, triggersOf } from './dependents.js';
 import { databaseIdOf, describeTable, listTables } from './describe.js';
 import { isPooled, nameSession } from './pooler.js';
 import { convertValues, foreignKeysOf } from './predict.js';
+import { PostgresQueries } from './queries.js';
 import { toRefused } from './refusals.js';
 import { Session } from './session.js';
 
@@ -36,6 +37,7 @@ export function openPostgres(settings: PostgresSettings): Database {
 class PostgresDriver implements Driver {
   readonly dialect = postgresDialect;
   readonly mostAtOnce = mostConnections;
+  readonly queries: PostgresQueries;
   private readonly settings: Required<PostgresSettings>;
   /** Whether each connection that has been set up leads to a pooler. */
   private readonly pooled = new WeakMap<PoolClient, boolean>();
@@ -46,6 +48,7 @@ class PostgresDriver implements Driver {
   constructor(settings: PostgresSettings) {
     const { lockTimeoutMs = defaultLockTimeoutMs, statementTimeoutMs = 30_000, idleTimeoutMs = 10_000 } = settings;
     this.settings = { ...settings, lockTimeoutMs, statementTimeoutMs, idleTimeoutMs };
+    this.queries = new PostgresQueries(() => this.connect(true), setUpSql('local', this.settings), statementTimeoutMs);
   }
 
   describe(name: string): Promise<Description> {

@@ -72,6 +72,16 @@ export class Session implements Transaction {
     }
   }
 
+  /** For a job's own SQL: the extended protocol takes only one statement. The server's error is thrown as it is. */
+  async runOne(sql: string, parameters: unknown[]): Promise<QueryArrayResult<(string | null)[]>> {
+    if (this.loss) throw toRefused(this.loss);
+    const query = { text: sql, values: parameters, rowMode: 'array', types: asPrinted, queryMode: 'extended' } as const;
+    return this.client.query(query).catch((error: unknown) => {
+      if (!isServerError(error)) this.noteLoss(error);
+      throw error;
+    });
+  }
+
   async begin(): Promise<void> {
     await this.run({ sql: begin, parameters: [] });
   }

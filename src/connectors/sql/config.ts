@@ -7,6 +7,7 @@ export const defaultLockTimeoutMs = 2000;
 /** The keys that every SQL connection has. */
 export const databaseSchema = z.strictObject({
   lockTimeout: timeoutSchema.optional(),
+  sql: z.boolean().optional(),
   ...guardsSchema.shape,
   rateLimit: rateLimitSchema.optional(),
 });
@@ -20,5 +21,6 @@ export function databaseSettings(
   entry: z.infer<typeof databaseSchema> & { type: string },
   identity: string,
 ): DatabaseSettings {
-  return { type: entry.type, name, identity, lockTimeoutMs: entry.lockTimeout, ...guardsOf(entry), ...entry.rateLimit };
+  const { type, sql, lockTimeout } = entry;
+  return { type, name, identity, sql, lockTimeoutMs: lockTimeout, ...guardsOf(entry), ...entry.rateLimit };
 }

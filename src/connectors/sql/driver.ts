@@ -1,5 +1,6 @@
 import type { Column } from '../../domain/column.js';
 import type { Answer, Reference, Store, TableShape, Trigger, Write } from '../../domain/connector.js';
+import type { Queries } from '../../domain/sql/queries.js';
 import { type Row, setField, type Value } from '../../domain/value.js';
 import type { Dialect } from './condition.js';
 
@@ -104,6 +105,7 @@ export interface Driver {
   readonly dialect: Dialect;
   /** How many transactions it can have open. */
   readonly mostAtOnce: number;
+  readonly queries?: Queries;
   describe(name: string): Promise<Description>;
   tableNames(): Promise<string[]>;
   databaseId?(): Promise<string | null>;

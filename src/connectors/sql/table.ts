@@ -20,6 +20,7 @@ import { compileCondition } from './condition.js';
 import type { Description, Driver } from './driver.js';
 import { lockRows, OpenRows } from './locked-rows.js';
 import { Predictor } from './predict.js';
+import { readingQueries } from './queries.js';
 import { answer, connectionRefused, reading } from './refused.js';
 import { type Filter, matchIndex, Statements } from './statements.js';
 
@@ -31,6 +32,7 @@ export function sqlDatabase(driver: Driver): Database {
   return {
     table: (name) => reading(async () => new SqlTable(driver, await driver.describe(name))),
     tableNames: () => reading(() => driver.tableNames()),
+    queries: driver.queries && readingQueries(driver.queries),
     close: () => driver.close(),
   };
 }

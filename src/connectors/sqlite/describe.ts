@@ -84,7 +84,7 @@ function uniqueIndexes(file: SqliteFile, table: string): UniqueIndex[] {
 }
 
 /** The first rules are SQLite's own for affinity, in its order. */
-function kindOf(declaredType: string): ColumnKind {
+export function kindOf(declaredType: string): ColumnKind {
   if (/int/i.test(declaredType)) return 'number';
   if (/char|clob|text/i.test(declaredType)) return 'text';
   if (/blob/i.test(declaredType)) return 'bytes';

@@ -14,12 +14,14 @@ import { describeTable, listTables } from './describe.js';
 import { identityOf, SqliteFile } from './file.js';
 import { isBusy, whenUnlocked } from './lock.js';
 import { convertValue, foreignKeysOf, isStrict } from './predict.js';
+import { SqliteQueries } from './queries.js';
 import { locked, toRefused } from './refusals.js';
 import { SqliteTransaction } from './transaction.js';
 
 interface SqliteSettings {
   file: string;
   lockTimeoutMs?: number;
+  statementTimeoutMs?: number;
 }
 
 export function openSqlite(settings: SqliteSettings): Database {
@@ -30,6 +32,7 @@ export function openSqlite(settings: SqliteSettings): Database {
 class SqliteDriver implements Driver {
   readonly dialect = sqliteDialect;
   readonly mostAtOnce = 1;
+  readonly queries: SqliteQueries;
   private readonly path: string;
   private readonly lockTimeoutMs: number;
   private readonly mutex = new Mutex();
@@ -40,6 +43,8 @@ class SqliteDriver implements Driver {
   constructor(settings: SqliteSettings) {
     this.path = resolve(settings.file);
     this.lockTimeoutMs = settings.lockTimeoutMs ?? defaultLockTimeoutMs;
+    const { statementTimeoutMs = 30_000 } = settings;
+    this.queries = new SqliteQueries((work) => this.read(work), this.lockTimeoutMs, statementTimeoutMs);
   }
 
   describe(name: string): Promise<Description> {

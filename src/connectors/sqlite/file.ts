@@ -35,6 +35,10 @@ export class SqliteFile {
     return this.handle.inTransaction;
   }
 
+  get encoding(): string {
+    return String(this.handle.pragma('encoding', { simple: true }));
+  }
+
   /** A handle outlives the removal or replacement of its file, and would then write where nobody reads. */
   isCurrent(): boolean {
     return this.handle.open && this.identity === identityOf(this.path);
@@ -58,10 +62,17 @@ export class SqliteFile {
     if (!rows.some((cells) => cells.some(mayBeGarbled))) {
       return rows.map((cells) => toRow(columns, (index) => fromCell(cells[index] ?? null)));
     }
-    const encoding = String(this.handle.pragma('encoding', { simple: true }));
+    const { encoding } = this;
     return fetch(names.map(withHexText)).map((cells) =>
       toRow(columns, (index) => fromHexCell(cells[index] ?? null, encoding)),
     );
+  }
+
+  /** Compiles a query without running it. */
+  columnsOf(sql: string): Sqlite.ColumnDefinition[] {
+    // Compiling alone would not notice that the schema has changed.
+    this.all('select 1 from sqlite_schema limit 0');
+    return this.handle.prepare(sql).columns();
   }
 
   /** Also rolls back an open transaction. */

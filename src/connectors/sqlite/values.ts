@@ -22,11 +22,13 @@ export function withHexText(quotedColumn: string): string {
   return `case typeof(${quotedColumn}) when 'text' then hex(${quotedColumn}) else ${quotedColumn} end`;
 }
 
+const decoders: Record<string, InstanceType<typeof TextDecoder>> = {};
+
 export function fromHexCell(cell: Cell, encoding: string): Value {
   if (typeof cell !== 'string') return fromCell(cell);
-  const decoder = new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
+  decoders[encoding] ??= new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
   try {
-    return decoder.decode(Buffer.from(cell, 'hex'));
+    return decoders[encoding].decode(Buffer.from(cell, 'hex'));
   } catch {
     return { rawText: cell.toLowerCase() };
   }

@@ -8,6 +8,7 @@ import { counted, duration, number } from '../words.js';
 import { listsOf, offer, offerAbort } from './account.js';
 import { effectApprovals, effectHeadline, effectPreviewLines, irreversibleNotice } from './effect-report.js';
 import { type Outline, present } from './report.js';
+import { driftNote, sqlOf } from './sql-report.js';
 
 /** What a person must know about stopping before the run starts. A run of a second or two has none. */
 export function noticeOf(run: Run): string | null {
@@ -47,6 +48,7 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
     facts: present(
       `Selected: ${selectionOf(definition, revision)}`,
       ...(definition.source.file?.notes ?? []),
+      driftNote(definition),
       ...breakdownLines(preview),
       ...preview.sums.map(
         ({ field, total, after }) => `Sum of ${field}: ${total}${after === null ? '' : `, afterwards ${after}`}`,
@@ -67,12 +69,12 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
 }
 
 function selectionOf({ job, source, groupBy, params }: Definition, { filter }: Revision): string {
-  const { from = source.file?.name, run, own, one, where } = job.select;
+  const { from = source.file?.name ?? sqlOf(job), run, own, one, where } = job.select;
   const [first, ...later] = filter;
   const base = first?.where ?? where;
   return present(
     from ?? (own ? `the items of ${job.task?.name}` : one ? 'one item' : `what run ${run} left done`),
-    base === undefined ? from && 'every row' : `where ${base}`,
+    base === undefined ? !source.query && from && 'every row' : `where ${base}`,
     groupBy && `one item for each ${groupBy.join(' and ')}`,
     ...(first?.where === undefined ? filter : [{ ...first, where: undefined }, ...later]).map(describeCorrection),
     ...Object.entries(params).map(([name, value]) => `${name} is ${JSON.stringify(value)}`),

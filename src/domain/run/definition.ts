@@ -26,6 +26,10 @@ export type TableRef = z.infer<typeof tableRefSchema>;
 const linkSchema = z.object({ table: tableRefSchema, key: names, from: names });
 export type Link = z.infer<typeof linkSchema>;
 
+/** The database that a job's own SQL runs in. */
+const querySourceSchema = tableRefSchema.pick({ connection: true, identity: true });
+export type QuerySource = z.infer<typeof querySourceSchema>;
+
 const taskTargetSchema = z.object({ reach: reachSchema, item: z.array(columnSchema), input: z.array(columnSchema) });
 export type TaskTarget = z.infer<typeof taskTargetSchema>;
 
@@ -60,11 +64,12 @@ export const definitionSchema = z.object({
   /** The one time that its values may name. */
   startedAt: z.string(),
   source: z.object({
-    /** Null for a file, and for the items of a run that wrote to no table. */
+    /** Null for a file or a query, and for the items of a run that wrote to no table. */
     table: tableRefSchema.nullable(),
     columns: z.array(columnSchema),
     key: names,
     file: fileSourceSchema.optional(),
+    query: querySourceSchema.optional(),
   }),
   lookups: z.array(linkSchema.extend({ name: z.string() })),
   groupBy: names.nullable(),

@@ -16,6 +16,9 @@ const selectSchema = z
     run: name.optional(),
     file: name.optional(),
     upload: name.optional(),
+    /** A query in the dialect of the connection `via`. */
+    sql: name.optional(),
+    via: name.optional(),
     ...fileOptionsSchema.shape,
     /** A single item with no data, for one mail or one request. */
     one: z.literal(true).optional(),
@@ -29,13 +32,17 @@ const selectSchema = z
   })
   .superRefine((select, context) => {
     const complain = (message: string): void => context.addIssue({ code: 'custom', message });
-    const sources = [select.from, select.run, select.file, select.upload].filter((source) => source !== undefined);
+    const sources = [select.from, select.run, select.file, select.upload, select.sql].filter(
+      (source) => source !== undefined,
+    );
     const stray = strayFileOption(select);
     if (select.one) {
       if (Object.keys(select).length > 1) complain('`one` stands alone');
     } else if (select.own) {
       if (Object.keys(select).some((key) => key !== 'own' && key !== 'where')) complain('`own` takes only a `where`');
-    } else if (sources.length !== 1) complain('give one of `from`, `run`, `file` and `upload`');
+    } else if (sources.length !== 1) complain('give one of `from`, `run`, `file`, `upload` and `sql`');
+    else if ((select.sql === undefined) !== (select.via === undefined)) complain('`sql` and `via` go together');
+    else if (select.sql !== undefined && !select.key) complain('give `key`: the columns that tell its rows apart');
     else if (stray) complain(`\`${stray}\` says how to read a file, and none is selected`);
     else if (select.where !== undefined && select.all) complain('give either `where` or `all: true`, not both');
     else if (select.from !== undefined && select.where === undefined && !select.all) {

@@ -4,11 +4,16 @@ import { shorten } from '../words.js';
 import type { Job } from './job.js';
 
 const inCondition = /'[^']*'|"[^"]*"|:([\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*)/gu;
+const inSql = /'[^']*'|"[^"]*"|--.*|\/\*[^*]*\*\/|(?<![\w:)\]]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 const inTemplate = /params(?:\.|\[\\?["'])([\p{L}_][\p{L}\p{N}_-]*)/gu;
 
-/** Those that the job declares, and those that its filter or its templates mention. */
+/** Those that the job declares, and those that its filter, its SQL or its templates mention. */
 export function parameterNames(job: Job): string[] {
-  const mentions = [...(job.select.where ?? '').matchAll(inCondition), ...JSON.stringify(job).matchAll(inTemplate)];
+  const mentions = [
+    ...(job.select.where ?? '').matchAll(inCondition),
+    ...(job.select.sql ?? '').matchAll(inSql),
+    ...JSON.stringify(job).matchAll(inTemplate),
+  ];
   return [...new Set([...Object.keys(job.params ?? {}), ...mentions.flatMap(([, name]) => name ?? [])])];
 }
 

@@ -36,8 +36,8 @@ export function totalOwed({ undo, redo }: Owed): number {
   return undo + redo;
 }
 
-/** The tallies once these items are added (`from` is null) or changed. */
-export function standingAfter(before: Standing, changes: readonly { from: Item | null; to: Item }[]): Standing {
+/** The tallies once these items are added (`from` is null), changed or removed. */
+export function standingAfter(before: Standing, changes: readonly { from: Item | null; to: Item | null }[]): Standing {
   const after = { live: before.live, owed: { ...before.owed } };
   const add = (item: Item | null, sign: 1 | -1): void => {
     if (!item || !isLive(item)) return;

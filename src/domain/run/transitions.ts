@@ -102,17 +102,17 @@ export function runnableFrom(run: Run): number {
 }
 
 /** Keeps the counts in step with items that are added (`from` is null) or changed. */
-export function recount(run: Run, changes: readonly { from: Item | null; to: Item }[]): Run {
+export function recount(run: Run, changes: readonly { from: Item | null; to: Item | null }[]): Run {
   const inQueue = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
   const next = { ...run, ...standingAfter(run, changes), counts: { ...run.counts } };
   let ofUnknown = run.effects?.doubts ?? 0;
   for (const { from, to } of changes) {
     if (from) next.counts[from.state] -= 1;
-    next.counts[to.state] += 1;
+    if (to) next.counts[to.state] += 1;
     next.remaining += inQueue(to) - inQueue(from);
-    if (to.state === 'started' && from?.state !== 'started') next.writes += 1;
+    if (to?.state === 'started' && from?.state !== 'started') next.writes += 1;
     ofUnknown += Number(isDuplicateOfUnknown(to)) - Number(isDuplicateOfUnknown(from));
-    if (!from?.strays !== !to.strays) next.strays = lateWritesAfter(next, to);
+    if (to && !from?.strays !== !to.strays) next.strays = lateWritesAfter(next, to);
   }
   next.effects &&= { ...next.effects, doubts: ofUnknown };
   return next;

@@ -34,7 +34,7 @@ const replySchema = z
 export function interpreterWith(model: Model): Interpreter {
   return async ({ text, definition, revision, breakdown, objectTo }) => {
     const { job, source, lookups, target, outlet } = definition;
-    const origins = [source.table, ...lookups.map(({ table }) => table)].map(
+    const origins = [source.table ?? source.query, ...lookups.map(({ table }) => table)].map(
       (table) => table?.connection ?? unknownOrigin,
     );
     const facts = {

@@ -42,7 +42,7 @@ export async function gatherOutputs(runs: Runs, plan: Plan, user: unknown): Prom
       const { source, lookups } = await reader.definition();
       gathered.outputs[id] = { ...output, rows: await rowsOf(reader, id) };
       gathered.connections.push(
-        source.table?.connection ?? unknownOrigin,
+        (source.table ?? source.query)?.connection ?? unknownOrigin,
         ...lookups.map(({ table }) => table.connection),
       );
     } else if (step.spec.tool !== 'ask' && step.spec.tool !== 'draft') gathered.connections.push(unknownOrigin);

@@ -36,6 +36,9 @@ export function jobFrom(input: Input, onlyReads: boolean, runOf: (step: string) 
   if (hasTemplates(select.where)) {
     throw badInput('select.where: a condition is no template. Write :name in it, and give the value under `params`.');
   }
+  if (typeof select.sql === 'string' && /\{\{\s*steps\b/.test(select.sql)) {
+    throw badInput('select.sql: a query is no template. Write :name in it, and give the value under `params`.');
+  }
   // A plan may come from an agent, and its steps run on any worker.
   if (select.file !== undefined)
     throw badInput('select.file: a plan names no path. Upload the file, and give `select.upload`.');

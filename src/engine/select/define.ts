@@ -42,7 +42,9 @@ export async function define(
   const defined = await withSource(
     (select.file ?? select.upload)
       ? await (await import('./file/define-file.js')).defineFile(resources, job, withSource)
-      : await defineSource(resources, job),
+      : select.sql
+        ? await (await import('./sql/query.js')).defineQuery(resources, { job, params })
+        : await defineSource(resources, job),
   );
   const { definition } = defined;
   const condition = select.where === undefined ? null : parseCondition(select.where, sourceColumns(definition), params);

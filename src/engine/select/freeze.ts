@@ -18,6 +18,10 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
   const { where } = definition.job.select;
   const condition = where === undefined ? null : parseCondition(where, sourceColumns(definition), definition.params);
   const rules = await loadRules(attempt.context, definition, await attempt.reader.revision(), attempt.run);
+  // A second execution of a query may give other rows and values, so none of the first are kept.
+  while (definition.source.query && totalOf(attempt.run.counts) > 0) {
+    await attempt.change((tx) => tx.dropLastItems(attempt.pageSize));
+  }
   const pages = readSource(attempt.context, definition, condition, attempt.run.selecting?.after ?? null);
   // A task lists its items from the start again, and perhaps in another order.
   // So does a REST resource, whose list may also shift while it is read.
@@ -128,6 +132,6 @@ function noteSize(tx: RunTransaction, items: readonly Identified[]): void {
 
 function ambiguous(key: string): Unselectable {
   return new Unselectable(
-    `Two items have the key ${JSON.stringify(key)}: their values differ only in type, such as 1 and '1', or null and empty text.`,
+    `Two items have the key ${JSON.stringify(key)}: a query gives it twice, or their values differ only in type, such as 1 and '1', or null and empty text.`,
   );
 }

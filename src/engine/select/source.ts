@@ -1,4 +1,4 @@
-import { pageSizeFor, type Resources } from '../../actions/attempt.js';
+import { type EngineContext, pageSizeFor, type Resources } from '../../actions/attempt.js';
 import { actionOf } from '../../actions/index.js';
 import { reread, withLookups } from '../../actions/links.js';
 import type { Column } from '../../domain/column.js';
@@ -32,23 +32,13 @@ export const onlyColumn: Column = {
 
 /** The source rows that meet the condition, with their lookups, from `cursor` on. */
 export async function* readSource(
-  resources: Resources,
+  resources: EngineContext,
   definition: Definition,
   condition: Condition | null,
   cursor: string | null,
 ): AsyncGenerator<SourcePage<Frozen>> {
-  const { run, one } = definition.job.select;
-  const own = definition.job.select.own && actionOf(definition.job).source;
-  if (one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
-  const { file } = definition.source;
-  const pages: AsyncIterable<SourcePage<Row>> = file
-    ? (await import('./file/rows.js')).filePages(resources, definition, file, cursor)
-    : own
-      ? own.pages(resources, definition)
-      : run === undefined
-        ? tablePages(resources, definition, condition, cursor)
-        : runPages(resources, definition, run, cursor);
-  for await (const page of pages) {
+  if (definition.job.select.one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
+  for await (const page of await pagesOf(resources, definition, condition, cursor)) {
     const frozen = await withLookups(resources, definition, page.rows);
     if (page.numbers) for (const [index, item] of frozen.entries()) item.fileRow = page.numbers[index];
     yield {
@@ -56,6 +46,21 @@ export async function* readSource(
       cursor: page.cursor,
     };
   }
+}
+
+async function pagesOf(
+  resources: EngineContext,
+  definition: Definition,
+  condition: Condition | null,
+  cursor: string | null,
+): Promise<AsyncIterable<SourcePage<Row>>> {
+  const { job, source } = definition;
+  const own = job.select.own && actionOf(job).source;
+  if (source.file) return (await import('./file/rows.js')).filePages(resources, definition, source.file, cursor);
+  if (source.query) return (await import('./sql/query.js')).queryPages(resources, definition, source.query);
+  if (own) return own.pages(resources, definition);
+  if (job.select.run !== undefined) return runPages(resources, definition, job.select.run, cursor);
+  return tablePages(resources, definition, condition, cursor);
 }
 
 /** The part of a condition that the source's own database can answer. */

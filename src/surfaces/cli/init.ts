@@ -7,7 +7,7 @@ const shopFile = 'sample-shop.db';
 
 const starterConfig = `# Jobs reach only what is named here. After an edit, \`holdpoint doctor\` tries each connection.
 connections:
-  shop: { type: sqlite, file: ${shopFile} }
+  shop: { type: sqlite, file: ${shopFile}, sql: true } # with \`sql\`, jobs may bring SQL of their own
 
   # Your own database. \`tables\` and \`writable\` are optional guards, and so is \`readOnly: true\`.
   # erp: { type: postgres, url: "\${ERP_URL}", tables: [sales.orders], writable: [address] }
