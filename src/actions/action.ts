@@ -3,12 +3,13 @@ import type { Meter } from '../connectors/meter.js';
 import type { Reach } from '../domain/plan/spec.js';
 import type { ItemView } from '../domain/report/item-view.js';
 import type { Definition } from '../domain/run/definition.js';
+import type { Frozen } from '../domain/run/frozen.js';
 import type { Change } from '../domain/run/impact.js';
 import type { Item, Move } from '../domain/run/item.js';
 import type { Job } from '../domain/run/job.js';
 import type { Preview } from '../domain/run/preview.js';
 import type { Revision } from '../domain/run/revision.js';
-import type { Row } from '../domain/value.js';
+import type { Row, Scalar } from '../domain/value.js';
 import type { ItemChange } from '../ledger/rows.js';
 import type { RunTransaction } from '../ledger/transaction.js';
 import type { Attempt, Resources } from './attempt.js';
@@ -29,6 +30,8 @@ export interface Action<Spec = unknown> {
     define(resources: Resources, job: Job): Promise<Definition['source']>;
     pages(resources: Resources, definition: Definition): AsyncIterable<{ rows: Row[]; cursor: string }>;
   };
+  /** For an action that changes rows: what the job says of them, before anything is resolved. */
+  rows?(spec: Spec): RowSpec;
   /** Whether it reads, can be undone, or cannot. A plan asks before the job's items are known. */
   reach(resources: Resources, spec: Spec): Promise<Reach>;
   /** Resolves what the job names, given its selection. Fills in `target` or `outlet`, and gives the values that it sets. */
@@ -40,6 +43,8 @@ export interface Action<Spec = unknown> {
   /** Checks the values that a correction sets, and spells their fields as the target does. Without it, none can be set. */
   checkSet?(resources: Resources, definition: Definition, set: Revision['set'], place: string): Revision['set'];
   compile(resources: Resources, definition: Definition, revision: Revision, run: RunName): Promise<Rules>;
+  /** For an action whose rows are not found by the target's `from`. */
+  findTargets?(resources: Resources, definition: Definition, items: Frozen[], run?: RunName): Promise<FoundTarget[]>;
   /** Runs before the selection is frozen. If it throws, the run is blocked. */
   checkTarget?(attempt: Attempt, definition: Definition): Promise<void>;
   /** Runs once the selection is frozen. */
@@ -57,10 +62,20 @@ export interface Action<Spec = unknown> {
   views(definition: Definition, revision: Revision): ItemViews;
 }
 
+export interface RowSpec {
+  /** The table's name, if the job gives one, and the place in the job where it would stand. */
+  table: { name: string | undefined; place: string };
+  match?: Record<string, string>;
+  /** Each field with a value or template that it may get. */
+  values: [field: string, source: Scalar][];
+}
+
+export type FoundTarget = Pick<Frozen, 'current' | 'matches' | 'newKey'>;
+
 export interface PreviewCheck {
   /** Sees each page of the frozen items, and returns it with those failed that cannot be done. */
   see?(page: Item[]): Promise<Item[]>;
-  result(): Promise<Pick<Preview, 'warnings' | 'alreadySet' | 'toChange'>>;
+  result(): Promise<Omit<Preview, 'count' | 'breakdown' | 'sums'>>;
 }
 
 export interface RateCost {

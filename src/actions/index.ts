@@ -2,8 +2,10 @@ import { z } from 'zod';
 import type { Definition } from '../domain/run/definition.js';
 import type { Job } from '../domain/run/job.js';
 import type { Revision } from '../domain/run/revision.js';
-import type { Action } from './action.js';
+import type { Action, RowSpec } from './action.js';
 import type { Resources } from './attempt.js';
+import { deleteRows } from './delete/index.js';
+import { insert } from './insert/index.js';
 import { request } from './request/index.js';
 import type { Rules, RunName } from './rules.js';
 import { send } from './send/index.js';
@@ -11,10 +13,10 @@ import { task } from './task/index.js';
 import { update } from './update/index.js';
 
 // Exported so that the package's type `Job` has their keys.
-export { request, send, task, update };
+export { deleteRows, insert, request, send, task, update };
 
 /** Every action. A new one is a folder, and an entry here. */
-export const actions: Action[] = [update, send, request, task];
+export const actions: Action[] = [update, insert, deleteRows, send, request, task];
 
 /** A job without an action only selects, as a plan's query does. Its items are done once they are frozen. */
 const query: Action = {
@@ -35,6 +37,11 @@ export function actionOf(job: Job): Action {
 
 export function specOf(job: Job, { name }: Action): unknown {
   return Reflect.get(job, name);
+}
+
+export function rowSpecOf(job: Job): RowSpec | undefined {
+  const action = actionOf(job);
+  return action.rows?.(specOf(job, action));
 }
 
 export function loadRules(

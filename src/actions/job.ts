@@ -36,7 +36,7 @@ function checkAction(job: Job, context: z.RefinementCtx): void {
     const names = actions.map(({ name }) => `\`${name}\``);
     complain(`give exactly one action: ${names.slice(0, -1).join(', ')} or ${names.at(-1)}`);
   } else if (job.pace?.batch !== undefined && !takes.includes('batch')) {
-    complain('only an `update` writes several items in one transaction', 'pace', 'batch');
+    complain('only an `update`, `insert` or `delete` writes several items in one transaction', 'pace', 'batch');
   } else if (job.once !== undefined && !takes.includes('once')) {
     complain('only an irreversible action has an identity across runs', 'once');
   } else if (job.pace?.trial !== undefined && !takes.includes('trial')) {

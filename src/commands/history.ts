@@ -3,7 +3,7 @@ import { HoldpointError } from '../domain/errors.js';
 import { digitsOf, type WithValues } from '../domain/report/item-view.js';
 import type { ReadyCommand } from '../domain/run/command.js';
 import type { JournalEntry } from '../domain/run/item.js';
-import { type Scalar, toScalars } from '../domain/value.js';
+import { isNoRow, type Scalar, toScalars } from '../domain/value.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunReader } from '../ledger/run-reader.js';
 import { checked } from './context.js';
@@ -110,11 +110,14 @@ function mentions(line: JournalPage['lines'][number], text: string): boolean {
   );
 }
 
-export type JournalLine = Omit<JournalEntry, 'before' | 'after'> & {
+export type JournalLine = Omit<JournalEntry, 'before' | 'after' | 'related'> & {
   at: string;
-  before?: Record<string, Scalar>;
-  after?: Record<string, Scalar>;
+  /** Null where there is no row: before an insert, and after a delete. */
+  before?: Record<string, Scalar> | null;
+  after?: Record<string, Scalar> | null;
   digits?: WithValues['digits'];
+  /** The other rows that a delete, or its undo, changed in the same transaction. */
+  related?: (WithValues & { table: string; key: Record<string, Scalar> })[];
 };
 
 /** All that has happened to one item, oldest first. */
@@ -127,11 +130,15 @@ export async function readJournal(ledger: Ledger, runId: string, key: string): P
   });
 }
 
-function journalLineOf({ before, after, ...entry }: JournalEntry & { at: string }): JournalLine {
+function journalLineOf({ before, after, related, ...entry }: JournalEntry & { at: string }): JournalLine {
+  const others = related?.map(({ table, key, ...pair }) => ({ table, key: toScalars(key), ...imagesOf(pair) }));
+  return { ...entry, ...imagesOf({ before, after }), ...(others && { related: others }) };
+}
+
+function imagesOf({ before, after }: Pick<JournalEntry, 'before' | 'after'>): WithValues {
   return {
-    ...entry,
-    ...(before && { before: toScalars(before) }),
-    ...(after && { after: toScalars(after) }),
+    ...(before && { before: isNoRow(before) ? null : toScalars(before) }),
+    ...(after && { after: isNoRow(after) ? null : toScalars(after) }),
     ...digitsOf({ before, after }),
   };
 }

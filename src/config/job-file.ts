@@ -25,5 +25,5 @@ export function parseJob(input: unknown, isQuery = false): Job {
 }
 
 function isNewValue(keys: KeyPath): boolean {
-  return keys.length === 3 && keys[0] === 'update' && keys[1] === 'set';
+  return keys.length === 3 && ['update.set', 'insert.values', 'insert.set'].includes(keys.slice(0, 2).join('.'));
 }

@@ -100,6 +100,13 @@ export class Connections {
     }
   }
 
+  checkAllowed(ref: TableRef, change: 'insert' | 'delete'): void {
+    this.checkWritable(ref, []);
+    const { writable, allow = writable ? [] : [change], name } = this.settingsOf(ref.connection);
+    if (allow.includes(change)) return;
+    throw badInput(`The connection ${name} limits what may be changed, and its \`allow\` does not list ${change}.`);
+  }
+
   async tableNames(connection: string): Promise<string[]> {
     const settings = this.settingsOf(connection);
     const names = await (await this.database(settings)).tableNames();

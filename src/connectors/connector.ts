@@ -71,6 +71,7 @@ export const guardsSchema = z.strictObject({
   readOnly: z.boolean().optional(),
   tables: z.array(expandableSchema).optional(),
   writable: z.array(expandableSchema).optional(),
+  allow: z.array(z.enum(['insert', 'delete'])).optional(),
 });
 
 export interface Guards {
@@ -79,8 +80,10 @@ export interface Guards {
   tables: string[] | null;
   /** Null: every column. */
   writable: string[] | null;
+  /** Without it, both are allowed unless `writable` is given. */
+  allow?: ('insert' | 'delete')[];
 }
 
-export function guardsOf({ readOnly, tables, writable }: z.infer<typeof guardsSchema>): Guards {
-  return { readOnly: readOnly ?? false, tables: tables ?? null, writable: writable ?? null };
+export function guardsOf({ readOnly, tables, writable, allow }: z.infer<typeof guardsSchema>): Guards {
+  return { readOnly: readOnly ?? false, tables: tables ?? null, writable: writable ?? null, allow };
 }

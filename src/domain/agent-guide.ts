@@ -14,6 +14,10 @@ templates read as buyer.field, and "groupBy": FIELD, which makes one item of eac
 The actions:
 - "update": {"set": {FIELD: VALUE or TEMPLATE}} changes the selected rows, and can be undone. With "target": \
 "connection.table" and "match" it changes rows of another table.
+- "delete": {} deletes the selected rows, and can be undone. A row that others refer to fails, unless "cascade": true \
+deletes those too. It takes "target" and "match" as "update" does.
+- "insert": {"into": "connection.table", "values": {FIELD: VALUE or TEMPLATE}, "onConflict"?: "fail", "skip" or "update"} adds \
+one row for each item, and can be undone.
 - "send": {"via": MAIL CONNECTION, "to", "subject", "text" or "html"} sends one mail for each item. It cannot be undone.
 - "request": {"via": HTTP CONNECTION, "method", "path": "/…", "query"?, "json"?, "keep"?: {NAME: PATH IN THE ANSWER}} makes \
 one call for each item. It cannot be undone.

@@ -2,6 +2,8 @@ export const limits = {
   itemsPerRun: 5_000_000,
   itemsPerBatch: 1000,
   itemsAtOnce: 100,
+  /** That refer to one row which is deleted, directly or not. */
+  referringRows: 5000,
   itemBytes: 1024 * 1024,
   fileBytes: 1024 * 1024 * 1024,
   conditionDepth: 64,

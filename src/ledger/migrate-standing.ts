@@ -1,4 +1,5 @@
-import { type Item, originalValues } from '../domain/run/item.js';
+import { originalValues } from '../domain/run/images.js';
+import type { Item } from '../domain/run/item.js';
 import { nothingStanding, type Standing, standingAfter } from '../domain/run/standing.js';
 import { differingFields } from '../domain/value.js';
 import { factsOf, itemFrom } from './rows.js';

@@ -54,7 +54,8 @@ function breaksConstraint(error: unknown): boolean {
   return error instanceof Error && 'code' in error && /^(2350[25]|SQLITE_CONSTRAINT)/.test(String(error.code));
 }
 
-type MoveRow = Pick<Tables['items'], 'position' | 'version' | 'state' | 'due' | 'turn' | 'facts'> & { entry: string };
+/** `row_id` is null unless it changes, as when an insert learns its key. */
+type MoveRow = Omit<Tables['items'], 'run_id' | 'key' | 'frozen' | 'effect_id'> & { entry: string };
 
 const types: ColumnTypes<MoveRow> = {
   position: 'integer',
@@ -63,6 +64,7 @@ const types: ColumnTypes<MoveRow> = {
   due: 'integer',
   turn: 'integer',
   facts: 'text',
+  row_id: 'text',
   entry: 'text',
 };
 
@@ -86,6 +88,7 @@ export async function writeMoves(
       due: to.due,
       turn: turnOf(to),
       facts: factsOf(to),
+      row_id: to.rowId === from.rowId ? null : to.rowId,
       entry: JSON.stringify(entry),
     }),
   );
@@ -97,7 +100,8 @@ export async function writeMoves(
     const journal = prepare('insert into journal (run_id, position, version, facts, at) values (?, ?, ?, ?, ?)');
     const update = prepare(`update items set version = case version when ? then version + 1 end,
       state = ?, due = ?, turn = ?, facts = ? where run_id = ? and position = ?`);
-    for (const { position, version, state, due, turn, facts, entry } of rows) {
+    for (const { position, version, state, due, turn, facts, row_id, entry } of rows) {
+      if (row_id) prepare('update items set row_id = ? where run_id = ? and position = ?').run(row_id, runId, position);
       journal.run(runId, position, version, entry, at);
       update.run(version - 1, state, due, turn, facts, runId, position);
     }
@@ -136,7 +140,8 @@ function statementOf(precondition: string, given: string): string {
       insert into journal (run_id, position, version, facts, at) select $1, position, version, entry, $2 from moves),
     changed as (
       update items set version = case items.version + 1 when moves.version then moves.version end,
-        state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts
+        state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts,
+        row_id = coalesce(moves.row_id, items.row_id)
       from moves where items.run_id = $1 and items.position = moves.position)
     select id from allowed`;
 }

@@ -26,8 +26,8 @@ export function itemFrom(row: Tables['items']): Item {
 }
 
 export function factsOf(item: Item): string {
-  const { wanted, goal, applied, stored, overwritten, written, otherChanges, intent, strays, reason, detail, effect } =
-    item;
+  const { wanted, goal, applied, stored, overwritten, written, otherChanges, related, waits } = item;
+  const { intent, strays, reason, detail, effect } = item;
   return JSON.stringify({
     wanted,
     goal,
@@ -36,6 +36,8 @@ export function factsOf(item: Item): string {
     overwritten,
     written,
     otherChanges,
+    related,
+    waits,
     intent,
     strays,
     reason,

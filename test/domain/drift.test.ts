@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { judge } from '../../src/domain/rules/drift.js';
+import { valuesToWrite } from '../../src/domain/run/images.js';
 import { newItem } from '../../src/domain/run/item.js';
 
 const original = { id: 1, price: 10, version: 1, updated: 'Monday' };
@@ -9,7 +10,8 @@ const row = { id: 1, price: 20, version: 2, updated: 'Tuesday' };
 const check = { key: ['id'], rowKey: ['id'], watched: [], leftFilter: () => false };
 
 it('undoes the write of an earlier release, though its triggers have changed all other fields', () => {
-  expect(judge(toUndo, row, check)).toEqual({ values: { price: 10 } });
+  expect(judge(toUndo, row, check)).toBeNull();
+  expect(valuesToWrite(toUndo)).toEqual({ price: 10 });
 });
 
 it('goes on counting a write in a row that only seems to be another', () => {

@@ -61,7 +61,7 @@ describe('a write in doubt, part of which someone has overwritten', () => {
   const goal = { address: 'ours', note: 'ours' };
   const edited = { id: 1, address: 'theirs', note: 'ours' };
   const pending = rendered(newItem({ position: 1, key: '1', rowId: '1', frozen: { row } }), { goal }, 1);
-  const conflict = inferred(afterWrite(pending, row, goal).to, edited, { key: ['id'], rowKey: ['id'] }).to;
+  const conflict = inferred(afterWrite(pending, row, { stored: goal }).to, edited, { key: ['id'], rowKey: ['id'] }).to;
   const correct = (item: Item, verdict: boolean): Item => {
     const change = changeFor(item, { verdict, fields: [], render: () => ({ goal }) });
     return (change && applyChange(item, change, 2, false)) ?? item;

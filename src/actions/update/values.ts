@@ -10,7 +10,7 @@ import { type Frozen, originalRow } from '../../domain/run/frozen.js';
 import type { Rendering } from '../../domain/run/item.js';
 import type { Revision } from '../../domain/run/revision.js';
 import type { Scalar } from '../../domain/value.js';
-import { fieldOf, storedIn, type Value } from '../../domain/value.js';
+import { absent, fieldOf, storedIn, type Value } from '../../domain/value.js';
 import { showValue } from '../../domain/words.js';
 import { compileTemplate } from '../../templates/index.js';
 import type { Resources } from '../attempt.js';
@@ -63,7 +63,7 @@ export function compileValues(definition: Definition, revision: Revision, run: R
 
   return {
     render(frozen, only) {
-      if (frozen.current === null) return mismatch(definition, target, frozen);
+      if (frozen.current === null && target.change !== 'insert') return mismatch(definition, target, frozen);
       const input = { frozen, ...ofRun };
       return rendering(() => {
         const values = fields
@@ -81,7 +81,7 @@ export function compileValues(definition: Definition, revision: Revision, run: R
   };
 }
 
-function mismatch({ source }: Definition, { table }: Target, { matches, fileRow }: Frozen): Rendering {
+export function mismatch({ source }: Definition, { table }: Target, { matches, fileRow }: Frozen): Rendering {
   const place = source.file && fileRow ? ` ${rowLabel(source.file.layout.format, fileRow)} of ${source.file.name}` : '';
   if (matches) return { problem: `${matches} rows of ${tableLabel(table)} match${place}, so none is changed` };
   return { problem: `no row of ${tableLabel(table)} matches${place}`, noMatch: true };
@@ -108,6 +108,8 @@ export function newValue(
   const isBlank = value === null || (typeof value === 'string' && value.trim() === '');
   if (cell === undefined || !isBlank) return fitValue(resolveClockWords(value, column, startedAt), column);
   if (empty !== undefined && empty !== 'keep') return fitValue(null, column);
+  // A new row gets the column's default.
+  if (frozen.current === null) return absent;
   const old = fieldOf(originalRow(frozen), column.name);
   if (empty === 'keep' || old === null || old === '') return storedIn(originalRow(frozen), column.name);
   throw new UnclearEmpty(cell, old);

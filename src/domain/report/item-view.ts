@@ -1,9 +1,11 @@
 import { roundIsInDoubt } from '../effect/facts.js';
 import type { Json } from '../json.js';
+import { lastImage, originalImage, originalValues } from '../run/images.js';
 import type { Change, ChangeKind } from '../run/impact.js';
-import { type Item, type ItemState, originalValues } from '../run/item.js';
+import type { Item, ItemState } from '../run/item.js';
 import { isLive } from '../run/standing.js';
-import { pick, type Row, type Scalar, toScalar, toScalars, toText } from '../value.js';
+import { isNoRow, pick, type Row, type Scalar, toScalar, toScalars, toText } from '../value.js';
+import { counted } from '../words.js';
 
 export interface ItemView extends WithValues {
   key: string;
@@ -26,7 +28,12 @@ export interface ItemView extends WithValues {
   change?: ChangeKind;
 }
 
-function shown(before: Row | null, after: Row | null, result: Row | null = null): Pick<ItemView, keyof WithValues> {
+export function rowOrNull(image: Row | null | undefined): Row | null {
+  return image && !isNoRow(image) ? image : null;
+}
+
+function shown(from: Row | null, to: Row | null, result: Row | null = null): Pick<ItemView, keyof WithValues> {
+  const [before, after] = [rowOrNull(from), rowOrNull(to)];
   return {
     before: before && toScalars(before),
     after: after && toScalars(after),
@@ -38,15 +45,23 @@ function shown(before: Row | null, after: Row | null, result: Row | null = null)
 /** `fields` are those that the run sets. */
 export function viewOf(item: Item, fields: readonly string[]): ItemView {
   const after = item.state === 'pending' || item.state === 'started' ? item.goal : (item.stored ?? item.goal);
-  const hasBefore = fields.length > 0 && item.frozen.current !== null;
+  const before = after ? originalImage(item, after) : originalValues(item, fields);
   return {
     key: item.key,
     state: item.state,
     live: isLive(item),
-    ...shown(hasBefore ? originalValues(item, after ? Object.keys(after) : fields) : null, after),
+    ...shown(fields.length > 0 ? before : null, after),
     reason: item.reason ?? null,
-    detail: item.detail ?? null,
+    detail: item.detail ?? (isNoRow(after) && !item.reason ? takenAlong(item) : null),
   };
+}
+
+/** The rows that go with a deleted one, or went with it. */
+function takenAlong(item: Item): string | null {
+  const counts = new Map(item.stored ? [] : Object.entries(item.frozen.referrers ?? {}));
+  for (const { table } of item.stored ? (item.related ?? []) : []) counts.set(table, (counts.get(table) ?? 0) + 1);
+  const parts = [...counts].map(([table, count]) => `${counted(count, 'row')} of ${table}`);
+  return parts.length > 0 ? `with ${parts.join(', ')}` : null;
 }
 
 /** `fields` are those of the content. */
@@ -69,15 +84,15 @@ export function viewOfEffect(item: Item, fields: readonly string[]): ItemView {
 
 export function viewOfChange(item: Item, { kind, rendering, conflict }: Change, fields: readonly string[]): ItemView {
   const goal = rendering && 'goal' in rendering ? rendering.goal : null;
-  const after = kind === 'undo' ? originalValues(item, Object.keys(item.stored ?? {})) : goal;
-  const now = { ...originalValues(item, after ? Object.keys(after) : fields), ...item.stored };
+  const after = kind === 'undo' ? originalImage(item, item.stored ?? {}) : goal;
+  const now = lastImage(item, after ?? pick({}, fields));
   return {
     key: item.key,
     state: item.state,
     live: isLive(item),
     ...shown(fields.length > 0 ? now : null, after),
     reason: conflict ?? (rendering && 'problem' in rendering ? rendering.problem : null),
-    detail: null,
+    detail: isNoRow(goal) || isNoRow(item.stored) ? takenAlong(item) : null,
     change: kind,
   };
 }

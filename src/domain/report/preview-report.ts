@@ -37,14 +37,12 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
   const { counts } = run;
   const { outlet } = definition;
   const place = definition.target ? ` in ${tableLabel(definition.target.table)}` : '';
-  const { alreadySet } = preview;
-  const rows = counted(counts.pending - alreadySet, 'row');
-  const holding = alreadySet ? ` ${counted(alreadySet, 'more already holds', 'more already hold')} these values.` : '';
+  const work = workInWords(run, definition, preview);
   const left = preview.count - counts.pending;
   return {
     headline: outlet
       ? effectHeadline(run, outlet)
-      : `Ready to change ${rows}${place}.${holding} Nothing is written yet.`,
+      : `Ready to ${work}${place}.${alreadySetNote(definition, preview)} Nothing is written yet.`,
     facts: present(
       `Selected: ${selectionOf(definition, revision)}`,
       ...(definition.source.file?.notes ?? []),
@@ -54,6 +52,8 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
         ({ field, total, after }) => `Sum of ${field}: ${total}${after === null ? '' : `, afterwards ${after}`}`,
       ),
       left && `${number(left)} more of the ${number(preview.count)} selected will be left out, for the reasons below.`,
+      ...referrerLines(preview),
+      triggerLine(preview),
       ...(outlet ? effectPreviewLines(run, definition) : []),
       ...preview.warnings.map((warning) => `Warning: ${warning}`),
       run.trial !== null && run.trial < counts.pending && `Trial: it pauses after ${number(run.trial)} and shows them.`,
@@ -62,10 +62,49 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
     ),
     lists: listsOf(run, 'pending', 'duplicate', 'failed', 'skipped'),
     choices: [
-      ...(outlet ? effectApprovals(run, outlet) : offer(run, `Change ${rows}`, { type: 'approve' })),
+      ...(outlet
+        ? effectApprovals(run, outlet)
+        : offer(run, work.charAt(0).toUpperCase() + work.slice(1), { type: 'approve' })),
       ...offerAbort(run),
     ],
   };
+}
+
+/** Follows "Ready to", and is the label of the approval. */
+function workInWords(
+  { counts }: Run,
+  { target }: Definition,
+  { alreadySet, toInsert = 0, referrers }: Preview,
+): string {
+  const rows = counts.pending - alreadySet;
+  if (target?.change === 'delete') {
+    const others = (referrers ?? []).reduce((sum, one) => sum + (one.fate === 'delete' ? one.rows : 0), 0);
+    return `delete ${counted(rows, 'row')}${others > 0 ? ` (and ${counted(others, 'row that refers', 'rows that refer')} to ${rows === 1 ? 'it' : 'them'})` : ''}`;
+  }
+  if (target?.change !== 'insert') return `change ${counted(rows, 'row')}`;
+  return `insert ${counted(toInsert, 'row')}${rows > toInsert ? ` and change ${number(rows - toInsert)}` : ''}`;
+}
+
+function alreadySetNote({ target }: Definition, { alreadySet }: Preview): string {
+  if (alreadySet === 0) return '';
+  return target?.onConflict === 'skip'
+    ? ` ${counted(alreadySet, 'more exists already, and stays as it is', 'more exist already, and stay as they are')}.`
+    : ` ${counted(alreadySet, 'more already holds', 'more already hold')} these values.`;
+}
+
+function referrerLines({ referrers = [] }: Preview): string[] {
+  const titles = { delete: 'Deleted too', set: 'Their reference is cleared', block: 'In the way of a delete' };
+  return Object.entries(titles).flatMap(([fate, title]) => {
+    const parts = referrers
+      .filter((one) => one.fate === fate)
+      .map(({ table, rows }) => `${counted(rows, 'row')} of ${table}`);
+    return parts.length > 0 ? `${title}: ${parts.join(', ')}.` : [];
+  });
+}
+
+function triggerLine({ triggers = [] }: Preview): string | null {
+  const names = triggers.map(({ name, table }) => `${name} on ${table}`).join(', ');
+  return names ? `Triggers that will fire: ${names}. An undo does not reverse what they do elsewhere.` : null;
 }
 
 function selectionOf({ job, source, groupBy, params }: Definition, { filter }: Revision): string {

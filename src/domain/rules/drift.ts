@@ -3,9 +3,10 @@
 
 import type { Target } from '../run/definition.js';
 import { originalRow } from '../run/frozen.js';
+import { isNew, lastImage, originalImage, shows, valuesToWrite } from '../run/images.js';
 import type { Item, Move } from '../run/item.js';
-import { move, originalValues, settled, valuesToWrite } from '../run/item.js';
-import { differingFields, holds, pick, type Row, storedIn } from '../value.js';
+import { move, settled } from '../run/item.js';
+import { differingFields, isNoRow, pick, type Row, storedIn } from '../value.js';
 import { showValue } from '../words.js';
 
 /** What tells whether the row that a key finds is still the row that an item was made for. */
@@ -46,18 +47,18 @@ function otherFields(original: Row, row: Row, written: Row): string[] {
 }
 
 /** What an item's write rests on, besides the fields that it writes. */
-export interface DriftCheck extends RowIdentity {
+export interface DriftCheck extends RowIdentity, Pick<Target, 'onConflict'> {
   /** The target's fields that the templates and lookups read. */
   watched: readonly string[];
   leftFilter(item: Item, row: Row): boolean;
 }
 
-/** Given the locked row: the values to write, or the move that settles the item without a write. */
-export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { values: Row } | Move {
-  const values = valuesToWrite(item);
+/** Given the locked row: the move that settles the item without a write, or null if it may be written. */
+export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): Move | null {
   if (!item.stored) {
+    if (row && isNew(item)) return keyWasTaken(item, driftCheck);
     const drift = driftOf(item, row, driftCheck);
-    return drift ? move(item, settled(item, 'skipped', { reason: 'drifted', detail: drift })) : { values };
+    return drift ? drifted(item, drift) : null;
   }
   const conflict = conflictOf(item, row, driftCheck);
   if (conflict) {
@@ -66,37 +67,59 @@ export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): { va
       settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, driftCheck) }),
     );
   }
-  if (!isRestored(item, row)) return { values };
-  const detail = 'it already held its previous values';
-  return move(item, settled(item, 'undone', { applied: null, stored: values, detail }));
+  if (!isRestored(item, row)) return null;
+  const detail = row ? 'it already held its previous values' : 'someone else has deleted it';
+  return move(item, settled(item, 'undone', { applied: null, stored: valuesToWrite(item), detail }));
+}
+
+export function drifted(item: Item, detail: string): Move {
+  return move(item, settled(item, 'skipped', { reason: 'drifted', detail }));
+}
+
+/** Nobody has seen the new row in a preview, so it is not updated either. */
+function keyWasTaken(item: Item, { onConflict }: DriftCheck): Move {
+  const cause = 'a row with its key has been added since the preview';
+  if (onConflict === 'update') return drifted(item, cause);
+  return move(item, onConflict === 'skip' ? settled(item, 'unchanged') : settled(item, 'failed', { reason: cause }));
 }
 
 /** Whether the row has none of the changes that storing these values made. That it is another row is only a guess. */
 export function isGone(item: Item, stored: Row, row: Row | null, identity: RowIdentity): true | undefined {
+  // A delete stands until the row is back as it was, and an insert as long as its key has a row.
+  if (isNoRow(stored)) return (shows(row, originalImage(item, stored)) && !item.related) || undefined;
   if (!row) return !identity.hidesRows || undefined;
-  const ours = differingFields(originalValues(item, Object.keys(stored)), stored);
+  if (isNew(item)) return undefined;
+  const ours = differingFields(originalImage(item, stored), stored);
   const changes = ours.length > 0 ? pick(stored, ours) : stored;
   return differingFields(row, changes).length === Object.keys(changes).length || undefined;
 }
 
 function isRestored(item: Item, row: Row | null): boolean {
-  return row !== null && !item.goal && holds(row, valuesToWrite(item));
+  return !item.goal && shows(row, valuesToWrite(item));
 }
 
 function driftOf(item: Item, row: Row | null, driftCheck: DriftCheck): string | null {
-  if (!row) return whyMissing(driftCheck);
-  const expected = pick(originalRow(item.frozen), [...Object.keys(item.goal ?? {}), ...driftCheck.watched]);
+  if (!row && !isNew(item)) return whyMissing(driftCheck);
+  const expected = { ...originalImage(item, item.goal ?? {}), ...pick(originalRow(item.frozen), driftCheck.watched) };
   return (
-    differences(row, expected) ?? (driftCheck.leftFilter(item, row) ? 'the row no longer matches the filter' : null)
+    (row && differences(row, expected)) ??
+    (driftCheck.leftFilter(item, row ?? {}) ? 'the row no longer matches the filter' : null)
   );
 }
 
 /** How the row differs from what we left in it, or found in it for fields that we have not written yet. */
 export function conflictOf(item: Item, row: Row | null, identity: RowIdentity): string | null {
-  if (!row) return whyMissing(identity);
+  const expected = lastImage(item, item.goal ?? {});
+  if (isNoRow(expected)) {
+    if (!row) return null;
+    if (!isRestored(item, row)) return 'another row has its key now';
+    return item.related
+      ? 'someone else has put the row back, so the rows that went with it are left as they are'
+      : null;
+  }
+  if (!row) return isRestored(item, row) && !identity.hidesRows ? null : whyMissing(identity);
   if (isAnotherRow(item, row, identity)) return 'all its other fields differ, so it seems that another row has its key';
-  if (isRestored(item, row)) return null;
-  return differences(row, { ...originalValues(item, Object.keys(item.goal ?? {})), ...item.stored });
+  return isRestored(item, row) ? null : differences(row, expected);
 }
 
 export function differences(row: Row, expected: Row): string | null {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { type Column, columnSchema } from '../column.js';
 import { jsonSchema } from '../json.js';
 import { reachSchema } from '../plan/spec.js';
-import { fieldOf, pick, type Row } from '../value.js';
+import { fieldOf, type Row } from '../value.js';
 import { scalarSchema } from './correction.js';
 import { fileSourceSchema } from './file-source.js';
 import { type Frozen, originalRow } from './frozen.js';
@@ -29,6 +29,8 @@ export type Link = z.infer<typeof linkSchema>;
 /** The database that a job's own SQL runs in. */
 const querySourceSchema = tableRefSchema.pick({ connection: true, identity: true });
 export type QuerySource = z.infer<typeof querySourceSchema>;
+
+export const onConflictSchema = z.enum(['fail', 'skip', 'update']);
 
 const taskTargetSchema = z.object({ reach: reachSchema, item: z.array(columnSchema), input: z.array(columnSchema) });
 export type TaskTarget = z.infer<typeof taskTargetSchema>;
@@ -81,6 +83,9 @@ export const definitionSchema = z.object({
       rowKey: names,
       /** Likewise for the database, whatever its address. Without it, the table's `identity` serves. */
       database: z.string().optional(),
+      /** What the run does to a row, if it is no update. An insert has no `from`: its values give its `key`. */
+      change: z.enum(['insert', 'delete']).optional(),
+      onConflict: onConflictSchema.optional(),
     })
     .nullable(),
   /** Where its effects go. Null for a run that changes rows. */
@@ -123,12 +128,8 @@ export function itemColumns(definition: Grouping): Column[] {
 
 /** The table and key by which a later run selects this run's items. */
 export function itemSource({ target, source, groupBy }: Definition): { table: TableRef | null; key: string[] } {
+  if (target?.change === 'insert') return { table: target.table, key: target.rowKey };
   return target ?? (groupBy ? { table: null, key: groupBy } : source);
-}
-
-/** What finds an item's row for a write. A REST record has a URL only by its own key. */
-export function addressOf({ table, key, rowKey }: Target, frozen: Frozen): Row {
-  return pick(originalRow(frozen), table.rest ? rowKey : key);
 }
 
 export function tableLabel(table: Pick<TableRef, 'connection' | 'name'>): string {
@@ -145,14 +146,19 @@ export function effectTargetOf({ outlet }: Definition): EffectTarget {
   return outlet;
 }
 
+/** Names the row that an item is about, across runs. */
 export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
-  if (!target || frozen.current === null) return null;
-  const row = originalRow(frozen);
+  if (!target) return null;
+  if (frozen.current !== null) return rowIdIn(target, originalRow(frozen));
+  // Until the row is there, its unique key stands in for a key that the database makes.
+  const { newKey } = frozen;
+  if (!newKey) return null;
+  const isRowKey = target.rowKey.every((field) => Object.hasOwn(newKey, field));
+  return isRowKey ? rowIdIn(target, newKey) : JSON.stringify([target.table.identity, target.table.name, newKey]);
+}
+
+export function rowIdIn({ database, table, key, rowKey }: Target, row: Row): string {
   // SQLite lets a primary key be null, and then it names no row.
-  const key = target.rowKey.some((field) => fieldOf(row, field) === null) ? target.key : target.rowKey;
-  return JSON.stringify([
-    target.database ?? target.table.identity,
-    target.table.name,
-    ...key.map((field) => fieldOf(row, field)),
-  ]);
+  const fields = rowKey.some((field) => fieldOf(row, field) === null) ? key : rowKey;
+  return JSON.stringify([database ?? table.identity, table.name, ...fields.map((field) => fieldOf(row, field))]);
 }

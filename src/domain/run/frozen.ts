@@ -15,6 +15,10 @@ export const frozenSchema = z.object({
   current: rowSchema.nullable().optional(),
   /** Set if `current` is null because this many rows matched. */
   matches: z.int().optional(),
+  /** For an insert: the key that its row is to have, unless the database makes it. */
+  newKey: rowSchema.optional(),
+  /** For a delete that cascades: by table, how many rows it changed besides its own when it was previewed. */
+  referrers: z.record(z.string(), z.int()).optional(),
   /** The number of the row in its file. */
   fileRow: z.int().optional(),
 });

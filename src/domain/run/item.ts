@@ -1,8 +1,8 @@
 import { z } from 'zod';
 import { effectFactsSchema } from '../effect/facts.js';
-import { pick, type Row } from '../value.js';
+import type { Row } from '../value.js';
 import { rowSchema } from '../value-schema.js';
-import { type Frozen, originalRow } from './frozen.js';
+import type { Frozen } from './frozen.js';
 
 export const itemStates = [
   'pending',
@@ -34,10 +34,14 @@ export function totalOf(counts: Counts): number {
 /** A write's place among those of its run, and that of the first write of its batch, if it was in one. */
 const writtenSchema = z.object({ order: z.int(), batch: z.int().optional() });
 
+/** What a delete did to a row that referred to its own: it went too (`after` is `noRow`), or its reference was set. */
+const relatedSchema = z.array(z.object({ table: z.string(), key: rowSchema, before: rowSchema, after: rowSchema }));
+export type Related = z.infer<typeof relatedSchema>[number];
+
 export const itemFactsSchema = z.object({
   /** Whether the job, as corrected so far, selects it. */
   wanted: z.boolean(),
-  /** What it should hold. Null for an item that is not wanted, or whose values could not be worked out. */
+  /** What it should hold; `noRow` for a delete. Null for an item that is not wanted, or whose values could not be worked out. */
   goal: rowSchema.nullable(),
   /** The goal that our last write met. Null while the row holds its original values. */
   applied: rowSchema.nullable(),
@@ -48,6 +52,10 @@ export const itemFactsSchema = z.object({
   written: writtenSchema.optional(),
   /** The fields that we did not write and that differed from the frozen row after our last write. */
   otherChanges: rowSchema.optional(),
+  /** What our last delete did besides, in order. It commits, and is undone, with it. */
+  related: relatedSchema.optional(),
+  /** How often its delete has gone to the end of the queue, behind items that refer to it. */
+  waits: z.int().optional(),
   /** A write that is journalled and may or may not have committed. */
   intent: z
     .object({
@@ -92,7 +100,7 @@ export function settled(item: Item, state: ItemState, facts: Partial<ItemFacts> 
   // A write or an undo has looked at the row.
   const overwritten = 'stored' in facts ? undefined : item.overwritten;
   const cleared = { ...item, state, overwritten, due: null, intent: undefined, reason: undefined, detail: undefined };
-  return Object.assign(cleared, facts);
+  return Object.assign(cleared, { waits: undefined }, facts);
 }
 
 export function queued(item: Item, revision: number, facts: Partial<ItemFacts> = {}): Item {
@@ -127,6 +135,8 @@ export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' 
     overwritten: undefined,
     written: undefined,
     otherChanges: undefined,
+    related: undefined,
+    waits: undefined,
     intent: undefined,
     strays: undefined,
     reason: undefined,
@@ -135,16 +145,13 @@ export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' 
   };
 }
 
-export function originalValues(item: Item, fields: readonly string[]): Row {
-  return pick(originalRow(item.frozen), fields);
-}
-
 /** One line of the append-only journal. */
 export const journalEntrySchema = z.object({
   /** What happened, such as `intent` or `no_answer`, or the state that the item entered. */
   event: z.string(),
   before: rowSchema.optional(),
   after: rowSchema.optional(),
+  related: relatedSchema.optional(),
   /** The outcome was read from the row, because the writer never reported it. */
   inferred: z.literal(true).optional(),
   note: z.string().optional(),
@@ -171,8 +178,4 @@ export interface Move {
 
 export function move(from: Item, to: Item, entry: Partial<JournalEntry> = {}): Move {
   return { from, to, entry: { event: to.state, note: to.detail ?? to.reason, ...entry } };
-}
-
-export function valuesToWrite(item: Item): Row {
-  return item.goal ?? originalValues(item, Object.keys(item.stored ?? {}));
 }

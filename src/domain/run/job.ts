@@ -10,6 +10,11 @@ export const tableName = z.string().regex(/^[^.]+\..+$/s, 'name a table as conne
 /** Maps a field of the other table to the item's field that must equal it. */
 export const match = z.record(name, name).refine((fields) => Object.keys(fields).length > 0, 'name at least one field');
 
+/** Each field with its value or template. */
+export const newValues = z
+  .record(name, z.union(scalarSchema.options, 'give text, a number, true, false or null; a template needs quotes'))
+  .refine((fields) => Object.keys(fields).length > 0, 'name at least one field');
+
 const selectSchema = z
   .strictObject({
     from: tableName.optional(),

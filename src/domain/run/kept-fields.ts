@@ -2,11 +2,12 @@
 import { readTime } from '../condition/time.js';
 import { absent, differingFields, pick, type Row, sameValue, storedIn, toScalar, type Value } from '../value.js';
 import { showValue } from '../words.js';
-import { type Item, originalValues } from './item.js';
+import { originalImage, originalValues } from './images.js';
+import type { Item } from './item.js';
 
 /** The fields that do not hold their previous values after an undo has stored these. */
 export function keptFields(item: Item, stored: Row): string[] {
-  return differingFields(stored, originalValues(item, Object.keys(stored)));
+  return differingFields(stored, originalImage(item, stored));
 }
 
 /** The kept fields that count against the undo: those that still hold this run's change, or all if no other was restored. */

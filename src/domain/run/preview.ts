@@ -9,6 +9,14 @@ export const previewSchema = z.object({
   /** Of the pending rows, those that hold their new values already, and the others. */
   alreadySet: z.int(),
   toChange: z.int().optional(),
+  /** Of `toChange`, the new rows of an insert. */
+  toInsert: z.int().optional(),
+  /** The rows that refer to those of a delete: they are deleted too, have their reference set, or are in the way. */
+  referrers: z
+    .array(z.object({ table: z.string(), rows: z.int(), fate: z.enum(['delete', 'set', 'block']) }))
+    .optional(),
+  /** The triggers that the writes will fire. */
+  triggers: z.array(z.object({ table: z.string(), name: z.string() })).optional(),
   warnings: z.array(z.string()),
 });
 

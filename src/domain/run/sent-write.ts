@@ -1,7 +1,8 @@
 import { otherChanges, type RowIdentity } from '../rules/drift.js';
 import { fieldOf, holds, pick, type Row, readsAlike, sameRow, storedIn } from '../value.js';
 import { showValue } from '../words.js';
-import { type Item, type Move, move, originalValues, settled } from './item.js';
+import { originalValues } from './images.js';
+import { type Item, type Move, move, settled } from './item.js';
 import { appliedIn, notUndone } from './kept-fields.js';
 import { committed, failed, inferred, intentOf, notWritten } from './write.js';
 

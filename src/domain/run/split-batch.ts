@@ -1,5 +1,6 @@
 import { differingFields, type Row, storedIn } from '../value.js';
-import { type Item, originalValues, valuesToWrite } from './item.js';
+import { lastImage, valuesToWrite } from './images.js';
+import type { Item } from './item.js';
 
 /**
  * Halves a batch that was refused, which finds a bad row in a few transactions. Rows that take over each other's values
@@ -17,7 +18,7 @@ export function splitBatch(items: readonly Item[]): Item[][] {
 function linkedGroups(items: readonly Item[]): Item[][] {
   const changes = items.map((item) => {
     const next = valuesToWrite(item);
-    const now = { ...originalValues(item, Object.keys(next)), ...item.stored };
+    const now = lastImage(item, next);
     const cellsOf = (row: Row): string[] =>
       differingFields(now, next).map((field) => JSON.stringify([field, storedIn(row, field)]));
     return { item, gives: cellsOf(now), takes: cellsOf(next) };

@@ -125,7 +125,7 @@ function lateWritesAfter({ strays: { count, keys } = { count: 0, keys: [] } }: R
 
 /** What the outcome of an attempt at one item means for the run. */
 export function afterAttempt(before: Run, { from, to }: Move): Run {
-  const run = withKeptColumns(before, to);
+  const run = withKeptColumns(withSizeOf(before, to), to);
   if (to.state === 'done' || to.state === 'undone') {
     const late = from.state === 'started' && hasUnanswered(run);
     if (!late && run.failureStreak === 0) return run;
@@ -136,6 +136,12 @@ export function afterAttempt(before: Run, { from, to }: Move): Run {
   const next = { ...run, failureStreak: run.failureStreak + 1 };
   if (next.failureStreak < streakLimit || next.remaining === 0 || next.state !== 'running') return next;
   return stopAs(next, 'blocked', `${streakLimit} items failed in a row, the last with: ${to.reason}`);
+}
+
+/** The rows that a delete takes along make its item larger, and so the pages shorter. */
+function withSizeOf(run: Run, { state, related }: Item): Run {
+  if (state !== 'started' || !related) return run;
+  return { ...run, largestItemBytes: Math.max(run.largestItemBytes, JSON.stringify(related).length) };
 }
 
 function withKeptColumns(run: Run, item: Move['to']): Run {

@@ -1,4 +1,5 @@
 // An undo goes in the reverse order of the writes, so that it passes only through states that the target has accepted.
+import { limits } from '../limits.js';
 import type { Item, Move } from './item.js';
 import type { Run } from './run.js';
 
@@ -12,9 +13,13 @@ export function numbered({ writes }: Run, steps: readonly Move[]): Move[] {
   });
 }
 
-/** Sorts one revision's work: undos, last written first, and then the rest by position. */
-export function turnOf({ wanted, written, position }: Item): number {
-  return wanted ? 0 : -(written?.order ?? position);
+/**
+ * Sorts one revision's work: undos, last written first; then the rest by position; then those that have waited. These
+ * go last first, since a row mostly refers to an older one.
+ */
+export function turnOf({ wanted, written, position, waits }: Item): number {
+  if (!wanted) return -(written?.order ?? position);
+  return waits ? waits * (limits.itemsPerRun + 1) - position : 0;
 }
 
 /** How many of the queue's first items to take. Rows that were committed together may only be valid together. */

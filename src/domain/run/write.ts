@@ -1,13 +1,22 @@
 import { differences, isGone, otherChanges, type RowIdentity, whyMissing } from '../rules/drift.js';
-import { holds, pick, type Row, sameRow } from '../value.js';
-import { type Item, type ItemFacts, type Move, move, settled, valuesToWrite } from './item.js';
+import { isNoRow, noRow, pick, type Row, sameRow } from '../value.js';
+import { originalRow } from './frozen.js';
+import { isNew, shows, valuesToWrite } from './images.js';
+import { type Item, type ItemFacts, type Move, move, type Related, settled } from './item.js';
 import { appliedIn, describeKept, keptFields, notUndone } from './kept-fields.js';
 
-/** Given what the uncommitted write stored: the intent to journal, or a move that needs the write rolled back. */
-export function afterWrite(item: Item, row: Row, readBack: Row): Move {
+/** What an uncommitted write left in its row, and what it did to other rows. */
+export interface Written {
+  stored: Row;
+  related?: Related[];
+}
+
+/** The intent to journal, or a move that needs the write rolled back. */
+export function afterWrite(item: Item, row: Row | null, { stored: readBack, related }: Written): Move {
   const values = valuesToWrite(item);
-  const before = pick(row, Object.keys(values));
-  const after = pick(readBack, Object.keys(values));
+  const isWhole = !row || isNoRow(values) || isNew(item);
+  const before = isWhole ? (row ?? noRow) : pick(row, Object.keys(values));
+  const after = isWhole ? readBack : pick(readBack, Object.keys(values));
   const restoresNothing = (): boolean => keptFields(item, after).length >= keptFields(item, before).length;
   if (!item.goal && notUndone(item, after).length > 0 && restoresNothing()) {
     return failed(item, `the database would not keep the previous value: ${differences(after, values)}`);
@@ -18,17 +27,29 @@ export function afterWrite(item: Item, row: Row, readBack: Row): Move {
     if (item.applied) return move(item, settled(item, 'done', { applied: item.goal, stored: after }));
     return move(item, settled(item, 'unchanged'));
   }
-  const intent = { from: item.state, before, after, otherChanges: otherChanges(item, { ...row, ...readBack }, after) };
+  const others = isNoRow(after) ? addedColumns(item, before) : otherChanges(item, { ...row, ...readBack }, after);
+  const intent = { from: item.state, before, after, otherChanges: others };
   return {
     from: item,
-    to: { ...item, state: 'started', overwritten: undefined, intent },
-    entry: { event: 'intent', before, after },
+    // An undo that does not commit must still find what its delete took along.
+    to: { ...item, state: 'started', overwritten: undefined, intent, related: item.goal ? related : item.related },
+    entry: { event: 'intent', before, after, related },
   };
+}
+
+/** The columns that a deleted row has gained since it was frozen. Its undo must bring them back too. */
+function addedColumns(item: Item, row: Row): Row | undefined {
+  const added = isNew(item) ? [] : Object.keys(row).filter((field) => !Object.hasOwn(originalRow(item.frozen), field));
+  return added.length > 0 ? pick(row, added) : undefined;
 }
 
 export function failed(item: Item, cause: string): Move {
   const reason = item.wanted ? cause : `not undone: ${cause}`;
   return move(item, settled(item, 'failed', { reason, overwritten: undefined }));
+}
+
+export function inConflict(item: Item, reason: string): Move {
+  return move(item, settled(item, 'conflict', { reason }));
 }
 
 export function intentOf(item: Item): NonNullable<Item['intent']> {
@@ -51,7 +72,7 @@ function undone(item: Item, facts: Partial<ItemFacts> & { stored: Row }): Move {
   }
   const kept = keptFields(item, stored);
   const detail = kept.length > 0 ? describeKept(stored, kept) : undefined;
-  return move(item, settled(item, 'undone', { ...facts, applied: null, detail }));
+  return move(item, settled(item, 'undone', { ...facts, applied: null, related: undefined, detail }));
 }
 
 export function notWritten(item: Item): Move {
@@ -62,9 +83,9 @@ export function notWritten(item: Item): Move {
 export function inferred(item: Item, row: Row | null, identity: RowIdentity): Move {
   const { before, after } = intentOf(item);
   const outcome = (): Move => {
-    if (row && holds(row, after)) return committed(item);
-    if (row && holds(row, before)) return notWritten(item);
-    const change = row ? differences(row, before) : whyMissing(identity);
+    if (shows(row, after)) return committed(item);
+    if (shows(row, before)) return notWritten(item);
+    const change = row ? differences(row, isNoRow(before) ? after : before) : whyMissing(identity);
     const reason = `${change} while our write was in doubt`;
     // Part of the write may stand, so it counts as applied, with no goal known to be met: a correction must look again.
     const stored = item.goal ? after : item.stored;

@@ -97,7 +97,7 @@ export class Draft {
     let position = totalOf(attempt.run.counts);
     for await (const { rows } of readSource(attempt.context, definition, condition, null)) {
       const selected = rows.filter((frozen) => this.verdict(flatten(frozen)));
-      const found = await identify(attempt.context, definition, selected);
+      const found = await identify(attempt.context, definition, selected, attempt.run);
       const known = new Set((await attempt.reader.items.withKeys(found.map(({ key }) => key))).map(({ key }) => key));
       const newcomers = found.filter(({ key }) => !known.has(key));
       largestOf(newcomers);

@@ -41,7 +41,7 @@ export function interpreterWith(model: Model): Interpreter {
       message: text,
       job: {
         title: job.title,
-        does: outlet?.kind ?? 'update',
+        does: outlet?.kind ?? target?.change ?? 'update',
         filter: revision.filter,
         set: target ? revision.set : undefined,
       },

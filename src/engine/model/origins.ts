@@ -30,7 +30,8 @@ function placesOf(step: Call): string[] {
   return [
     part(select, 'from'),
     ...Object.values(part(select, 'with') ?? {}).map((lookup) => part(lookup, 'from')),
-    part(input, 'update', 'target'),
+    ...['update', 'delete'].map((action) => part(input, action, 'target')),
+    part(input, 'insert', 'into'),
     ...[input, part(input, 'send'), part(input, 'request')].map((action) => part(action, 'via')),
   ].filter((place) => typeof place === 'string');
 }

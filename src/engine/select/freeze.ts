@@ -35,7 +35,12 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
     if (totalOf(attempt.run.counts) > max + 10_000) {
       throw new Unselectable(`expect.max is ${number(max)}, but the selection has over ${number(max + 10_000)} items.`);
     }
-    const page = await identify(attempt.context, definition, definition.groupBy ? grouped(definition, rows) : rows);
+    const page = await identify(
+      attempt.context,
+      definition,
+      definition.groupBy ? grouped(definition, rows) : rows,
+      attempt.run,
+    );
     const ready = await renderedAhead(attempt, page, rules);
     await attempt.change(async (tx) => {
       const fresh = repeatsItems ? await unknownTo(tx, page, definition) : page;

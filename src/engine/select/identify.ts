@@ -1,20 +1,29 @@
+import type { FoundTarget } from '../../actions/action.js';
 import type { Resources } from '../../actions/attempt.js';
+import { actionOf } from '../../actions/index.js';
 import { follow, followAll } from '../../actions/links.js';
+import type { RunName } from '../../actions/rules.js';
 import { Unselectable } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
-import type { Definition, Target } from '../../domain/run/definition.js';
-import { rowIdOf } from '../../domain/run/definition.js';
+import type { Definition } from '../../domain/run/definition.js';
+import { rowIdOf, targetOf } from '../../domain/run/definition.js';
 import { type Frozen, flatten } from '../../domain/run/frozen.js';
 import type { Item } from '../../domain/run/item.js';
-import { keyText, type Row } from '../../domain/value.js';
+import { keyText } from '../../domain/value.js';
 import { number } from '../../domain/words.js';
 
 export type Identified = Pick<Item, 'key' | 'rowId' | 'frozen'>;
 
 /** Gives frozen rows their keys, and finds the target row of each. */
-export async function identify(resources: Resources, definition: Definition, rows: Frozen[]): Promise<Identified[]> {
+export async function identify(
+  resources: Resources,
+  definition: Definition,
+  rows: Frozen[],
+  run?: RunName,
+): Promise<Identified[]> {
   const { target, groupBy, source } = definition;
-  const found = target && !target.isSource ? await targetRows(resources, definition, target, rows.map(flatten)) : null;
+  const { findTargets = matchedRows } = actionOf(definition.job);
+  const found = target && !target.isSource ? await findTargets(resources, definition, rows, run) : null;
   return rows.map((row, index) => {
     const frozen = found ? { ...row, ...found[index] } : row;
     return { key: keyText(frozen.row, groupBy ?? source.key), rowId: rowIdOf(definition, frozen), frozen };
@@ -22,12 +31,12 @@ export async function identify(resources: Resources, definition: Definition, row
 }
 
 /** A row of a file that matches several is named in the preview. From a table, it means that the job joins wrongly. */
-async function targetRows(
+async function matchedRows(
   { connections }: Resources,
-  { source }: Definition,
-  target: Target,
-  rows: Row[],
-): Promise<Pick<Frozen, 'current' | 'matches'>[]> {
+  definition: Definition,
+  items: Frozen[],
+): Promise<FoundTarget[]> {
+  const [{ source }, target, rows] = [definition, targetOf(definition), items.map(flatten)];
   const table = await connections.table(target.table);
   if (!source.file) return (await follow(target, table, rows)).map((current) => ({ current }));
   return (await followAll(target, table, rows)).map((found) =>

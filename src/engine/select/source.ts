@@ -7,7 +7,8 @@ import { Unselectable } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import { refuseIfPruned } from '../../domain/pruning.js';
 import { type Definition, tableLabel } from '../../domain/run/definition.js';
-import { type Frozen, flatten, originalRow } from '../../domain/run/frozen.js';
+import { type Frozen, flatten } from '../../domain/run/frozen.js';
+import { knownRow } from '../../domain/run/images.js';
 import { keyText, pick, type Row } from '../../domain/value.js';
 import { rowSchema } from '../../domain/value-schema.js';
 import { liveItems } from '../../ledger/live-items.js';
@@ -108,7 +109,7 @@ async function* runPages(
   const table = source.table && (await connections.table(source.table));
   const runs = [...(plan?.alsoFrom ?? []).map((id) => history.read(id)), earlier];
   for await (const { items, cursor: next } of liveItems(runs, limit, cursor)) {
-    const left = items.map((item) => ({ ...originalRow(item.frozen), ...item.stored }));
+    const left = items.map((item) => knownRow(item) ?? {});
     const now = table && source.table ? await reread({ table: source.table, key: source.key }, table, left) : [];
     yield { rows: left.map((row, index) => now[index] ?? row), cursor: next };
   }

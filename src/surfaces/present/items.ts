@@ -100,6 +100,7 @@ const journalColumns = [
   'inferred',
   'late',
   'output',
+  'related',
 ] as const;
 
 /** The text of one page of a run's journal. In CSV the first page carries the heading. */

@@ -89,10 +89,12 @@ export const itemPageSchema = z.object({
   next: z.int().nullable(),
 });
 
+/** Null where there is no row: before an insert, and after a delete. */
+const images = { before: values.nullable().optional(), after: values.nullable().optional(), digits };
+const related = z.array(z.object({ table: z.string(), key: values, ...images })).optional();
+
 export const journalSchema = z.object({
-  lines: z.array(
-    journalEntrySchema.extend({ at: z.string(), before: values.optional(), after: values.optional(), digits }),
-  ),
+  lines: z.array(journalEntrySchema.extend({ at: z.string(), ...images, related })),
 });
 
 export const journalPageSchema = z.object({

@@ -1,5 +1,6 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import type { Resources } from '../../../actions/attempt.js';
+import { rowSpecOf } from '../../../actions/index.js';
 import { withLookups } from '../../../actions/links.js';
 import { runInput, templateShape, withinBudget } from '../../../actions/rules.js';
 import { newValue, UnclearEmpty } from '../../../actions/update/values.js';
@@ -103,7 +104,8 @@ function keyFault(
 /** Finds the empty cells that would be written while the job does not say what they mean. */
 function emptyCellCheck(resources: Resources, definition: Definition): (rows: ReadRow[]) => Promise<RowError[]> {
   const { job, target, groupBy } = definition;
-  if (job.select.empty !== undefined || groupBy) return async () => [];
+  const keepsRows = target?.onConflict === 'fail' || target?.onConflict === 'skip';
+  if (job.select.empty !== undefined || groupBy || keepsRows) return async () => [];
   const shape = templateShape(definition);
   if (!target) {
     const sent = templatesIn(job.request?.json)
@@ -116,7 +118,7 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
         return cell === undefined ? [] : [[number, `the cell ${JSON.stringify(cell)} is empty. ${advice}`]];
       });
   }
-  const fields = Object.entries(job.update?.set ?? {}).flatMap(([name, source]) =>
+  const fields = (rowSpecOf(job)?.values ?? []).flatMap(([name, source]) =>
     columnsLike(name, target.table.columns).map((column) => ({ column, template: compileTemplate(source, shape) })),
   );
   const reads = fields.flatMap(({ template }) => template.reads.row);

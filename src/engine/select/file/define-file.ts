@@ -1,4 +1,5 @@
 import type { Resources } from '../../../actions/attempt.js';
+import { rowSpecOf } from '../../../actions/index.js';
 import { detectLayout } from '../../../connectors/files/layout.js';
 import { ColumnStats, profileFile } from '../../../connectors/files/profile.js';
 import { type Column, cellType, columnsLike, fieldsNamed, looseName } from '../../../domain/column.js';
@@ -27,12 +28,16 @@ export async function defineFile(
   if (select.upload === undefined) {
     throw badInput('select.file: a path cannot be read from here. Upload the file, and give its id as select.upload.');
   }
-  if (select.empty === 'keep' && !job.update) throw badInput('select.empty: only an `update` can keep a value.');
+  if (select.empty === 'keep' && !rowSpecOf(job)?.values.length) {
+    throw badInput('select.empty: only an `update` or an `insert` can keep a value.');
+  }
   const { upload } = select;
   const file = await atAsync('select.upload', () => openCopy(resources, upload));
   const keyNames = await keyNamesOf(resources, job);
   const spellings = templateWords(actionTemplates(job));
-  const matched = [job.update, ...Object.values(select.with ?? {})].flatMap((link) => Object.values(link?.match ?? {}));
+  const matched = [rowSpecOf(job), ...Object.values(select.with ?? {})].flatMap((link) =>
+    Object.values(link?.match ?? {}),
+  );
   const mentioned = [...spellings, ...keyNames, ...matched, ...wordsIn(select.where ?? '')];
   const detected = await detectLayout(file, select, mentioned);
   const { layout } = detected;
@@ -98,12 +103,16 @@ function refuseTwoSpellings(
 }
 
 /** Without a `key`, rows are told apart by whatever finds their target or their group. */
-async function keyNamesOf({ connections }: Resources, { select, update }: Job): Promise<string[]> {
-  const given = select.key ?? select.groupBy ?? (update?.match && Object.values(update.match));
+async function keyNamesOf({ connections }: Resources, job: Job): Promise<string[]> {
+  const { select, insert } = job;
+  const rows = rowSpecOf(job);
+  const given = select.key ?? select.groupBy ?? (rows?.match && Object.values(rows.match));
   if (given) return [given].flat();
-  const name = update?.target;
-  const target = name === undefined ? null : await atAsync('update.target', () => connections.resolve(name));
-  if (target?.table.shape.primaryKey.length) return target.table.shape.primaryKey;
+  const { name, place = '' } = rows?.table ?? {};
+  const target = name === undefined ? null : await atAsync(place, () => connections.resolve(name));
+  const key = target?.table.shape.primaryKey ?? [];
+  const inserted = insert && Object.keys(insert.values).map((field) => field.toLowerCase());
+  if (key.length > 0 && key.every((field) => inserted?.includes(field.toLowerCase()) ?? true)) return key;
   throw badInput('select.key: name the column that tells the rows of the file apart.');
 }
 

@@ -1,4 +1,5 @@
 import type { Resources } from '../../../actions/attempt.js';
+import { rowSpecOf } from '../../../actions/index.js';
 import { templateShape } from '../../../actions/rules.js';
 import { type Column, columnsLike } from '../../../domain/column.js';
 import { type Condition, fieldsOf, parseCondition } from '../../../domain/condition/index.js';
@@ -53,7 +54,7 @@ export async function needsOf(resources: Resources, definition: Definition): Pro
       note(columnsReadBy(`{{${subject}}}`, shape), { type: 'number', strict: true });
     }
   }
-  for (const [name, template] of Object.entries(job.update?.set ?? {})) {
+  for (const [name, template] of rowSpecOf(job)?.values ?? []) {
     const [column] = columnsLike(name, target?.table.columns ?? []);
     if (!column || typeof template !== 'string') continue;
     const fields = columnsReadBy(template, shape);

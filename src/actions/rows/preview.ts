@@ -1,10 +1,11 @@
-import type { Answer, RowChange } from '../../domain/connector.js';
+import type { Answer, RowChange, RowEvent, Table } from '../../domain/connector.js';
 import { conflictOf } from '../../domain/rules/drift.js';
-import type { Definition, Target } from '../../domain/run/definition.js';
-import { addressOf, targetOf } from '../../domain/run/definition.js';
+import { type Definition, type Target, targetOf } from '../../domain/run/definition.js';
 import { originalRow } from '../../domain/run/frozen.js';
+import { addressOf, isNew, knownRow } from '../../domain/run/images.js';
 import { type Item, move, settled } from '../../domain/run/item.js';
-import { absent, holds, pick, type Row, readsAlike, sameValue, storedIn } from '../../domain/value.js';
+import type { Preview } from '../../domain/run/preview.js';
+import { absent, holds, isNoRow, noRow, pick, type Row, readsAlike, sameValue, storedIn } from '../../domain/value.js';
 import type { ItemChange } from '../../ledger/rows.js';
 import type { PreviewCheck } from '../action.js';
 import type { Attempt, Resources } from '../attempt.js';
@@ -25,30 +26,61 @@ async function predict({ connections }: Resources, target: Target, changes: RowC
  * Fails the items whose values the target cannot store, and counts those that hold theirs already.
  * A failed item keeps its goal, so that `retry` writes it once the cause, such as a missing parent, is repaired.
  */
-export function previewWrites(attempt: Attempt, target: Target): PreviewCheck {
-  const lacking = new Set<string>();
-  let alreadySet = 0;
+export async function previewWrites(attempt: Attempt, definition: Definition): Promise<PreviewCheck> {
+  const target = targetOf(definition);
+  const [lacking, updated] = [new Set<string>(), new Set<string>()];
+  let [alreadySet, toInsert] = [0, 0];
   return {
     async see(page) {
       const pending = page.filter(({ state }) => state === 'pending');
-      const changes = pending.map(({ frozen, goal }) => ({ row: originalRow(frozen), values: goal ?? {} }));
+      const changes = pending.map((item) => ({ row: knownRow(item) ?? noRow, values: item.goal ?? {} }));
       const answers = await predict(attempt.context, target, changes);
-      const refused = new Map<Item, Item>();
+      const problems = new Map<Item, string>();
       for (const [index, item] of pending.entries()) {
         const answer = answers[index];
-        if (answer?.ok === false) refused.set(item, settled(item, 'failed', { reason: answer.refusal.cause }));
+        if (answer?.ok === false) problems.set(item, answer.refusal.cause);
+        else if (isNew(item)) toInsert += 1;
         else if (answer && holds(originalRow(item.frozen), answer.value)) alreadySet += 1;
+        else for (const field of Object.keys(item.goal ?? {})) updated.add(field);
       }
-      if (refused.size > 0) await attempt.change((tx) => tx.moveAll([...refused].map(([from, to]) => move(from, to))));
       if (target.table.rest) for (const field of page.flatMap(lackedBy)) lacking.add(field);
-      return page.map((item) => refused.get(item) ?? item);
+      return withFailures(attempt, page, problems);
     },
-    result: async () => ({
-      alreadySet,
-      toChange: attempt.run.counts.pending - alreadySet,
-      warnings: target.table.rest ? await cautionsOf(attempt, target, [...lacking]) : [],
-    }),
+    async result() {
+      const table = await attempt.context.connections.table(target.table);
+      const triggers = [
+        ...(toInsert > 0 ? await triggersOn(table, 'insert') : []),
+        ...(updated.size > 0 ? await triggersOn(table, 'update', [...updated]) : []),
+      ];
+      return {
+        alreadySet,
+        toChange: attempt.run.counts.pending - alreadySet,
+        ...(target.change === 'insert' && { toInsert }),
+        ...distinctTriggers(triggers),
+        warnings: target.table.rest ? await cautionsOf(attempt, target, [...lacking]) : [],
+      };
+    },
   };
+}
+
+/** Fails these items of a page, and returns the page as it then is. */
+export async function withFailures(attempt: Attempt, page: Item[], problems: Map<Item, string>): Promise<Item[]> {
+  const failures = new Map([...problems].map(([item, reason]) => [item, settled(item, 'failed', { reason })]));
+  if (failures.size > 0) await attempt.change((tx) => tx.moveAll([...failures].map(([from, to]) => move(from, to))));
+  return page.map((item) => failures.get(item) ?? item);
+}
+
+type Triggers = NonNullable<Preview['triggers']>;
+
+export async function triggersOn(table: Table, event: RowEvent, updated: string[] = []): Promise<Triggers> {
+  return ((await table.triggers?.()) ?? [])
+    .filter((trigger) => trigger.event === event && (trigger.fields?.some((field) => updated.includes(field)) ?? true))
+    .map(({ name }) => ({ table: table.shape.name, name }));
+}
+
+export function distinctTriggers(triggers: Triggers): Pick<Preview, 'triggers'> {
+  const distinct = [...new Map(triggers.map((trigger) => [JSON.stringify(trigger), trigger])).values()];
+  return distinct.length > 0 ? { triggers: distinct } : {};
 }
 
 /** The fields that an item would add to its record. */
@@ -60,7 +92,7 @@ async function cautionsOf({ context, reader }: Attempt, target: Target, lacking:
   const [sample] = await reader.items.page({ state: 'pending', limit: 1 });
   if (!sample) return [];
   const table = await context.connections.table(target.table);
-  return (await table.cautions?.(addressOf(target, sample.frozen), lacking)) ?? [];
+  return (await table.cautions?.(addressOf(target, sample), lacking)) ?? [];
 }
 
 export async function previewChanges(
@@ -76,8 +108,8 @@ export async function previewChanges(
 /** A change to values that the target cannot store becomes a `fail`. */
 async function markFailures(resources: Resources, target: Target, changes: ItemChange[]): Promise<void> {
   const writes = changes.flatMap(({ item, change }) =>
-    change.kind !== 'keep' && change.rendering && 'goal' in change.rendering
-      ? { change, row: { ...originalRow(item.frozen), ...item.stored }, values: change.rendering.goal }
+    change.kind !== 'keep' && change.rendering && 'goal' in change.rendering && !isNoRow(change.rendering.goal)
+      ? { change, row: knownRow(item) ?? noRow, values: change.rendering.goal }
       : [],
   );
   const answers = await predict(resources, target, writes);
@@ -98,11 +130,12 @@ async function markConflicts(
   );
   if (written.length === 0) return;
   const table = await connections.table(target.table);
-  const originals = written.map(({ item }) => originalRow(item.frozen));
+  const known = written.map(({ item }) => knownRow(item) ?? {});
+  const key = target.change === 'insert' ? target.rowKey : target.key;
   // Only the columns that are compared must still exist.
-  const compared = [...target.key, ...fields, ...written.flatMap(({ item }) => Object.keys(item.stored ?? {}))];
+  const compared = [...key, ...fields, ...written.flatMap(({ item }) => Object.keys(item.stored ?? {}))];
   const columns = target.table.columns.filter(({ name }) => compared.includes(name));
-  const rows = await reread({ ...target, table: { ...target.table, columns } }, table, originals);
+  const rows = await reread({ key, table: { ...target.table, columns } }, table, known);
   const identity = { ...target, hidesRows: table.hidesRows };
   for (const [index, { item, change }] of written.entries()) {
     const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;

@@ -1,12 +1,13 @@
 import { fieldsOf } from '../../domain/condition/index.js';
 import type { LockedRows, Source } from '../../domain/connector.js';
 import type { Definition, Link, TableRef, Target } from '../../domain/run/definition.js';
-import { rowIdOf, targetOf } from '../../domain/run/definition.js';
+import { rowIdIn, targetOf } from '../../domain/run/definition.js';
 import { type Frozen, flatten } from '../../domain/run/frozen.js';
-import { type Item, originalValues } from '../../domain/run/item.js';
+import { isNew, originalValues } from '../../domain/run/images.js';
+import type { Item } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { type Revision, type Verdict, verdictOf } from '../../domain/run/revision.js';
-import { holds, pick, type Row } from '../../domain/value.js';
+import { holds, isNoRow, pick, type Row } from '../../domain/value.js';
 import type { Attempt } from '../attempt.js';
 import { followAll } from '../links.js';
 import { conditionParser } from '../rules.js';
@@ -71,11 +72,9 @@ export class FilterCheck {
     const copies = new Map<Frozen, Frozen>(items.flatMap(membersOf).map((member) => [member, { ...member }]));
     for (const reread of this.rereads) {
       const members = [...copies];
-      const found = await this.find(
-        reread.link,
-        members.map(([, copy]) => copy.row),
-        locked,
-      );
+      const rows = members.map(([, copy]) => copy.row);
+      const frozen = members.map(([{ row, lookups }]) => (reread.name === null ? row : lookups?.[reread.name]));
+      const found = await this.withoutOurWrites(reread.link, await this.find(reread.link, rows, locked), frozen);
       for (const [index, [member, copy]] of members.entries()) {
         const row = found[index] ?? null;
         if (reread.name !== null) copy.lookups = { ...copy.lookups, [reread.name]: row };
@@ -120,19 +119,28 @@ export class FilterCheck {
     const own = this.target.table;
     const table = await this.tableOf(link);
     const matches = await followAll(link, table, rows, link.table.connection === own.connection ? locked : undefined);
-    const found = matches.map(([row]) => row);
-    return link.table.identity === own.identity && link.table.name === own.name ? this.withoutOurWrites(found) : found;
+    return matches.map(([row]) => row);
   }
 
-  /** A row does not drift by this run's own write to the row that it looks up. */
-  private async withoutOurWrites(rows: (Row | undefined)[]): Promise<(Row | undefined)[]> {
-    const rowIds = rows.map((row) => (row ? rowIdOf(this.definition, { row }) : null));
+  /** A row does not drift by this run's own write to the row that it looks up. `frozen` are those that it found at first. */
+  private async withoutOurWrites(
+    { table }: Link,
+    rows: (Row | undefined)[],
+    frozen: (Row | null | undefined)[],
+  ): Promise<(Row | undefined)[]> {
+    const own = this.target.table;
+    if (table.identity !== own.identity || table.name !== own.name) return rows;
+    const rowIds = rows
+      .map((now, index) => now ?? frozen[index])
+      .map((row) => (row ? rowIdIn(this.target, row) : null));
     const items = await this.attempt.reader.items.onRows(rowIds.flatMap((rowId) => rowId ?? []));
     const itemsByRow = new Map(items.map((item) => [item.rowId, item]));
     return rows.map((row, index) => {
       const item = itemsByRow.get(rowIds[index] ?? null);
-      if (!row || !item) return row;
+      if (!item) return row;
       const written = item.intent?.after ?? item.stored ?? {};
+      if (!row) return isNoRow(written) ? (frozen[index] ?? undefined) : undefined;
+      if (isNew(item)) return item.applied || item.intent ? undefined : row;
       const ours = Object.keys(written).filter((field) => holds(row, pick(written, [field])));
       return { ...row, ...originalValues(item, ours) };
     });

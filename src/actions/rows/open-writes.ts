@@ -1,10 +1,12 @@
 import type { Store } from '../../domain/connector.js';
-import { addressOf, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
+import { type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
+import { addressOf } from '../../domain/run/images.js';
 import type { Item } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { landedLate, lateWritesBeforeBlock, readBack } from '../../domain/run/sent-write.js';
 import { stopAs } from '../../domain/run/transitions.js';
 import { inferred, intentOf } from '../../domain/run/write.js';
+import { isNoRow } from '../../domain/value.js';
 import type { Resources } from '../attempt.js';
 import { recordOutcome } from '../attempt.js';
 import { heldUp, Postponed } from '../interruptions.js';
@@ -34,12 +36,13 @@ async function placeOf({ ledger, connections }: Resources, runId: string): Promi
 
 async function settleIn({ ledger, runId, target, table }: Place, item: Item): Promise<void> {
   const readAt = ledger.clock();
-  const locked = await table.lock([addressOf(target, item.frozen)]);
+  const { before, after } = intentOf(item);
+  const locked = await table.lock([addressOf(target, item)], isNoRow(before) ? 'insert' : 'fields');
   if (!locked.ok && locked.refusal.scope === 'connection') throw heldUp(tableLabel(target.table), locked.refusal);
   // A key that has come to match several rows no longer names ours.
   const row = locked.ok ? (locked.value.rows[0] ?? null) : null;
   if (locked.ok) await locked.value.rollback();
-  requireColumns(target.table, row, Object.keys(intentOf(item).after));
+  requireColumns(target.table, row, Object.keys(isNoRow(after) ? before : after));
   const identity = { ...target, hidesRows: table.hidesRows };
   const step =
     item.intent?.landsBy === undefined ? inferred(item, row, identity) : readBack(item, row, readAt, identity);
@@ -69,7 +72,7 @@ export async function lookForLateWrites({ ledger, connections }: Resources, runI
   const table = await connections.table(target.table).catch(() => null);
   for await (const item of reader.items.withLateWrites()) {
     if (item.state === 'started') continue;
-    const read = await table?.lock([addressOf(target, item.frozen)]).catch(() => null);
+    const read = await table?.lock([addressOf(target, item)]).catch(() => null);
     if (!read || (!read.ok && read.refusal.scope === 'connection')) return;
     if (!read.ok) continue;
     await read.value.rollback();

@@ -1,26 +1,33 @@
-import type { Answer, LockedRows, Refusal, Store, Write } from '../../domain/connector.js';
+import type { Answer, LockedRows, Refusal, Table, Write } from '../../domain/connector.js';
 import { messageOf } from '../../domain/errors.js';
 import { judge } from '../../domain/rules/drift.js';
 import { concurrencyOf } from '../../domain/rules/stop-bound.js';
-import { addressOf, type Target, tableLabel } from '../../domain/run/definition.js';
-import { type Item, type Move, valuesToWrite } from '../../domain/run/item.js';
+import { type Definition, rowIdIn, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
+import { addressOf, comparedFields, isNew, lastImage, valuesToWrite } from '../../domain/run/images.js';
+import type { Item, Move } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { confirmed, landedLate, unanswered, withDeadline } from '../../domain/run/sent-write.js';
 import { splitBatch } from '../../domain/run/split-batch.js';
-import { afterWrite, committed, failed, notWritten } from '../../domain/run/write.js';
-import type { Row } from '../../domain/value.js';
+import { afterWrite, committed, failed, inConflict, notWritten, type Written } from '../../domain/run/write.js';
+import { isNoRow } from '../../domain/value.js';
 import type { Dispatch, Executor, Gate } from '../action.js';
 import type { Attempt } from '../attempt.js';
 import { heldUp, Postponed } from '../interruptions.js';
 import type { FilterCheck, LeftFilter } from './filter-check.js';
 import { lookForLateWrites, settleOpenWrite } from './open-writes.js';
+import { type Planned, RowChanges } from './row-changes.js';
 
 /** Several items that cannot share a transaction, in parts that may. Nothing of them was written or recorded. */
 interface Apart {
   parts: (readonly Item[])[];
 }
 
-type Result = 'written' | 'closed' | 'contested' | Apart;
+/** Someone else has moved an item, or has an open write on its row. */
+interface Contested {
+  rowId: string | null;
+}
+
+type Result = 'written' | 'closed' | Contested | Apart;
 
 /** How often a record is read and written anew after a passing refusal, such as an ETag that no longer matches. */
 const mostSends = 3;
@@ -31,20 +38,24 @@ export class RowWriter implements Executor {
   readonly concurrency: number;
   private readonly attempt: Attempt;
   private readonly gate: Gate;
+  private readonly target: Target;
+  private readonly changes: RowChanges;
   private readonly refusedSends = new Map<number, number>();
   /** The next item's transaction, which began with the last one's commit. */
   private headStart: { item: Item; locked: Promise<Answer<LockedRows>> } | undefined;
 
   constructor(
     private readonly dispatch: Dispatch,
-    private readonly target: Target,
-    private readonly store: Store,
+    definition: Definition,
+    private readonly store: Table,
     /** The target's fields that the templates and lookups read. */
     private readonly watched: readonly string[],
     private readonly filter: FilterCheck,
   ) {
     this.attempt = dispatch.attempt;
     this.gate = dispatch.gate;
+    this.target = targetOf(definition);
+    this.changes = new RowChanges(this.attempt, definition, store);
     this.concurrency = Math.min(store.mostAtOnce ?? Number.POSITIVE_INFINITY, concurrencyOf(this.attempt.run));
   }
 
@@ -57,32 +68,32 @@ export class RowWriter implements Executor {
   private async apply(items: readonly Item[], upcoming?: Item): Promise<boolean> {
     const result = await this.write(items, upcoming);
     if (result === 'written' || result === 'closed') return result === 'written';
-    const [item] = items;
-    if (result !== 'contested' || !item || items.length > 1) {
-      for (const part of result === 'contested' ? splitBatch(items) : result.parts)
+    if ('parts' in result || items.length > 1) {
+      for (const part of 'parts' in result ? result.parts : splitBatch(items))
         if (!(await this.apply(part))) return false;
       return true;
     }
     const { context } = this.attempt;
     await this.gate.flush();
-    const other = item.rowId === null ? null : await context.ledger.openIntentOn(item.rowId);
+    const other = result.rowId === null ? null : await context.ledger.openIntentOn(result.rowId);
     if (other) await settleOpenWrite(context, other.runId, other.item);
     return (await this.write(items)) === 'written';
   }
 
   private async write(items: readonly Item[], upcoming?: Item): Promise<Result> {
-    const keys = items.map((item) => addressOf(this.target, item.frozen));
+    const writes = items.map((item) => this.writeOf(item));
     const readFilter = await this.filter.prepare(items);
-    const locked = await this.lock(items, keys);
+    await this.changes.prepare(items);
+    const locked = await this.lock(items, writes);
     const rows = locked.ok ? locked.value : null;
     try {
       const steps = locked.ok
-        ? await this.writeLocked(items, keys, locked.value, await readFilter(locked.value))
+        ? await this.writeLocked(items, writes, locked.value, await readFilter(locked.value))
         : this.alone(items, locked.refusal);
       if ('parts' in steps) return steps;
       if (!steps.some(({ to }) => to.state === 'started')) await rows?.rollback();
       const admitted = await this.gate.admit(steps);
-      if (typeof admitted === 'string') return admitted;
+      if (typeof admitted === 'string') return admitted === 'closed' ? admitted : { rowId: steps[0]?.to.rowId ?? null };
       const started = admitted.filter(({ state }) => state === 'started');
       if (rows?.landsBy !== undefined && started[0]) return await this.send(started[0], rows, rows.landsBy);
       return rows && started.length > 0 ? await this.commit(started, rows, upcoming) : 'written';
@@ -91,12 +102,21 @@ export class RowWriter implements Executor {
     }
   }
 
-  private async lock(items: readonly Item[], keys: Row[]): Promise<Answer<LockedRows>> {
+  private writeOf(item: Item): Write {
+    const values = valuesToWrite(item);
+    const inserts = isNoRow(lastImage(item, values));
+    return { key: addressOf(this.target, item), values, inserts, readsWhole: true };
+  }
+
+  private async lock(items: readonly Item[], writes: Write[]): Promise<Answer<LockedRows>> {
     const { headStart } = this;
-    if (!headStart) return this.store.lock(keys);
-    if (items.length > 1 || items[0] !== headStart.item) return this.release().then(() => this.store.lock(keys));
-    this.headStart = undefined;
-    return headStart.locked;
+    if (headStart && items.length === 1 && items[0] === headStart.item) {
+      this.headStart = undefined;
+      return headStart.locked;
+    }
+    if (headStart) await this.release();
+    const keys = writes.map(({ key }) => key);
+    return this.store.lock(keys, writes.some(({ values }) => isNoRow(values)) ? 'delete' : 'fields');
   }
 
   async release(): Promise<void> {
@@ -108,30 +128,28 @@ export class RowWriter implements Executor {
 
   private async writeLocked(
     items: readonly Item[],
-    keys: Row[],
+    writes: Write[],
     rows: LockedRows,
     leftFilter: LeftFilter,
   ): Promise<Move[] | Apart> {
     const { target, watched, store } = this;
-    const driftCheck = { key: target.key, rowKey: target.rowKey, hidesRows: store.hidesRows, watched, leftFilter };
-    const verdicts = items.map((item, index) => {
-      const row = rows.rows[index] ?? null;
-      requireColumns(target.table, row, [
-        ...Object.keys({ ...item.goal, ...item.stored }),
-        ...(item.stored ? [] : watched),
-      ]);
-      return landedLate(item, row) ?? judge(item, row, driftCheck);
+    const { key, rowKey, onConflict } = target;
+    const driftCheck = { key, rowKey, onConflict, hidesRows: store.hidesRows, watched, leftFilter };
+    const verdicts = writes.map((write, index): Planned | Move => {
+      const [item, row] = [items[index] as Item, rows.rows[index] ?? null];
+      requireColumns(target.table, row, [...comparedFields(item), ...(item.stored ? [] : watched)]);
+      return landedLate(item, row) ?? judge(item, row, driftCheck) ?? { item, row, write };
     });
-    const writes = verdicts.flatMap((verdict, index) =>
-      'values' in verdict ? { key: keys[index] ?? {}, values: verdict.values, readsWhole: true } : [],
-    );
-    const stored = await writeAll(rows, writes);
-    if (!stored.ok) return this.alone(items, stored.refusal);
-    let [written, started] = [0, 0];
-    const steps = items.map((item, index) => {
-      const verdict = verdicts[index];
-      if (verdict && !('values' in verdict)) return verdict;
-      const step = withDeadline(afterWrite(item, rows.rows[index] ?? {}, stored.value[written++] ?? {}), rows.landsBy);
+    const planned = verdicts.filter((verdict) => 'write' in verdict);
+    const outcomes = await this.changes.writeAll(rows, planned);
+    if (!outcomes.ok) return this.alone(items, outcomes.refusal);
+    let [next, written, started] = [0, 0, 0];
+    const steps = verdicts.map((verdict) => {
+      if (!('write' in verdict)) return verdict;
+      const outcome = outcomes.value[next++] ?? { stored: {} };
+      if (!('stored' in outcome)) return outcome;
+      const step = withDeadline(this.stepAfter(verdict, outcome), rows.landsBy);
+      written++;
       if (step.to.state === 'started') started++;
       return step;
     });
@@ -141,16 +159,20 @@ export class RowWriter implements Executor {
     return { parts: [items.filter((_, index) => !stands(index)), items.filter((_, index) => stands(index))] };
   }
 
+  /** Only now is it certain under which key the database keeps a new row. */
+  private stepAfter({ item, row, write }: Planned, written: Written): Move {
+    const step = afterWrite(item, row, written);
+    if (!write.inserts || !isNew(item)) return step;
+    return { ...step, to: { ...step.to, rowId: rowIdIn(this.target, written.stored) } };
+  }
+
   private async commit(started: Item[], rows: LockedRows, upcoming?: Item): Promise<Result> {
     // The filter must not see a write that is only tried.
     const chained =
       upcoming &&
       (upcoming.stored || !this.filter.readsOtherRows) &&
-      rows.commitAndTry?.({
-        key: addressOf(this.target, upcoming.frozen),
-        values: valuesToWrite(upcoming),
-        readsWhole: true,
-      });
+      this.changes.isPlain(upcoming) &&
+      rows.commitAndTry?.(this.writeOf(upcoming));
     if (chained) this.headStart = { item: upcoming, locked: chained[1] };
     const answer = await (chained ? chained[0] : rows.commit());
     if (answer.ok) {
@@ -184,7 +206,7 @@ export class RowWriter implements Executor {
 
   private async afterRefusal(started: Item[], refusal: Refusal, goesAgain: boolean): Promise<Result> {
     const fails = refusal.scope === 'item' && !goesAgain;
-    this.gate.report(started.map((item) => (fails ? failed(item, refusal.cause) : notWritten(item))));
+    this.gate.report(started.map((item) => (fails ? refused(item, refusal) : notWritten(item))));
     if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
     for (const part of fails ? [] : splitBatch(await this.reread(started)))
       if (!(await this.apply(part))) return 'closed';
@@ -200,17 +222,12 @@ export class RowWriter implements Executor {
   /** A bad row fails alone. Any other refusal ends the attempt. */
   private alone(items: readonly Item[], refusal: Refusal): Move[] | Apart {
     if (refusal.scope === 'connection') throw heldUp(tableLabel(this.target.table), refusal);
-    return items.length === 1 ? items.map((item) => failed(item, refusal.cause)) : { parts: splitBatch(items) };
+    return items.length === 1 ? items.map((item) => refused(item, refusal)) : { parts: splitBatch(items) };
   }
 }
 
-async function writeAll(rows: LockedRows, writes: readonly Write[]): Promise<Answer<Row[]>> {
-  if (rows.writeAll && writes.length > 1) return rows.writeAll(writes);
-  const stored: Row[] = [];
-  for (const { key, values, readsWhole } of writes) {
-    const written = await rows.write(key, values, readsWhole);
-    if (!written.ok) return written;
-    stored.push(written.value);
-  }
-  return { ok: true, value: stored };
+/** If a deleted row cannot come back because another has one of its unique values, that is someone's later edit. */
+function refused(item: Item, { isTaken, cause }: Refusal): Move {
+  const putsBack = !item.goal && isNoRow(item.stored);
+  return isTaken && putsBack ? inConflict(item, `another row has its key now: ${cause}`) : failed(item, cause);
 }

@@ -1,0 +1,62 @@
+// The undo of a delete.
+import type { LockedRows, Table, Write } from '../../domain/connector.js';
+import { neighbours } from '../../domain/neighbours.js';
+import { differences } from '../../domain/rules/drift.js';
+import type { Item, Move, Related } from '../../domain/run/item.js';
+import { inConflict, type Written } from '../../domain/run/write.js';
+import { differingFields, holds, isNoRow, keyText, noRow, pick, type Row } from '../../domain/value.js';
+import { lockRow, send } from './in-transaction.js';
+
+/** Puts a deleted row back, and then turns round each change that went with it, the last first. */
+export async function restoreWithRelated(
+  locked: LockedRows,
+  item: Item,
+  own: Related,
+  tableOf: (name: string) => Table,
+): Promise<Written | Move> {
+  const changes = [own, ...(item.related ?? []).toReversed()];
+  const deletions = changes.filter(({ after }) => isNoRow(after));
+  const clearings = changes.filter(({ after }) => !isNoRow(after));
+  const isOfSameRow = (deletion: Related, { table, key }: Related): boolean =>
+    deletion.table === table && holds(deletion.before, key);
+  for (const clearing of clearings.filter((one) => !deletions.some((deletion) => isOfSameRow(deletion, one)))) {
+    const { table, key, after } = clearing;
+    const row = await lockRow(locked, tableOf(table), key);
+    const edit = row ? differences(row, after) : 'it was deleted';
+    if (edit) return inConflict(item, `row ${keyText(key, Object.keys(key))} of ${table} referred to it, but ${edit}`);
+  }
+
+  const isFound = (change: Related): boolean => change === own || isKeyOf(tableOf(change.table), change.key);
+  for (const some of neighbours(changes, ({ table }) => table)) {
+    const writes = some.map((change): Write => {
+      if (!isNoRow(change.after)) return { key: change.key, values: change.before };
+      // A row that was parted from another comes back that way, and gets its reference once the other is back too.
+      const nulls = clearings.filter((one) => isOfSameRow(change, one)).map(({ after }) => after);
+      const values = Object.fromEntries([change.before, ...nulls].flatMap(Object.entries));
+      return { key: isFound(change) ? change.key : noRow, values, inserts: true };
+    });
+    await send(locked, writes, tableOf(some[0].table));
+  }
+
+  // Only now have all triggers fired, such as one that adds each line to its order's total.
+  let stored: Row = {};
+  for (const { table, key, before } of deletions.filter(isFound).reverse()) {
+    const row = await lockRow(locked, tableOf(table), key);
+    stored = row ? await setBack(locked, tableOf(table), { key, values: before }, row) : {};
+  }
+  const related = changes.slice(1).map((change) => ({ ...change, before: change.after, after: change.before }));
+  return { stored, related };
+}
+
+function isKeyOf({ wholeRows }: Table, key: Row): boolean {
+  return wholeRows?.uniqueKeys.some((fields) => fields.every((field) => Object.hasOwn(key, field))) ?? false;
+}
+
+/** Sets back what a trigger has changed in a row that was put back, such as `created_at`. Returns the row as it then is. */
+export async function setBack(locked: LockedRows, table: Table, { key, values }: Write, row: Row): Promise<Row> {
+  const isSettable = (field: string): boolean =>
+    table.shape.columns.some((one) => one.name === field && !one.generated);
+  const fields = differingFields(row, values).filter(isSettable);
+  if (fields.length === 0) return row;
+  return (await send(locked, [{ key, values: pick(values, fields), readsWhole: true }], table))[0] ?? row;
+}
