@@ -1,8 +1,10 @@
 import { type SpawnOptionsWithoutStdio, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
 import { rmSync } from 'node:fs';
-import { type AddressInfo, createServer, type Server, type Socket } from 'node:net';
+import type { AddressInfo, Server, Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
+import getPort from 'get-port';
 
 /** Listens on a free loopback port. `stop` also cuts the connections that are open. */
 export async function listen(server: Server) {
@@ -22,10 +24,10 @@ export async function listen(server: Server) {
   };
 }
 
-export async function freePorts(count: number) {
-  const probes = await Promise.all(Array.from({ length: count }, () => listen(createServer())));
-  await Promise.all(probes.map((probe) => probe.stop()));
-  return probes.map((probe) => probe.port);
+/** From below the range that the system hands out, where any outgoing connection could take one before its server does. */
+export function freePorts(count: number) {
+  const candidates = () => Array.from({ length: 20 }, () => randomInt(12_000, 32_000));
+  return Promise.all(Array.from({ length: count }, () => getPort({ host: '127.0.0.1', port: candidates() })));
 }
 
 // The shell stops the server and removes its folder when its input closes, so also when the test process is killed.
