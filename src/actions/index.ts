@@ -7,7 +7,7 @@ import type { Resources } from './attempt.js';
 import { deleteRows } from './delete/index.js';
 import { insert } from './insert/index.js';
 import { request } from './request/index.js';
-import type { Rules, RunName } from './rules.js';
+import { failingDoubtful, type Rules, type RunName } from './rules.js';
 import { send } from './send/index.js';
 import { task } from './task/index.js';
 import { update } from './update/index.js';
@@ -44,11 +44,15 @@ export function rowSpecOf(job: Job): RowSpec | undefined {
   return action.rows?.(specOf(job, action));
 }
 
-export function loadRules(
+export async function loadRules(
   resources: Resources,
   definition: Definition,
   revision: Revision,
   run: RunName,
 ): Promise<Rules> {
-  return actionOf(definition.job).compile(resources, definition, revision, run);
+  return failingDoubtful(
+    await actionOf(definition.job).compile(resources, definition, revision, run),
+    definition,
+    revision,
+  );
 }

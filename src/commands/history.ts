@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { HoldpointError } from '../domain/errors.js';
-import { digitsOf, type WithValues } from '../domain/report/item-view.js';
+import { digitsOf, pathsOf, type WithValues } from '../domain/report/item-view.js';
 import type { ReadyCommand } from '../domain/run/command.js';
 import type { JournalEntry } from '../domain/run/item.js';
 import { isNoRow, type Scalar, toScalars } from '../domain/value.js';
@@ -116,6 +116,7 @@ export type JournalLine = Omit<JournalEntry, 'before' | 'after' | 'related'> & {
   before?: Record<string, Scalar> | null;
   after?: Record<string, Scalar> | null;
   digits?: WithValues['digits'];
+  paths?: WithValues['paths'];
   /** The other rows that a delete, or its undo, changed in the same transaction. */
   related?: (WithValues & { table: string; key: Record<string, Scalar> })[];
 };
@@ -140,5 +141,6 @@ function imagesOf({ before, after }: Pick<JournalEntry, 'before' | 'after'>): Wi
     ...(before && { before: isNoRow(before) ? null : toScalars(before) }),
     ...(after && { after: isNoRow(after) ? null : toScalars(after) }),
     ...digitsOf({ before, after }),
+    ...pathsOf(before, after),
   };
 }

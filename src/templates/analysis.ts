@@ -15,6 +15,7 @@ import {
 import { badInput } from '../domain/errors.js';
 import { loopProperties } from './context.js';
 import { fieldPath } from './filters/lists.js';
+import { absentRoot, JsonReads } from './json-reads.js';
 import { allNodes, argumentsOf, childrenOf, patchRange } from './liquid.js';
 import { notOneValue } from './operand.js';
 import { fieldsKind, type Kind, oneValue, type ReadRow, type Root, unknownKind } from './scope.js';
@@ -33,12 +34,15 @@ export class Analysis {
   readonly usedRoots = new Map<string, Root>();
   /** The names that the template itself gives a value. */
   readonly assigned = new Set<string>();
+  readonly json: JsonReads = new JsonReads();
   private readonly reassigned = new Set<string>();
   private readonly assignedKinds = new Map<string, Kind>();
 
   constructor(
     nodes: Node[],
     private readonly roots: ReadonlyMap<string, Root>,
+    /** Set for a template that is exactly one `{{ }}`, whose value keeps its type. */
+    private readonly lone: { intoJson: boolean } | null,
   ) {
     for (const name of allNodes(nodes).flatMap(namesSetBy))
       (this.assigned.has(name) ? this.reassigned : this.assigned).add(name);
@@ -86,12 +90,15 @@ export class Analysis {
     if (isColumn && (isKeyword || kind.is === 'list' || kind.is === 'fields')) {
       throw badInput(`${name} means something else here; write the column as item["${name}"]`);
     }
+    if (this.lone?.intoJson) return;
     if (kind.is === 'list' || kind.is === 'fields') throw badInput(notOneValue[kind.is]);
   }
 
   private filtered({ initial, filters }: { initial: Expression; filters: FilterText[] }, loops: LoopNames): Kind {
     checkExpression(initial, filters);
     const kinds = initial.postfix.map((token) => this.token(token, loops));
+    const [subject, kind] = [initial.postfix.at(-1), kinds.at(-1)];
+    this.json.noteFilters(filters, this.lone !== null, kind?.is === 'document' ? { subject, kind } : null);
     return filters.reduce((input, use) => this.filter(input, use, loops), kinds.at(-1) ?? unknownKind);
   }
 
@@ -124,7 +131,8 @@ export class Analysis {
     return oneValue;
   }
 
-  private path({ variable, props }: PropertyAccessToken, loops: LoopNames): Kind {
+  private path(token: PropertyAccessToken, loops: LoopNames): Kind {
+    const { variable, props } = token;
     const keys = props.map((prop) => {
       if (TypeGuards.isWordToken(prop) || TypeGuards.isQuotedToken(prop) || TypeGuards.isNumberToken(prop))
         return prop.content;
@@ -134,7 +142,14 @@ export class Analysis {
     const start = variable ? undefined : keys.shift();
     let kind = variable ? this.token(variable, loops) : this.root(start, loops);
     const noun = start === 'params' ? 'parameter' : 'field';
-    for (const key of keys) kind = this.property(kind, key, noun);
+    for (const [index, key] of keys.entries()) {
+      // The `size` of a column is the length of its text, whatever it holds.
+      if (kind.is === 'document' && key !== 'size') {
+        this.json.follow(token, kind, keys.slice(index));
+        return unknownKind;
+      }
+      kind = this.property(kind, key, noun);
+    }
     this.readAll(kind);
     return kind;
   }
@@ -148,6 +163,11 @@ export class Analysis {
     const isAssigned = this.assigned.has(name);
     if (!root) {
       if (isAssigned) return this.assignedKinds.get(name) ?? unknownKind;
+      if (name === 'absent') {
+        if (!this.lone?.intoJson) throw badInput('`absent` removes a key, so it needs a path such as settings.theme');
+        this.usedRoots.set(name, absentRoot);
+        return oneValue;
+      }
       if (name === 'current') throw badInput('there is no `current`, as this job has no target row');
       if (name === 'items') throw badInput('there is no `items`, as the selection has no `groupBy`');
       throw unknownName('field', name, [...loops.keys(), ...this.roots.keys(), ...this.assigned]);

@@ -1,12 +1,13 @@
 import { type Value as Expression, type Template as Node, Output, TypeGuards, toValueSync } from 'liquidjs';
 import { badInput } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
-import type { Scalar } from '../domain/value.js';
+import type { Scalar, Value } from '../domain/value.js';
 import { Analysis } from './analysis.js';
 import { withBudget } from './budget.js';
 import { ItemContext } from './context.js';
+import { jsonOf } from './filters/json.js';
 import { explain, liquid } from './liquid.js';
-import { propertyOf, textOf, toOperand, toStored } from './operand.js';
+import { Fields, propertyOf, textOf, toOperand, toStored } from './operand.js';
 import { emptyCheck, patchTags, resultTooLong, TextOutput } from './output.js';
 import { rootsOf } from './scope.js';
 import type { Template, TemplateInput, TemplateOptions, TemplateShape } from './template.js';
@@ -20,16 +21,18 @@ export function compileTemplate(source: Scalar, shape: TemplateShape, options: T
   if (typeof source !== 'string' || !/\{[{%]/.test(source)) {
     const operand = toOperand(source);
     const constant = options.escape ? textOf(operand) : toStored(operand);
-    return { reads: { row: [], current: [] }, render: () => constant };
+    return { reads: { row: [], current: [] }, paths: [], readsJson: false, render: () => constant };
   }
   try {
     const nodes = parse(source);
-    const analysis = new Analysis(nodes, rootsOf(shape));
     const [first] = nodes;
     const keepsType = nodes.length === 1 && first instanceof Output && !options.escape;
+    const analysis = new Analysis(nodes, rootsOf(shape), keepsType ? { intoJson: options.intoJson === true } : null);
     const render = keepsType ? valueRenderer(first.value, analysis, options) : textRenderer(nodes, analysis, options);
     return {
       reads: { row: [...analysis.reads.row], current: [...analysis.reads.current] },
+      paths: analysis.json.paths,
+      readsJson: analysis.json.isUsed,
       render: (input) =>
         withBudget(() => {
           try {
@@ -60,9 +63,17 @@ function valueRenderer(expression: Expression, analysis: Analysis, options: Temp
     let operand = readPlainly?.(input);
     if (operand === undefined) operand = toValueSync(expression.value(contextOf(input, analysis, options)));
     if (typeof operand === 'string' && operand.length > limits.itemBytes) throw resultTooLong();
+    const isNested = Array.isArray(operand) || operand instanceof Fields;
+    if (isNested && (options.intoJson || analysis.json.isUsed)) return nestedValue(operand);
     check(operand);
     return toStored(operand);
   };
+}
+
+function nestedValue(operand: unknown): Value {
+  const json = jsonOf(operand);
+  if (json.length > limits.itemBytes) throw resultTooLong();
+  return { json };
 }
 
 /** `{{ field }}` and `{{ buyer.email }}` need no Liquid to run. */

@@ -63,6 +63,23 @@ export class Fields {
   }
 }
 
+/** A step of a path that is worked out from the value before it. */
+export class Conversion {
+  constructor(readonly convert: (operand: unknown) => unknown) {}
+
+  /** Liquid prints the steps of a path in its errors. */
+  toString(): string {
+    return '';
+  }
+}
+
+/** The text of each list and object that was read from JSON. It prints as that, and is stored as that. */
+export const jsonTexts: WeakMap<object, string> = new WeakMap();
+
+export function jsonTextOf(operand: unknown): string | undefined {
+  return typeof operand === 'object' && operand !== null ? jsonTexts.get(operand) : undefined;
+}
+
 /** Text that mixes the author's markup with data. It prints as `escaped`; filters and comparisons see `plain`. */
 export class Markup {
   constructor(
@@ -110,6 +127,8 @@ export function unwrap(operand: unknown): unknown {
 
 export function textOf(operand: unknown): string {
   if (typeof operand === 'string') return operand;
+  const json = jsonTextOf(operand);
+  if (json !== undefined) return json;
   if (Array.isArray(operand)) throw badInput(notOneValue.list);
   if (operand instanceof Fields) throw badInput(notOneValue.fields);
   return String(toValue(operand) ?? '');
@@ -131,6 +150,7 @@ export function sizeOf(operand: unknown): number {
 /** Undefined if there is no such property. Every property of null is null, as for a lookup with no match. */
 export function propertyOf(operand: unknown, key: unknown): unknown {
   if (operand === null || operand === undefined) return operand;
+  if (key instanceof Conversion) return key.convert(operand);
   if (operand instanceof Fields) return operand.get(textOf(key));
   if (key === 'size') return sizeOf(operand);
   if (!Array.isArray(operand)) return undefined;

@@ -1,4 +1,5 @@
 import type { Json } from '../domain/json.js';
+import type { Path } from '../domain/json-path/path.js';
 import { type Frozen, originalRow } from '../domain/run/frozen.js';
 import { fieldOf, type Row } from '../domain/value.js';
 import { spend, stepsPerElement } from './budget.js';
@@ -10,6 +11,8 @@ export type ReadRow = keyof Template['reads'];
 /** What is known of an expression before any item is seen. */
 export type Kind =
   | { is: 'value' | 'unknown' }
+  /** One value, until a path or a filter takes it as JSON. */
+  | { is: 'document'; column: Path['column']; isOwn: boolean }
   | { is: 'list'; of: Kind }
   | { is: 'fields'; fields: ReadonlyMap<string, Kind>; row?: ReadRow };
 
@@ -23,8 +26,21 @@ export interface Root {
 export const oneValue: Kind = { is: 'value' };
 export const unknownKind: Kind = { is: 'unknown' };
 
-export function fieldsKind(names: Iterable<string>, row?: ReadRow): Kind & { is: 'fields' } {
-  return { is: 'fields', fields: new Map([...names].map((name) => [name, oneValue])), row };
+export function fieldsKind(
+  names: Iterable<string>,
+  row?: ReadRow,
+  kindOf = (_: string): Kind => oneValue,
+): Kind & { is: 'fields' } {
+  return { is: 'fields', fields: new Map([...names].map((name) => [name, kindOf(name)])), row };
+}
+
+function kindsIn({ jsonTypes }: TemplateShape, owner: string): (column: string) => Kind {
+  const isOwn = owner === 'item';
+  return (column) => {
+    const type = jsonTypes?.get(`${owner}.${column}`);
+    if (type === undefined) return oneValue;
+    return { is: 'document', column: { name: isOwn ? column : `${owner}.${column}`, type }, isOwn };
+  };
 }
 
 /** Later names hide earlier ones: a column called `run` is `item.run`. */
@@ -37,10 +53,17 @@ export function rootsOf(shape: TemplateShape): ReadonlyMap<string, Root> {
     row?: ReadRow,
   ): void => {
     const names = new Set(columns);
-    roots.set(name, { kind: fieldsKind(columns, row), read: (input) => view(names, rowOf(input)) });
+    roots.set(name, {
+      kind: fieldsKind(columns, row, kindsIn(shape, name)),
+      read: (input) => view(names, rowOf(input)),
+    });
   };
   for (const name of shape.columns) {
-    roots.set(name, { kind: oneValue, isColumn: true, read: ({ frozen }) => toOperand(fieldOf(frozen.row, name)) });
+    roots.set(name, {
+      kind: kindsIn(shape, 'item')(name),
+      isColumn: true,
+      read: ({ frozen }) => toOperand(fieldOf(frozen.row, name)),
+    });
   }
   for (const [name, columns] of Object.entries(shape.lookups))
     addRow(name, columns, ({ frozen }) => lookupOf(frozen, name));
@@ -49,14 +72,14 @@ export function rootsOf(shape: TemplateShape): ReadonlyMap<string, Root> {
   addRow('run', shape.beforeRun ? ['id', 'title'] : ['id', 'title', 'startedAt'], ({ run }) => run);
   if (shape.steps) roots.set('steps', { kind: unknownKind, read: ({ steps = {} }) => fromJson(steps) });
   if (shape.current) addRow('current', shape.current, ({ frozen }) => originalRow(frozen), 'current');
-  if (shape.memberColumns) roots.set('items', membersRoot(shape.memberColumns, shape.lookups));
+  if (shape.memberColumns) roots.set('items', membersRoot(shape.memberColumns, shape));
   return roots;
 }
 
-function membersRoot(columns: string[], lookups: TemplateShape['lookups']): Root {
-  const lookupNames = new Map(Object.entries(lookups).map(([name, fields]) => [name, new Set(fields)]));
-  const fields = new Map(fieldsKind(columns).fields);
-  for (const [name, names] of lookupNames) fields.set(name, fieldsKind(names));
+function membersRoot(columns: string[], shape: TemplateShape): Root {
+  const lookupNames = new Map(Object.entries(shape.lookups).map(([name, fields]) => [name, new Set(fields)]));
+  const fields = new Map(fieldsKind(columns, undefined, kindsIn(shape, 'item')).fields);
+  for (const [name, names] of lookupNames) fields.set(name, fieldsKind(names, undefined, kindsIn(shape, name)));
   const memberNames = new Set(fields.keys());
   const memberView = (member: Frozen): Fields =>
     new Fields(memberNames, (name) => {

@@ -1,4 +1,5 @@
 import type { Json } from '../domain/json.js';
+import type { Path } from '../domain/json-path/path.js';
 import type { Frozen } from '../domain/run/frozen.js';
 import type { Row, Value } from '../domain/value.js';
 
@@ -11,6 +12,8 @@ export interface TemplateShape {
   /** The columns of the rows in `items`, which also have the lookups; null if the selection is not grouped. */
   memberColumns: string[] | null;
   params: string[];
+  /** The type of each column that may hold JSON or an array, under names such as `item.a`, `current.a` or `buyer.a`. */
+  jsonTypes?: ReadonlyMap<string, string>;
   /** In a plan, whose steps' outputs it may name. */
   steps?: boolean;
   /** In a step's input, which is filled in before any run has started. */
@@ -29,11 +32,16 @@ export interface TemplateOptions {
   escape?: (text: string) => string;
   /** An output that is null or blank is an error, unless it ends in `default`. `inText` spares a lone `{{ }}`. */
   refuseEmpty?: boolean | 'inText';
+  /** The value goes into JSON, so a lone `{{ }}` may give a list, a row or `absent`. */
+  intoJson?: boolean;
 }
 
 export interface Template {
   /** The columns of the item's row and of `current` that it may read. */
   reads: { row: string[]; current: string[] };
+  /** The paths that it reads in the JSON of the item's own row. */
+  paths: Path[];
+  readsJson: boolean;
   /** Throws `bad_input` with the cause for this item. */
   render(input: TemplateInput): Value;
 }

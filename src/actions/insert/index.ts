@@ -7,7 +7,7 @@ import type { Resources } from '../attempt.js';
 import { rowAction } from '../rows/index.js';
 import { References } from '../rows/references.js';
 import { asTarget } from '../rows/target.js';
-import { checkSet } from '../update/values.js';
+import { checkSet, columnsSetBy } from '../update/values.js';
 import { checkValues, compileInsert, findExisting, updatesOf } from './values.js';
 
 const name = z.string().min(1);
@@ -56,9 +56,11 @@ export const insert = rowAction<Insert>({
   checkSet,
   compile: compileInsert,
   findTargets: findExisting,
-  fields: (definition, { set }) => [
-    ...new Set([...targetOf(definition).rowKey, ...Object.keys({ ...set, ...updatesOf(definition, set) })]),
-  ],
+  fields: (definition, { set }) =>
+    columnsSetBy(definition, [
+      ...targetOf(definition).rowKey,
+      ...Object.keys({ ...set, ...updatesOf(definition, set) }),
+    ]),
 });
 
 async function defineTarget(resources: Resources, spec: Insert): Promise<Target> {

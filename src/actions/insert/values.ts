@@ -11,7 +11,7 @@ import type { Resources } from '../attempt.js';
 import { followAll } from '../links.js';
 import type { RowRules } from '../rows/index.js';
 import { type RunName, templateShape } from '../rules.js';
-import { compileValues } from '../update/values.js';
+import { columnsSetBy, compileValues } from '../update/values.js';
 
 type Values = Revision['set'];
 
@@ -61,7 +61,7 @@ export function compileInsert(definition: Definition, revision: Revision, run: R
       return { problem: `${taken}; set insert.onConflict to skip or update` };
     },
     watched: forExisting.watched,
-    updated: Object.keys(updates),
+    updated: columnsSetBy(definition, Object.keys(updates)),
   };
 }
 

@@ -108,7 +108,8 @@ function jsonField(place: string, source: Json, shape: TemplateShape): TextField
 function jsonText(value: Value): string {
   if (value === null || typeof value !== 'object') return JSON.stringify(value);
   if ('rawText' in value) throw badInput('the stored text is not valid UTF-8');
-  if ('bytes' in value || 'json' in value) return JSON.stringify(toText(value));
+  if ('json' in value) return value.json;
+  if ('bytes' in value) return JSON.stringify(toText(value));
   const digits = 'decimal' in value ? value.decimal : value.float;
   if (jsonNumber.test(digits)) return digits;
   throw badInput(`JSON has no number ${digits}`);

@@ -3,6 +3,7 @@ import { type Definition, targetOf } from '../../domain/run/definition.js';
 import type { Revision } from '../../domain/run/revision.js';
 import type { Action } from '../action.js';
 import type { Rules, RunName } from '../rules.js';
+import { columnsSetBy } from '../update/values.js';
 import { FilterCheck } from './filter-check.js';
 import { lookForLateWrites, settleOpenWrites } from './open-writes.js';
 import { previewChanges, previewWrites } from './preview.js';
@@ -33,7 +34,8 @@ export function rowAction<Spec>({ compile, fields: fieldsOf, ...own }: RowAction
     reach: async () => 'reversible',
     compile: async (_, definition, revision, run) => compile(definition, revision, run),
     preview: previewWrites,
-    previewChanges,
+    previewChanges: (attempt, definition, changes, names) =>
+      previewChanges(attempt, definition, changes, columnsSetBy(definition, names)),
     ...own,
 
     rateCost({ connections }, definition) {

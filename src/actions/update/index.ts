@@ -5,7 +5,7 @@ import { match, newValues, tableName } from '../../domain/run/job.js';
 import type { RowSpec } from '../action.js';
 import { rowAction } from '../rows/index.js';
 import { matchedTarget } from '../rows/target.js';
-import { checkSet, compileValues } from './values.js';
+import { checkSet, columnsSetBy, compileValues } from './values.js';
 
 const updateSchema = z.strictObject({ target: tableName.optional(), match: match.optional(), set: newValues });
 
@@ -41,7 +41,7 @@ export const update = rowAction<Update>({
   checkSet,
   compile: (definition, revision, run) => ({
     ...compileValues(definition, revision, run),
-    updated: Object.keys(revision.set),
+    updated: columnsSetBy(definition, Object.keys(revision.set)),
   }),
-  fields: (_, { set }) => Object.keys(set),
+  fields: (definition, { set }) => columnsSetBy(definition, Object.keys(set)),
 });

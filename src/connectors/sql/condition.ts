@@ -1,3 +1,4 @@
+import { pathsOf } from '../../domain/condition/index.js';
 import type { Condition, Field, Test } from '../../domain/condition/tree.js';
 import { badInput } from '../../domain/errors.js';
 
@@ -23,8 +24,11 @@ export function compileCondition(
   const parameters = new Parameters((index) => dialect.placeholder(firstParameter + index));
   const compileTest = <Op extends Test['op']>(test: Test & { op: Op }): string =>
     dialect.tests[test.op as Op](test, parameters);
-  const compile = (part: Condition): string =>
-    'parts' in part ? joined(part.op, part.parts.map(compile)) : compileTest(part);
+  const compile = (part: Condition): string => {
+    if ('parts' in part) return joined(part.op, part.parts.map(compile));
+    if (part.op !== 'contains' && part.op !== 'json' && pathsOf(part).length === 0) return compileTest(part);
+    throw new Error('A test inside JSON has no SQL.');
+  };
   const sql = `(${compile(condition)})`;
   if (parameters.values.length > mostParameters) {
     throw badInput(`the condition needs more than ${mostParameters} separate values; gather them in \`in\` lists`);

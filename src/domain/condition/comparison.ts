@@ -1,3 +1,4 @@
+import { mayHoldJson, type Path } from '../json-path/path.js';
 import { readPattern } from './like.js';
 import { checkStorable, type Given, literalFor } from './literal.js';
 import { nameText } from './text.js';
@@ -34,6 +35,18 @@ export function likeTest({ field, token }: FieldOperand, pattern: Operand, escap
     throw complaint(token, `\`like\` needs a text field, not ${describe(field)}`);
   }
   return { op: 'like', field, negated: false, pattern: readPattern(asText(pattern), escapeWith && asText(escapeWith)) };
+}
+
+export function containsTest(left: FieldOperand, member: Operand): Condition {
+  if ('field' in member) throw complaint(member.token, '`contains` takes a value; put text in single quotes');
+  const field = asPath(left, 'contains');
+  return { op: 'contains', field, negated: false, value: literalFor(field, member, 'equality') };
+}
+
+/** A whole column is the path with no steps. */
+export function asPath({ field, token }: FieldOperand, test: string): Field & { path: Path } {
+  if (!mayHoldJson(field)) throw complaint(token, `\`${test}\` needs JSON or an array, not ${describe(field)}`);
+  return { ...field, path: field.path ?? { column: field, steps: [] } };
 }
 
 function asText(operand: Operand): Given {

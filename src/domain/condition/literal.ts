@@ -30,7 +30,7 @@ const wanted: Record<ColumnKind, string> = {
 /** Converts a value to the field's kind. `use` tells `=` and `in` from `<` and its kin. */
 export function literalFor(field: Field, given: Given, use: 'equality' | 'order'): Literal {
   checkStorable(given);
-  const literal = convert(field, given, use);
+  const literal = field.path ? asJson(given) : convert(field, given, use);
   const { type, source } = given.token;
   const shown = type === 'param' ? `${source} (${excerpt(given.text)})` : excerpt(source);
   if (!literal) {
@@ -72,6 +72,13 @@ function convert(field: Field, { form, text }: Given, use: 'equality' | 'order')
       return time === null ? null : { text: time };
     }
   }
+}
+
+/** JSON has types of its own, so 5 is not '5'. A parameter is text on a command line, whatever it means. */
+function asJson({ form, text, token }: Given): Literal | null {
+  const truth = text === 'true' || text === 'false' ? { truth: text === 'true' } : null;
+  if (form !== 'text') return form === 'number' ? asNumber(text) : truth;
+  return token.type === 'param' ? { text, ...(/\d/.test(text) && asNumber(text)), ...truth } : { text };
 }
 
 function asNumber(text: string): Literal | null {

@@ -1,16 +1,20 @@
-import { fieldOf, type Row, type Value } from '../value.js';
+import { orUnreadable, Unreadable } from '../json-path/read.js';
+import { type Row, toText, type Value } from '../value.js';
+import { contentsOf, jsonIn, pathsOf, undecided, valueIn } from './json-tests.js';
 import { likeMatcher, likeSubject } from './like.js';
 import { compareNumbers, compareValues, isBytes, isText, type Numeric, numericOf, withoutPadding } from './order.js';
 import { timeKey } from './time.js';
 import {
   type Comparator,
   type Condition,
+  type ContainsTest,
   type Field,
   type FieldsTest,
   type InTest,
   isPadded,
   isTemporal,
   type LikeTest,
+  type Literal,
   type OrderTest,
 } from './tree.js';
 
@@ -28,7 +32,20 @@ export function matches(condition: Condition, row: Row): boolean {
   return predicate(row);
 }
 
+/** For a row that does not match: why it yet might, if that depends on JSON which cannot be read. */
+export function doubtAbout(condition: Condition, row: Row): string | null {
+  const open = undecided(condition, row);
+  return open && (!open.rest || matches(open.rest, row)) ? open.cause : null;
+}
+
+/** A test on JSON that cannot be read is not true, and neither is its negation. */
 function compile(condition: Condition): Predicate {
+  const predicate = compilePart(condition);
+  if ('parts' in condition || pathsOf(condition).length === 0) return predicate;
+  return (row) => orUnreadable(() => predicate(row)) === true;
+}
+
+function compilePart(condition: Condition): Predicate {
   switch (condition.op) {
     case 'and': {
       const parts = condition.parts.map(compile);
@@ -39,7 +56,7 @@ function compile(condition: Condition): Predicate {
       return (row) => parts.some((part) => part(row));
     }
     case 'null':
-      return (row) => (fieldOf(row, condition.field.name) === null) !== condition.negated;
+      return (row) => (valueIn(row, condition.field) === null) !== condition.negated;
     case 'in':
       return compileIn(condition);
     case 'order':
@@ -48,10 +65,30 @@ function compile(condition: Condition): Predicate {
       return compileLike(condition);
     case 'fields':
       return compileFields(condition);
+    case 'contains':
+      return compileContains(condition);
+    case 'json':
+      return (row) => {
+        const json = orUnreadable(() => jsonIn(row, condition.field.path));
+        return json !== undefined && json instanceof Unreadable === condition.negated;
+      };
   }
 }
 
 function compileIn({ field, negated, values }: InTest): Predicate {
+  const isListed = listTest(field, values);
+  return (row) => {
+    const value = valueIn(row, field);
+    return value !== null && isListed(value) !== negated;
+  };
+}
+
+function compileContains({ field, negated, value }: ContainsTest): Predicate {
+  const isWanted = listTest(field, [value]);
+  return (row) => contentsOf(row, field.path)?.some(isWanted) === !negated;
+}
+
+function listTest(field: Field, values: Literal[]): (value: Value) => boolean {
   const normal = normaliser([field]);
   const texts = new Set(values.flatMap(({ text }) => (text === undefined ? [] : [normal(text)])));
   const blobs = new Set(values.map(({ bytes }) => bytes));
@@ -63,16 +100,17 @@ function compileIn({ field, negated, values }: InTest): Predicate {
     neighbours.push(numeric);
     numbers.set(numeric.float, neighbours);
   }
-  const isListed = (value: Value): boolean => {
-    if (typeof value === 'string') return texts.has(normal(value));
+  return (value) => {
+    if (typeof value === 'string' || isNested(value)) return texts.has(normal(toText(value)));
+    if (field.path && typeof value === 'boolean') return values.some(({ truth }) => truth === value);
     if (isBytes(value)) return blobs.has(value.bytes);
     const numeric = numericOf(value);
     return numeric !== null && !!numbers.get(numeric.float)?.some((listed) => compareNumbers(numeric, listed) === 0);
   };
-  return (row) => {
-    const value = fieldOf(row, field.name);
-    return value !== null && isListed(value) !== negated;
-  };
+}
+
+function isNested(value: Value): value is { json: string } {
+  return value !== null && typeof value === 'object' && 'json' in value;
 }
 
 function compileOrder({ field, comparator, value: literal }: OrderTest): Predicate {
@@ -81,7 +119,8 @@ function compileOrder({ field, comparator, value: literal }: OrderTest): Predica
   const bytes = literal.bytes === undefined ? null : { bytes: literal.bytes };
   const number = literal.number === undefined ? null : numericLiteral(literal.number);
   return (row) => {
-    const value = fieldOf(row, field.name);
+    const value = valueIn(row, field);
+    if (field.path && typeof value === 'boolean') return false;
     const numeric = numericOf(value);
     if (numeric) return number !== null && accepts(comparator, compareNumbers(numeric, number));
     return accepts(comparator, compareValues(normal(value), isBytes(value) ? bytes : text));
@@ -91,7 +130,8 @@ function compileOrder({ field, comparator, value: literal }: OrderTest): Predica
 function compileLike({ field, negated, pattern }: LikeTest): Predicate {
   const fits = likeMatcher(pattern);
   return (row) => {
-    const subject = likeSubject(fieldOf(row, field.name));
+    const value = valueIn(row, field);
+    const subject = likeSubject(isNested(value) ? value.json : value);
     return subject !== null && fits(subject) !== negated;
   };
 }
@@ -99,7 +139,9 @@ function compileLike({ field, negated, pattern }: LikeTest): Predicate {
 function compileFields({ field, comparator, other }: FieldsTest): Predicate {
   const normal = normaliser([field, other]);
   return (row) => {
-    const [a, b] = [fieldOf(row, field.name), fieldOf(row, other.name)];
+    const [a = null, b = null] = [field, other]
+      .map((one) => valueIn(row, one))
+      .map((value) => (isNested(value) ? value.json : value));
     return a !== null && b !== null && accepts(comparator, compareValues(normal(a), normal(b)));
   };
 }

@@ -1,8 +1,9 @@
 import type { Column } from '../column.js';
 import { badInput } from '../errors.js';
+import { pathText } from '../json-path/path.js';
 import { limits } from '../limits.js';
 import type { Scalar } from '../value.js';
-import { comparison, type FieldOperand, likeTest, type Operand } from './comparison.js';
+import { asPath, comparison, containsTest, type FieldOperand, likeTest, type Operand } from './comparison.js';
 import { resolveField } from './field-names.js';
 import type { Given } from './literal.js';
 import { keywords } from './text.js';
@@ -84,16 +85,18 @@ class Parser {
     }
     if (this.tokens.take('is')) return this.is(asField(left));
     const negated = this.tokens.take('not');
-    const test = this.inBetweenOrLike(left);
+    const test = this.wordTest(left);
     if (test) return negated ? negate(test) : test;
-    if (negated) throw unexpected(this.tokens.peek(), '`in`, `like` or `between`');
-    if (asField(left).field.kind === 'boolean') return comparison(left, '=', truthValue(true, left.token));
+    if (negated) throw unexpected(this.tokens.peek(), '`in`, `like`, `between` or `contains`');
+    const { kind, path } = asField(left).field;
+    if (kind === 'boolean' || path) return comparison(left, '=', truthValue(true, left.token));
     throw unexpected(next, `=, !=, <, <=, >, >=, in, like, between or is after ${excerpt(left.token.source)}`);
   }
 
   private is(left: FieldOperand): Condition {
     const negated = this.tokens.take('not');
     if (this.tokens.take('null')) return { op: 'null', field: left.field, negated };
+    if (this.tokens.take('json')) return { op: 'json', field: asPath(left, 'is json'), negated };
     const truth = this.tokens.sees('true');
     if (!truth && !this.tokens.sees('false')) {
       throw unexpected(this.tokens.peek(), 'null, true or false after `is` (use = for other values)');
@@ -106,7 +109,7 @@ class Parser {
     return negated ? negate(test) : test;
   }
 
-  private inBetweenOrLike(left: Operand): Condition | null {
+  private wordTest(left: Operand): Condition | null {
     if (this.tokens.take('in')) {
       this.tokens.expect('(');
       const parts: Condition[] = [];
@@ -120,6 +123,7 @@ class Parser {
       this.tokens.expect('and');
       return allOf([from, comparison(left, '<=', this.operand('right'))]);
     }
+    if (this.tokens.take('contains')) return containsTest(asField(left), this.operand('right'));
     if (!this.tokens.take('like')) return null;
     const pattern = this.operand('right');
     return likeTest(asField(left), pattern, this.tokens.take('escape') ? this.operand('right') : null);
@@ -138,8 +142,11 @@ class Parser {
     if (word !== null && this.tokens.sees('(')) {
       throw complaint(token, `a condition has no functions, so ${excerpt(token.source)}(...) does not work`);
     }
-    const { name, kind, type } = resolveField(token, this.columns, side === 'right');
-    return { field: { name, kind, type }, token };
+    const { column, steps } = resolveField(token, this.columns, side === 'right');
+    const { name, kind, type } = column;
+    if (steps.length === 0) return { field: { name, kind, type }, token };
+    const path = { column: { name, type }, steps };
+    return { field: { name: pathText(path), kind: 'any', type: 'JSON', path }, token };
   }
 }
 

@@ -1,4 +1,6 @@
 import { badInput, type HoldpointError } from '../errors.js';
+import type { DottedName } from '../json-path/path.js';
+import { keywords } from './text.js';
 
 export interface Token {
   /** A `word` is bare, so it may be a keyword. A `name` is quoted or dotted. */
@@ -8,6 +10,8 @@ export interface Token {
   source: string;
   /** Counted from 0. */
   position: number;
+  /** The parts of a name that has several. */
+  dotted?: DottedName;
 }
 
 const word = /[\p{L}_][\p{L}\p{M}\p{N}_$]*/uy;
@@ -15,6 +19,8 @@ const number = /[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
 const numberWithTail = /[+-]?[\d.][\p{L}\p{N}_.:/+-]*/uy;
 const param = /:[\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*/uy;
 const symbol = /<=|>=|<>|!=|==|[=<>(),]/y;
+const digits = /\d+/y;
+const subscript = /\[(?:-?\d{1,9}|"(?:[^"]|"")*"|'(?:[^']|'')*')\]/y;
 const space = /\s*/y;
 
 const nameQuotes: Record<string, string> = { '"': '"', '`': '`', '[': ']', '“': '”' };
@@ -48,8 +54,8 @@ export class Tokens {
   peek(): Token {
     if (!this.ahead) {
       const position = this.position + (matchAt(space, this.text, this.position)?.length ?? 0);
-      const { type, value, end } = scan(this.text, position);
-      this.ahead = { type, value, source: this.text.slice(position, end), position };
+      const { end, ...scanned } = scan(this.text, position);
+      this.ahead = { ...scanned, source: this.text.slice(position, end), position };
       this.position = end;
     }
     return this.ahead;
@@ -82,20 +88,20 @@ export function unexpected(token: Token, expected: string): HoldpointError {
   return complaint(token, `expected ${expected}, but ${found}`);
 }
 
-type Scanned = { type: Token['type']; value: string; end: number };
+type Scanned = Pick<Token, 'type' | 'value' | 'dotted'> & { end: number };
 
 function scan(text: string, position: number): Scanned {
   const first = text[position];
   if (first === undefined) return { type: 'end', value: '', end: position };
   const closing = textQuotes[first];
   if (closing) return { type: 'text', ...scanQuoted(text, position, closing) };
-  const digits = matchAt(number, text, position);
-  if (digits) {
-    const whole = matchAt(numberWithTail, text, position) ?? digits;
-    if (whole !== digits) {
+  const numeral = matchAt(number, text, position);
+  if (numeral) {
+    const whole = matchAt(numberWithTail, text, position) ?? numeral;
+    if (whole !== numeral) {
       throw complaint({ position }, `${excerpt(whole)} is not a number; put text and dates in single quotes`);
     }
-    return { type: 'number', value: digits, end: position + digits.length };
+    return { type: 'number', value: numeral, end: position + numeral.length };
   }
   const marker = matchAt(param, text, position);
   if (marker) return { type: 'param', value: marker.slice(1), end: position + marker.length };
@@ -108,13 +114,32 @@ function scan(text: string, position: number): Scanned {
 }
 
 function scanName(text: string, position: number): Scanned | null {
-  let name = scanNamePart(text, position);
-  while (name && text[name.end] === '.') {
-    const part = scanNamePart(text, name.end + 1);
-    if (!part) break;
-    name = { type: 'name', value: `${name.value}.${part.value}`, end: part.end };
+  const first = scanNamePart(text, position);
+  if (!first) return null;
+  const dotted: DottedName = { names: [first.value], steps: [] };
+  // In `not[2024] = 1`, the brackets quote a name.
+  const isKeyword = first.type === 'word' && keywords.has(first.value.toLowerCase());
+  let { value, end } = first;
+  for (;;) {
+    const bracket = isKeyword && end === first.end ? undefined : matchAt(subscript, text, end);
+    const part = text[end] === '.' ? (scanNamePart(text, end + 1) ?? scanDigits(text, end + 1)) : null;
+    if (bracket) {
+      dotted.steps.push(/\d]$/.test(bracket) ? Number(bracket.slice(1, -1)) : unquoted(bracket.slice(1, -1)));
+      [value, end] = [value + bracket, end + bracket.length];
+    } else if (part) {
+      (dotted.steps.length > 0 ? dotted.steps : dotted.names).push(part.value);
+      [value, end] = [`${value}.${part.value}`, part.end];
+    } else return end === first.end ? first : { type: 'name', value, end, dotted };
   }
-  return name;
+}
+
+function scanDigits(text: string, position: number): Scanned | null {
+  const value = matchAt(digits, text, position);
+  return value ? { type: 'name', value, end: position + value.length } : null;
+}
+
+function unquoted(source: string): string {
+  return scanQuoted(source, 0, source.charAt(0)).value;
 }
 
 function scanNamePart(text: string, position: number): Scanned | null {

@@ -1,6 +1,8 @@
 import type { Column } from '../column.js';
+import type { Path } from '../json-path/path.js';
 
-export type Field = Pick<Column, 'name' | 'kind' | 'type'>;
+/** A column, or with `path` a place in the JSON that a column holds. */
+export type Field = Pick<Column, 'name' | 'kind' | 'type'> & { path?: Path };
 
 /**
  * What a value is compared with, by the value's own class, since one SQLite column can hold all three.
@@ -12,6 +14,8 @@ export interface Literal {
   text?: string;
   /** Lower-case hex digits. */
   bytes?: string;
+  /** JSON's own true or false, which is no number. */
+  truth?: boolean;
 }
 
 export type Ordering = '<' | '<=' | '>' | '>=';
@@ -26,11 +30,16 @@ export type LikeTest = { op: 'like'; field: Field; negated: boolean; pattern: st
 export type FieldsTest = { op: 'fields'; field: Field; comparator: Comparator; other: Field };
 export type Test = NullTest | InTest | OrderTest | LikeTest | FieldsTest;
 
+type PathField = Field & { path: Path };
+export type ContainsTest = { op: 'contains'; field: PathField; negated: boolean; value: Literal };
+export type IsJsonTest = { op: 'json'; field: PathField; negated: boolean };
+
 /**
  * The tree has no `not`: negation is pushed down into the tests, which SQL's three-valued logic allows.
  * Above the tests, unknown then counts the same as false, so two values are enough.
  */
-export type Condition = Test | { op: 'and'; parts: Condition[] } | { op: 'or'; parts: Condition[] };
+export type Condition =
+  Test | ContainsTest | IsJsonTest | { op: 'and'; parts: Condition[] } | { op: 'or'; parts: Condition[] };
 
 const opposites = { '<': '>=', '<=': '>', '>': '<=', '>=': '<', '=': '!=', '!=': '=' } as const;
 
@@ -67,10 +76,11 @@ function join(op: 'and' | 'or', conditions: Condition[]): Condition {
       parts.push(part);
       continue;
     }
-    let values = lists.get(part.field.name);
+    const name = JSON.stringify(part.field.path ?? part.field.name);
+    let values = lists.get(name);
     if (!values) {
       values = [];
-      lists.set(part.field.name, values);
+      lists.set(name, values);
       parts.push({ ...part, values });
     }
     for (const value of part.values) values.push(value);
@@ -78,10 +88,14 @@ function join(op: 'and' | 'or', conditions: Condition[]): Condition {
   return parts.length === 1 && parts[0] ? parts[0] : { op, parts };
 }
 
+export function operandsOf(test: Test | ContainsTest | IsJsonTest): Field[] {
+  return test.op === 'fields' ? [test.field, test.other] : [test.field];
+}
+
+/** The columns that it reads. */
 export function fieldsOf(condition: Condition): string[] {
   if ('parts' in condition) return [...new Set(condition.parts.flatMap(fieldsOf))];
-  if (condition.op === 'fields') return [...new Set([condition.field.name, condition.other.name])];
-  return [condition.field.name];
+  return [...new Set(operandsOf(condition).map(({ name, path }) => path?.column.name ?? name))];
 }
 
 /** The top-level `and` parts that read only these fields. It holds for every row that the whole holds for. */

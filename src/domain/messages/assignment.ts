@@ -16,14 +16,16 @@ export function readAssignment(text: string, columns: readonly Column[]): Record
   const tokens = new Tokens(text);
   const name = tokens.next();
   if (name.type !== 'word' && name.type !== 'name') throw unexpected(name, 'a field');
-  const column = resolveField(name, columns, false);
+  const { column, steps } = resolveField(name, columns, false);
+  const field = steps.length > 0 ? name.source : column.name;
   const equals = tokens.peek();
   tokens.expect('=');
   const rest = text.slice(equals.position + 1).trim();
-  if (rest.lastIndexOf('{{') === 0 && rest.indexOf('}}') === rest.length - 2) return { [column.name]: rest };
-  const value = readValue(tokens.next(), column, columns);
+  if (rest.lastIndexOf('{{') === 0 && rest.indexOf('}}') === rest.length - 2) return { [field]: rest };
+  const value =
+    steps.length > 0 ? readJsonValue(tokens.next(), column, columns) : readValue(tokens.next(), column, columns);
   if (tokens.peek().type !== 'end') throw unexpected(tokens.peek(), 'the end');
-  return { [column.name]: value };
+  return { [field]: value };
 }
 
 function readValue(token: Token, column: Column, columns: readonly Column[]): Scalar {
@@ -34,6 +36,18 @@ function readValue(token: Token, column: Column, columns: readonly Column[]): Sc
   const constant = token.type === 'word' ? constants.get(token.value.toLowerCase()) : undefined;
   if (constant !== undefined) return constant;
   throw unexpected(token, 'text in single quotes, a {{ template }}, a number, true, false or null');
+}
+
+/** Inside JSON a value keeps the type in which it is written, and a number all its digits. */
+function readJsonValue(token: Token, column: Column, columns: readonly Column[]): Scalar {
+  if (token.type === 'word' && token.value.toLowerCase() === 'absent') return '{{ absent }}';
+  if (token.type !== 'number') return readValue(token, column, columns);
+  const number = exactNumber(token.value);
+  return String(number) === token.value && typeof number === 'number' ? number : `{{ ${plainNumber(token.value)} }}`;
+}
+
+function plainNumber(digits: string): string {
+  return /^-?\d+(\.\d+)?$/.test(digits) ? digits : `"${digits}" | plus: 0`;
 }
 
 /** Digits that a float would change stay text. */

@@ -1,10 +1,11 @@
 import { roundIsInDoubt } from '../effect/facts.js';
 import type { Json } from '../json.js';
+import { type PathChange, pathChanges } from '../json-path/difference.js';
 import { lastImage, originalImage, originalValues } from '../run/images.js';
 import type { Change, ChangeKind } from '../run/impact.js';
 import type { Item, ItemState } from '../run/item.js';
 import { isLive } from '../run/standing.js';
-import { isNoRow, pick, type Row, type Scalar, toScalar, toScalars, toText } from '../value.js';
+import { isNoRow, pick, type Row, type Scalar, storedIn, toScalar, toScalars, toText } from '../value.js';
 import { counted } from '../words.js';
 
 export interface ItemView extends WithValues {
@@ -39,6 +40,7 @@ function shown(from: Row | null, to: Row | null, result: Row | null = null): Pic
     after: after && toScalars(after),
     result: result && toScalars(result),
     ...digitsOf({ before, after, result }),
+    ...pathsOf(before, after),
   };
 }
 
@@ -104,6 +106,16 @@ export type Side = (typeof sides)[number];
 export interface WithValues extends Partial<Record<Side, Record<string, Scalar> | null>> {
   /** By side and field, the spelling of each number that loses digits as a JavaScript number, such as 12.50. */
   digits?: Partial<Record<Side, Record<string, string>>>;
+  /** For each field that holds JSON, the first places in it at which `before` and `after` differ. */
+  paths?: Record<string, PathChange[]>;
+}
+
+export function pathsOf(before: Row | null | undefined, after: Row | null | undefined): Pick<WithValues, 'paths'> {
+  const entries = Object.entries(after ?? {}).flatMap(([field, value]) => {
+    const changes = pathChanges(field, storedIn(before ?? {}, field), value);
+    return changes.length > 0 ? [[field, changes]] : [];
+  });
+  return entries.length > 0 ? { paths: Object.fromEntries(entries) } : {};
 }
 
 export function digitsOf(rows: Partial<Record<Side, Row | null>>): Pick<WithValues, 'digits'> {

@@ -75,6 +75,7 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
       conflicts &&
         `Someone else has changed ${counted(conflicts, 'of these rows', 'of these rows')} since; those are left alone.`,
       proposal.unchecked && 'The target could not be checked, so some of these may yet fail or be in conflict.',
+      ...(proposal.warnings ?? []).map((warning) => `Warning: ${warning}`),
     ),
     lists: [
       ...kinds.map((change) => ({ title: changeTitles[change], total: tally[change], filter: { change } })),

@@ -1,6 +1,7 @@
 // Drift: a row that someone else has changed is left alone. Before our first write it is compared with the frozen row,
 // and skipped as `drifted`. Before an undo or a redo it is compared with what we wrote, and becomes a `conflict`.
 
+import { pathChanges } from '../json-path/difference.js';
 import type { Target } from '../run/definition.js';
 import { originalRow } from '../run/frozen.js';
 import { isNew, lastImage, originalImage, shows, valuesToWrite } from '../run/images.js';
@@ -123,9 +124,11 @@ export function conflictOf(item: Item, row: Row | null, identity: RowIdentity): 
 }
 
 export function differences(row: Row, expected: Row): string | null {
-  const changed = differingFields(row, expected).map(
-    (field) =>
-      `${field} was changed from ${showValue(storedIn(expected, field))} to ${showValue(storedIn(row, field))}`,
-  );
+  const changed = differingFields(row, expected).flatMap((field) => {
+    const [from, to] = [storedIn(expected, field), storedIn(row, field)];
+    const paths = pathChanges(field, from, to);
+    const changes = paths.length > 0 ? paths : [{ path: field, before: showValue(from), after: showValue(to) }];
+    return changes.map(({ path, before, after }) => `${path} was changed from ${before} to ${after}`);
+  });
   return changed.length > 0 ? changed.join('; ') : null;
 }

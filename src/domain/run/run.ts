@@ -42,6 +42,7 @@ const proposalSchema = z.object({
   conflicts: count,
   /** The target could not be read, so more may conflict or fail. */
   unchecked: z.literal(true).optional(),
+  warnings: z.array(z.string()).optional(),
   /** What the run owes if it is accepted, or accepted with `keepDone`. */
   owed: z.object({ accept: owedSchema, keepDone: owedSchema }).optional(),
 });

@@ -46,10 +46,10 @@ export function checkFileCorrection(definition: Definition, { where, include, on
   ]);
   for (const [name, template] of Object.entries(set ?? {})) {
     const [column] = columnsLike(name, target?.table.columns ?? []);
-    if (typeof template !== 'string' || !column) continue;
+    if (typeof template !== 'string' || !target) continue;
     const fields = columnsReadBy(template, templateShape(definition));
     read.push(...fields);
-    if (needFor(column).type || workOf(template) !== 'prints') asValues.push(...fields);
+    if ((column && needFor(column).type) || workOf(template) !== 'prints') asValues.push(...fields);
   }
   for (const { name, doubt, unconverted } of source.file.readings) {
     const asText = unconverted && asValues.includes(name) ? 'this run has read its numbers and dates as text' : null;

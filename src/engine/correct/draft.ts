@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Attempt } from '../../actions/attempt.js';
 import { actionOf } from '../../actions/index.js';
 import { conditionParser, type Rules } from '../../actions/rules.js';
-import { anyOf } from '../../domain/condition/index.js';
+import { anyOf, pathsOf } from '../../domain/condition/index.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Correction } from '../../domain/run/correction.js';
 import type { Definition } from '../../domain/run/definition.js';
@@ -17,6 +17,7 @@ import { mapWithPauses } from '../../templates/budget.js';
 import { checkTotal, type Identified, identify, largestOf } from '../select/identify.js';
 import { checkKey, readSource } from '../select/source.js';
 import { checkExpectation, rowCollision } from '../select/summarise.js';
+import { unknownPaths } from '../select/unknown-paths.js';
 
 /** Works out what some corrections would do to each item, and stores that beside the items for a person to accept. */
 export class Draft {
@@ -54,11 +55,27 @@ export class Draft {
     }
     await this.store(changes);
     await this.addNewcomers();
+    await this.warnOfUnknownPaths();
     const { expect } = this.definition.job;
     // A correction may always narrow a run, also below `expect.min`.
     if (this.proposal.tally.add > 0) checkExpectation(this.definition, Math.max(this.wanted, expect?.min ?? 0));
     const owed = { accept: owedSchema.parse(this.accepted.owed), keepDone: owedSchema.parse(this.keptDone.owed) };
     return { proposal: { ...this.proposal, owed }, content: this.hash.digest('hex') };
+  }
+
+  private async warnOfUnknownPaths(): Promise<void> {
+    const texts = this.proposal.corrections.flatMap(({ where, include, only, exclude }) => [
+      where,
+      include,
+      only,
+      exclude,
+    ]);
+    const parse = conditionParser(this.definition);
+    const paths = texts.flatMap((text) => (text === undefined ? [] : pathsOf(parse(text))));
+    // Only a correction that widens needs the source to be there.
+    const widens = this.proposal.corrections.some(({ where, include }) => (where ?? include) !== undefined);
+    const warnings = await unknownPaths(this.attempt, this.definition, paths, widens);
+    if (warnings.length > 0) this.proposal.warnings = warnings;
   }
 
   /** A correction that only narrows changes nothing for an item that it does not speak of. */

@@ -22,7 +22,9 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
   while (definition.source.query && totalOf(attempt.run.counts) > 0) {
     await attempt.change((tx) => tx.dropLastItems(attempt.pageSize));
   }
-  const pages = readSource(attempt.context, definition, condition, attempt.run.selecting?.after ?? null);
+  // A query's items do not fail, and a group's members are no items.
+  const takesDoubtful = !attempt.run.isQuery && !definition.groupBy;
+  const pages = readSource(attempt.context, definition, condition, attempt.run.selecting?.after ?? null, takesDoubtful);
   // A task lists its items from the start again, and perhaps in another order.
   // So does a REST resource, whose list may also shift while it is read.
   const { own, from } = definition.job.select;

@@ -2,7 +2,15 @@ import { type EngineContext, pageSizeFor, type Resources } from '../../actions/a
 import { actionOf } from '../../actions/index.js';
 import { reread, withLookups } from '../../actions/links.js';
 import type { Column } from '../../domain/column.js';
-import { type Condition, fieldsOf, matches, restrictTo } from '../../domain/condition/index.js';
+import {
+  type Condition,
+  doubtAbout,
+  fieldsOf,
+  matches,
+  pathsOf,
+  restrictTo,
+  withoutPaths,
+} from '../../domain/condition/index.js';
 import { Unselectable } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import { refuseIfPruned } from '../../domain/pruning.js';
@@ -31,19 +39,32 @@ export const onlyColumn: Column = {
   generated: false,
 };
 
-/** The source rows that meet the condition, with their lookups, from `cursor` on. */
+/**
+ * The source rows that meet the condition, with their lookups, from `cursor` on. A row whose JSON is unreadable, so that
+ * the condition cannot tell, refuses the selection, unless the caller `takesDoubtful` to make a failed item of it.
+ */
 export async function* readSource(
   resources: EngineContext,
   definition: Definition,
   condition: Condition | null,
   cursor: string | null,
+  takesDoubtful = false,
 ): AsyncGenerator<SourcePage<Frozen>> {
+  const readsJson = condition !== null && pathsOf(condition).length > 0;
+  const isSelected = (row: Row): boolean => {
+    if (!condition || matches(condition, row)) return true;
+    const doubt = readsJson ? doubtAbout(condition, row) : null;
+    if (doubt === null || takesDoubtful) return doubt !== null;
+    throw new Unselectable(
+      `The condition cannot tell about the row ${keyText(row, definition.source.key)}, as ${doubt}. Repair such rows, or leave them out with \`and FIELD is json\`.`,
+    );
+  };
   if (definition.job.select.one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
   for await (const page of await pagesOf(resources, definition, condition, cursor)) {
     const frozen = await withLookups(resources, definition, page.rows);
     if (page.numbers) for (const [index, item] of frozen.entries()) item.fileRow = page.numbers[index];
     yield {
-      rows: condition ? frozen.filter((item) => matches(condition, flatten(item))) : frozen,
+      rows: condition ? frozen.filter((item) => isSelected(flatten(item))) : frozen,
       cursor: page.cursor,
     };
   }
@@ -67,7 +88,8 @@ async function pagesOf(
 /** The part of a condition that the source's own database can answer. */
 function ownPart({ source }: Definition, condition: Condition | null): Condition | null {
   const fields = source.columns.map((column) => column.name);
-  return condition && restrictTo(condition, fields);
+  const own = condition && restrictTo(condition, fields);
+  return own && withoutPaths(own);
 }
 
 async function* tablePages(
@@ -126,7 +148,7 @@ export async function checkCount(
   const { source, groupBy, job } = definition;
   if (!source.table || source.file || groupBy || job.select.run !== undefined) return;
   const isOwn = (field: string): boolean => source.columns.some(({ name }) => name === field);
-  if (condition && !fieldsOf(condition).every(isOwn)) return;
+  if (condition && (!fieldsOf(condition).every(isOwn) || pathsOf(condition).length > 0)) return;
   const table = await connections.table(source.table);
   if (await table.hasMoreThan?.(limits.itemsPerRun, condition)) throw tooManyItems();
 }
@@ -141,8 +163,10 @@ export async function checkKey(
   if (!ref || definition.job.select.run !== undefined) return;
   const bad = await (await resources.connections.table(ref)).findBadKey(key, ownPart(definition, condition));
   if (!bad) return;
+  // The table is read in the order of its key, also where only the engine can tell which rows are selected.
+  const row = condition && pathsOf(condition).length > 0 ? 'a row whose JSON must be read' : 'a selected row';
   const fault =
-    bad.problem === 'null' ? 'is null in a selected row' : `is not unique: several rows have ${keyText(bad.key, key)}`;
+    bad.problem === 'null' ? `is null in ${row}` : `is not unique: several rows have ${keyText(bad.key, key)}`;
   throw new Unselectable(
     `The key (${key.join(', ')}) of ${tableLabel(ref)} ${fault}. Name fields that tell its rows apart.`,
   );

@@ -11,6 +11,7 @@ import type { Preview } from '../../domain/run/preview.js';
 import { fieldOf, toText, type Value } from '../../domain/value.js';
 import { counted, number, showValue } from '../../domain/words.js';
 import { Breakdown } from './breakdown.js';
+import { pathsReadBy, unknownPaths } from './unknown-paths.js';
 
 /** Reads the frozen selection once, for its preview and for a hash of all that would be written. */
 export async function summarise(
@@ -53,7 +54,7 @@ export async function summarise(
       `The open run ${runId} has ${counted(rows, 'of these rows', 'of these rows')} too. A row that it changes first may be skipped here.`,
   );
   const found = (await check?.result()) ?? { alreadySet: 0, warnings: [] };
-  warnings.push(...found.warnings);
+  warnings.push(...found.warnings, ...(await unknownPaths(attempt, definition, pathsReadBy(definition), true)));
   const preview = { count, breakdown: breakdown.result(), sums: sums.map((sum) => sum.result()), ...found, warnings };
   return { preview, content: hash.digest('hex') };
 }

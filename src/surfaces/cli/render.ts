@@ -6,7 +6,7 @@ import { isUndoable } from '../../domain/report/views.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { activeStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
-import { describeItem, filterFlag } from '../present/items.js';
+import { describeItem, describePaths, filterFlag } from '../present/items.js';
 import { sideText } from '../present/json.js';
 import { tableLines } from '../present/text.js';
 import { withHints } from './hints.js';
@@ -75,6 +75,7 @@ export function journalLines(lines: readonly JournalLine[]): string[] {
         late && 'late',
         inferred && 'inferred from the row',
         actor && `by ${actor}`,
+        values.paths && describePaths(Object.values(values.paths).flat()),
         values.before && values.after && `${sideText(values, 'before')} -> ${sideText(values, 'after')}`,
         ref && `id ${ref}`,
         output !== undefined && `returned ${JSON.stringify(output)}`,

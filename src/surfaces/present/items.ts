@@ -1,5 +1,6 @@
 import { stringify } from 'csv-stringify/sync';
 import type { Client, ItemPage, JournalPage } from '../../client.js';
+import type { PathChange } from '../../domain/json-path/difference.js';
 import { exactValues, type ItemView } from '../../domain/report/item-view.js';
 import type { ItemFilter } from '../../domain/report/report.js';
 import { fieldOf, toText, type Value } from '../../domain/value.js';
@@ -73,6 +74,7 @@ export function describeItem(item: ItemView): string {
   const values = Object.entries(after ?? before ?? {}).map(([field, value]) => {
     if (!before) return `${field}: ${showValue(value)}`;
     if (!after || (state === 'undone' && !change)) return `${field}: ${showValue(value)}`;
+    if (item.paths && Object.hasOwn(item.paths, field)) return describePaths(item.paths[field]);
     return `${field}: ${showValue(before[field] ?? null)} -> ${showValue(value)}`;
   });
   const kept = Object.entries(exactValues(item, 'result') ?? {}).map(
@@ -80,6 +82,10 @@ export function describeItem(item: ItemView): string {
   );
   const remarks = [reason, detail, ...kept].filter(Boolean).join(state === 'unknown' ? '. ' : ': ');
   return [values.join(', '), remarks && `[${remarks}]`].filter(Boolean).join('  ');
+}
+
+export function describePaths(changes: readonly PathChange[] = []): string {
+  return changes.map(({ path, before, after }) => `${path}: ${before} -> ${after}`).join(', ');
 }
 
 /** The flag of `holdpoint items` that gives the whole list. */

@@ -21,6 +21,10 @@ const digits = z
   .partialRecord(z.enum(sides), z.record(z.string(), z.string()))
   .optional()
   .meta({ description: 'The spelling of each number whose last digits are zeros, such as 12.50.' });
+const paths = z
+  .record(z.string(), z.array(z.object({ path: z.string(), before: z.string(), after: z.string() })))
+  .optional()
+  .meta({ description: 'For each field that holds JSON, the first places at which it differs, worded for a person.' });
 const text = z.string().nullable();
 
 const [firstCommand, ...otherCommands] = commandSchema.options.map((option: z.ZodObject) =>
@@ -46,6 +50,7 @@ const itemSchema = z
     detail: text,
     result: values.nullable(),
     digits,
+    paths,
     output: z.any().optional(),
     receipt: text.optional(),
     change: changeKindSchema.optional(),
@@ -94,7 +99,7 @@ const images = { before: values.nullable().optional(), after: values.nullable().
 const related = z.array(z.object({ table: z.string(), key: values, ...images })).optional();
 
 export const journalSchema = z.object({
-  lines: z.array(journalEntrySchema.extend({ at: z.string(), ...images, related })),
+  lines: z.array(journalEntrySchema.extend({ at: z.string(), ...images, paths, related })),
 });
 
 export const journalPageSchema = z.object({

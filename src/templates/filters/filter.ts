@@ -13,6 +13,8 @@ export interface Filter {
   takesField?: boolean;
   /** For a list: the result is some of its elements, one of them, or the named field of each. */
   gives?: 'elements' | 'element' | 'fields';
+  /** A column that it is applied to is read as JSON, or as an array. */
+  readsJson?: true;
 }
 
 export type Filters = Record<string, Filter>;

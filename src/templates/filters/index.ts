@@ -1,4 +1,5 @@
 import { arithmeticFilters } from './arithmetic.js';
+import { arrayFilters } from './arrays.js';
 import { dateFilter } from './date.js';
 import type { Filter } from './filter.js';
 import { jsonOf } from './json.js';
@@ -18,6 +19,7 @@ const defaultFilter: Filter = {
 export const filters: ReadonlyMap<string, Filter> = new Map(
   Object.entries<Filter>({
     ...arithmeticFilters,
+    ...arrayFilters,
     ...listFilters,
     ...textFilters,
     date: dateFilter,

@@ -70,7 +70,9 @@ export class RecordWrite implements LockedRows {
 
   private send({ url, record, etag, values }: Staged): Promise<Answer<Reply>> {
     const { api, resource } = this.collection;
-    const changes = Object.entries(values).map(([field, value]) => [field, jsonOf(value)] as const);
+    const changes = Object.entries(values)
+      .map(([field, value]) => [field, jsonOf(value)] as const)
+      .filter(([field, json]) => json !== undefined || record.has(field));
     const removes = changes.some(([, json]) => json === undefined);
     const method = removes && resource.removeBy === 'PUT' ? 'PUT' : resource.method;
     const body: JsonRecord = new Map(method === 'PUT' ? record : []);

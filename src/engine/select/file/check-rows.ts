@@ -3,10 +3,9 @@ import type { Resources } from '../../../actions/attempt.js';
 import { rowSpecOf } from '../../../actions/index.js';
 import { withLookups } from '../../../actions/links.js';
 import { runInput, templateShape, withinBudget } from '../../../actions/rules.js';
-import { newValue, UnclearEmpty } from '../../../actions/update/values.js';
+import { assignedValue, compileAssignment, UnclearEmpty } from '../../../actions/update/values.js';
 import { RowErrors } from '../../../connectors/files/row-errors.js';
 import { SeenKeys } from '../../../connectors/files/seen-keys.js';
-import { columnsLike } from '../../../domain/column.js';
 import { type Condition, matches, parseCondition, restrictTo } from '../../../domain/condition/index.js';
 import { isBadInput, Unselectable } from '../../../domain/errors.js';
 import { type Definition, sourceColumns } from '../../../domain/run/definition.js';
@@ -15,7 +14,6 @@ import { type Frozen, flatten } from '../../../domain/run/frozen.js';
 import { fieldOf, keyText, type Row, toScalar } from '../../../domain/value.js';
 import { shorten } from '../../../domain/words.js';
 import { isOverBudget, mapWithPauses } from '../../../templates/budget.js';
-import { compileTemplate } from '../../../templates/index.js';
 import { checkTotal, identify } from '../identify.js';
 import { type ReadRow, readRows } from './rows.js';
 import { columnsReadBy, isCopy, templatesIn } from './templates.js';
@@ -118,16 +116,13 @@ function emptyCellCheck(resources: Resources, definition: Definition): (rows: Re
         return cell === undefined ? [] : [[number, `the cell ${JSON.stringify(cell)} is empty. ${advice}`]];
       });
   }
-  const fields = (rowSpecOf(job)?.values ?? []).flatMap(([name, source]) =>
-    columnsLike(name, target.table.columns).map((column) => ({ column, template: compileTemplate(source, shape) })),
-  );
+  const fields = (rowSpecOf(job)?.values ?? []).map(([name, source]) => compileAssignment(definition, name, source));
   const reads = fields.flatMap(({ template }) => template.reads.row);
   const unclearIn = (frozen: Frozen): string | undefined =>
     withinBudget(() => {
-      for (const { column, template } of fields) {
+      for (const assignment of fields) {
         try {
-          const render = () => template.render({ frozen, ...runInput(definition) });
-          newValue(definition, frozen, column, { render, reads: template.reads.row });
+          assignedValue(definition, { frozen, ...runInput(definition) }, assignment);
         } catch (error) {
           if (error instanceof UnclearEmpty) return error.message;
           // Any other fault fails only this item, and the preview lists it.

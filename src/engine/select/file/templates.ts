@@ -1,6 +1,6 @@
 import { isBadInput } from '../../../domain/errors.js';
 import type { Job } from '../../../domain/run/job.js';
-import { compileTemplate, type TemplateShape } from '../../../templates/index.js';
+import { compileTemplate, type Template, type TemplateShape } from '../../../templates/index.js';
 
 /** Every template in a part of a job. */
 export function templatesIn(part: unknown): string[] {
@@ -24,13 +24,19 @@ export function actionTemplates({ select: _, title: __, ...action }: Job): strin
   return templatesIn(action);
 }
 
-/** The columns that a template may read. One that cannot be compiled is left to the check that knows its place. */
+/** The columns that a template may read. */
 export function columnsReadBy(template: string, shape: TemplateShape): string[] {
   const ofMembers = templateWords([template]).filter((word) => shape.memberColumns?.includes(word));
+  const reads = compiled(template, shape)?.reads.row;
+  return reads ? [...new Set([...reads, ...ofMembers])] : [];
+}
+
+/** One that cannot be compiled is left to the check that knows its place. */
+export function compiled(template: string, shape: TemplateShape): Template | null {
   try {
-    return [...new Set([...compileTemplate(template, shape).reads.row, ...ofMembers])];
+    return compileTemplate(template, shape, { intoJson: true });
   } catch (error) {
-    if (isBadInput(error)) return [];
+    if (isBadInput(error)) return null;
     throw error;
   }
 }

@@ -16,11 +16,17 @@ export function columnsOf({ fields, reversible, items }: Omit<ItemPage, 'next'>)
   return items.some(remarkOf) ? [...columns, { title: 'Remark', side: 'remark' }] : columns;
 }
 
-type Sides = Pick<Partial<Item>, 'before' | 'after' | 'digits'>;
+type Sides = Pick<Partial<Item>, 'before' | 'after' | 'digits' | 'paths'>;
 
 /** A number such as 12.50 comes with its digits beside it. */
 function valueIn(item: Sides, side: 'before' | 'after', field: string): unknown {
   return { ...item[side], ...item.digits?.[side] }[field];
+}
+
+/** Of JSON, only the places that change: a cell would show the same start of it on both sides. */
+function changeIn({ paths }: Sides, side: 'before' | 'after', field: string): string | undefined {
+  const changes = paths && Object.hasOwn(paths, field) ? paths[field] : undefined;
+  return changes?.map((change) => `${change.path}: ${change[side]}`).join(', ');
 }
 
 /** Null and empty text look unlike any text. */
@@ -71,7 +77,10 @@ export function ItemCells({ item, columns, onOpen }: Props): ReactNode {
         <StateBadge state={state} />
       </td>
       {columns.map((column) => {
-        const value = column.side === 'remark' ? remarkOf(item) || undefined : valueIn(item, column.side, column.field);
+        const value =
+          column.side === 'remark'
+            ? remarkOf(item) || undefined
+            : (changeIn(item, column.side, column.field) ?? valueIn(item, column.side, column.field));
         const differs =
           column.side === 'after' &&
           item.before &&
@@ -106,6 +115,18 @@ export function Values({ item }: { item: Sides }): ReactNode {
           </dd>
         </div>
       ))}
+      {Object.values(item.paths ?? {})
+        .flat()
+        .map((change) => (
+          <div key={change.path}>
+            <dt>{change.path}</dt>
+            <dd>
+              {change.before}
+              <span className="muted"> → </span>
+              {change.after}
+            </dd>
+          </div>
+        ))}
     </dl>
   );
 }
