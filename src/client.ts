@@ -46,6 +46,8 @@ import { subscribe } from './commands/subscribe.js';
 import { TemporalClient } from './commands/temporal/client.js';
 import { currentRun, type WaitOptions, waitForRun } from './commands/wait.js';
 import { watchConfig } from './config/index.js';
+import type { Audit, RowChange, RowName } from './domain/audit/report.js';
+import type { RowKey } from './domain/audit/typed-key.js';
 import type { ItemView } from './domain/report/item-view.js';
 import type { ItemFilter } from './domain/report/report.js';
 import { type ItemPage, type Progress, progressOf, type RunView, type ViewOptions } from './domain/report/views.js';
@@ -62,6 +64,7 @@ import type { RunEvent } from './ledger/run-reader.js';
 export type * from './commands/plan/client.js';
 export { steeringBy } from './commands/plan/client.js';
 export type {
+  Audit,
   ConnectionView,
   DecisionOptions,
   Destination,
@@ -80,6 +83,9 @@ export type {
   PruneReport,
   ResolveOptions,
   ResumeOptions,
+  RowChange,
+  RowKey,
+  RowName,
   RunEvent,
   RunOptions,
   RunView,
@@ -145,6 +151,10 @@ export interface Client {
   events(runId: string, after?: number): Promise<RunEvent[]>;
   /** Who started the run, wrote to it and decided. */
   history(runId: string): Promise<History>;
+  /** Every change of one row across runs. A composite key is a list in the key's order, or an object. */
+  audit(table: string, key: RowKey): Promise<Audit>;
+  /** What to ask `audit` for an item's row. Null if it has none. */
+  rowOf(runId: string, key: string): Promise<RowName | null>;
   stats(): Promise<Stats>;
   /** Removes the row copies, journals and files of what ended before the undo window. It does not ask. */
   prune(options?: PruneOptions): Promise<PruneReport>;
@@ -234,6 +244,8 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     journalPage: (runId, query = {}) => searchJournal(ledger, runId, query),
     events: (runId, after) => readEvents(ledger, runId, after),
     history: (runId) => readHistory(ledger, runId),
+    audit: async (table, key) => (await import('./commands/audit.js')).audit(context, table, key),
+    rowOf: async (runId, key) => (await import('./commands/audit.js')).rowOfItem(ledger, runId, key),
     stats: () => readStats(ledger),
     prune: async (options = {}) => (await import('./commands/prune.js')).prune(context, options),
     connections: async (kind) => listConnections(context, kind),

@@ -1,18 +1,21 @@
 import { z } from 'zod';
 import { pageSizeFor } from '../actions/attempt.js';
 import { durationSchema } from '../config/duration.js';
-import { HoldpointError } from '../domain/errors.js';
+import { badInput, HoldpointError } from '../domain/errors.js';
 import { busyPlanStates } from '../domain/plan/situation.js';
 import { totalOf } from '../domain/run/item.js';
 import { activeStates } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type Context, checked } from './context.js';
-import { type Kept, Retention } from './retention.js';
+import { eraseOne, markOne } from './prune-run.js';
+import { type Kept, type Pruning, Retention } from './retention.js';
 
 export interface PruneOptions {
+  /** Only this run, or this plan with its runs. The job's text, the title and the messages go too. */
+  run?: string;
   /** How long ago a run or a plan must have ended, such as `180d`. Default: the config's `undoWindow`. */
   olderThan?: string;
-  /** Allows an `olderThan` that is shorter than the undo window. */
+  /** Allows an `olderThan` that is shorter than the undo window, and a `run` that ended inside it. */
   force?: boolean;
   /** Leaves what has ended after this time. Pass a dry run's, to remove nothing newer than it showed. */
   endedBefore?: string;
@@ -36,6 +39,10 @@ export interface PruneReport {
 }
 
 const optionsSchema = z.strictObject({
+  run: z
+    .string()
+    .regex(/^\P{Cc}+$/u, 'give the id of a run')
+    .optional(),
   olderThan: z
     .string()
     .optional()
@@ -49,9 +56,20 @@ const optionsSchema = z.strictObject({
 
 const mostItemsPerCommit = 500;
 
-export async function prune({ ledger, config, notify }: Context, options: PruneOptions): Promise<PruneReport> {
+export async function prune(context: Context, options: PruneOptions): Promise<PruneReport> {
+  const { ledger, config, notify } = context;
   const { undoWindowMs } = config();
-  const { olderThan = undoWindowMs, force, endedBefore, dryRun, compact } = checked(optionsSchema, options);
+  const {
+    run,
+    olderThan = undoWindowMs,
+    force = false,
+    endedBefore,
+    dryRun,
+    compact,
+  } = checked(optionsSchema, options);
+  if (run !== undefined && options.olderThan !== undefined) {
+    throw badInput('Give either --run or --older-than, not both. Nothing was changed.');
+  }
   if (olderThan < undoWindowMs && !force) {
     throw new HoldpointError(
       'refused',
@@ -64,7 +82,11 @@ export async function prune({ ledger, config, notify }: Context, options: PruneO
   const latest = endedBefore === undefined ? Number.POSITIVE_INFINITY : Date.parse(endedBefore);
   const cutOff = Math.max(0, Math.min(ledger.clock() - olderThan, latest));
   const before = await ledger.pruner.bytes();
-  const { removed, kept } = await removeOld(ledger, cutOff, dryRun);
+  const { removed, kept } =
+    run === undefined
+      ? await removeOld(ledger, cutOff, dryRun)
+      : await sweep(ledger, await markOne(context, { id: run, cutOff, force, dryRun }), dryRun);
+  if (run !== undefined && !dryRun) await eraseOne(ledger, run);
   if (compact && !dryRun) {
     const busyNow = await objectionToCompacting(ledger);
     if (busyNow) notify(busyNow);
@@ -92,6 +114,14 @@ export async function removeOld(
   const runs = await retention.takeRuns(async (surveyed) => dryRun || pruner.markRun(surveyed));
   const plans = await retention.takePlans(async ({ status }) => (dryRun ? undefined : pruner.markPlan(status.id)));
   const copies = await retention.takeFiles(runs, async (file) => dryRun || files.remove(file));
+  return sweep(ledger, { runs, plans, files: copies, kept: retention.kept }, dryRun);
+}
+
+async function sweep(
+  { pruner, files }: Ledger,
+  { runs, plans, files: copies, kept }: Pruning,
+  dryRun: boolean,
+): Promise<Pick<PruneReport, 'removed' | 'kept'>> {
   if (!dryRun) {
     for (const { run } of runs)
       await pruner.sweepRun(run.id, Math.min(pageSizeFor(run.largestItemBytes), mostItemsPerCommit));
@@ -108,5 +138,5 @@ export async function removeOld(
     plans: plans.map(({ status, since }) => ({ id: status.id, endedAt: since })),
     files: copies.map(({ id, name, size }) => ({ id, name, bytes: size })),
   };
-  return { removed, kept: retention.kept };
+  return { removed, kept };
 }

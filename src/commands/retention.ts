@@ -16,12 +16,24 @@ export interface Kept {
   detail: string;
 }
 
+/** What a prune has marked, and has still to sweep. */
+export interface Pruning {
+  runs: SurveyedRun[];
+  plans: SurveyedPlan[];
+  files: StoredFile[];
+  kept: Kept[];
+}
+
 type Why = Pick<Kept, 'reason' | 'detail'>;
 
 /** An upload that no run has named may be that of a run which is about to be made. */
 const uploadGraceMs = 86_400_000;
 
 const changed: Why = { reason: 'changed', detail: 'it was used while the prune was under way' };
+
+function whyOpen({ state }: Run): Why | null {
+  return endStates.includes(state) ? null : { reason: 'open', detail: `it ${stateInWords(state)}` };
+}
 
 /** Decides what may go. Ask for the runs first, then for the plans and files, which depend on what became of those. */
 export class Retention {
@@ -113,6 +125,36 @@ export class Retention {
     return taken;
   }
 
+  /** In place of `takeRuns` and `takePlans`: those that a person has named, and every reason to keep one of them. */
+  async choose(
+    runIds: readonly string[],
+    planId: string | null,
+  ): Promise<Pick<Pruning, 'runs' | 'plans'> & { reasons: Kept[] }> {
+    const runs = this.runs.filter(({ run }) => runIds.includes(run.id));
+    const plans = this.plans.filter(({ status }) => status.id === planId);
+    for (const id of runIds) this.gone.add(`run ${id}`);
+    const reasons: Kept[] = [];
+    const note = (kind: Kept['kind'], id: string, ...whys: (Why | null)[]): void => {
+      for (const why of whys) if (why) reasons.push({ kind, id, ...why });
+    };
+    for (const plan of plans) note('plan', plan.status.id, this.whyPlanStays(plan));
+    for (const { run, since } of runs.filter(({ run }) => !run.prunedAt)) {
+      const name = `run ${run.id}`;
+      note('run', run.id, whyOpen(run), this.whyNeeded(name), await this.whyInDoubt(run), this.whyNotYet(name, since));
+    }
+    return { runs, plans, reasons };
+  }
+
+  /** The files of the runs that were chosen, unless another run reads them. */
+  async takeUploads(ids: ReadonlySet<unknown>, take: (file: StoredFile) => Promise<boolean>): Promise<StoredFile[]> {
+    const taken: StoredFile[] = [];
+    for (const file of this.files.filter(({ id }) => ids.has(id))) {
+      const why = this.whyNeeded(`file ${file.id}`) ?? ((await take(file)) ? null : changed);
+      if (this.goes('file', file.id, why)) taken.push(file);
+    }
+    return taken;
+  }
+
   private goes(kind: Kept['kind'], id: string, why: Why | null): boolean {
     if (why) this.kept.push({ kind, id, ...why });
     else this.gone.add(`${kind} ${id}`);
@@ -120,12 +162,9 @@ export class Retention {
   }
 
   private async whyRunStays({ run, since }: SurveyedRun, plans: Map<string, Why | null>): Promise<Why | null> {
-    if (!endStates.includes(run.state)) return { reason: 'open', detail: `it ${stateInWords(run.state)}` };
     const name = `run ${run.id}`;
-    const why = this.whyNotYet(name, since);
+    const why = whyOpen(run) ?? this.whyNotYet(name, since) ?? (await this.whyInDoubt(run));
     if (why) return why;
-    const doubt = unknownsIn(run, await this.leftInDoubt(run));
-    if (doubt) return { reason: 'in_doubt', detail: doubt };
     if (run.plan !== undefined && plans.get(run.plan) !== null)
       return { reason: 'needed', detail: `its plan ${run.plan} is kept` };
     return this.whyNeeded(name);
@@ -147,6 +186,11 @@ export class Retention {
   private whyNeeded(name: string): Why | null {
     const reader = this.readers.get(name)?.find((other) => !this.gone.has(other));
     return reader === undefined ? null : { reason: 'needed', detail: `${reader} selects from it` };
+  }
+
+  private async whyInDoubt(run: Run): Promise<Why | null> {
+    const doubt = unknownsIn(run, await this.leftInDoubt(run));
+    return doubt ? { reason: 'in_doubt', detail: doubt } : null;
   }
 
   private async leftInDoubt(run: Run): Promise<number> {

@@ -23,7 +23,7 @@ function locate(settings: ConnectionSettings, table: string): Pick<TableRef, 'id
 }
 
 /** A run follows its connection to no other address: a restored copy of a database would pass for the original. */
-function withOneLoopback(identity: string): string {
+export function withOneLoopback(identity: string): string {
   return identity.replace(/^(https?:\/\/)?(127\.0\.0\.1|\[::1\])(?=[:/])/, '$1localhost');
 }
 
@@ -53,10 +53,10 @@ export class Connections {
   ) {}
 
   /** Looks up `connection.table` as a job names it. */
-  async resolve(name: string): Promise<{ ref: TableRef; table: Table }> {
+  async resolve(name: string, known?: Column[]): Promise<{ ref: TableRef; table: Table }> {
     const dot = name.indexOf('.');
     const settings = this.settingsOf(name.slice(0, dot));
-    const table = await this.permitted(settings, name.slice(dot + 1));
+    const table = await this.permitted(settings, name.slice(dot + 1), known);
     const { columns, name: tableName } = table.shape;
     return { ref: { connection: settings.name, ...locate(settings, tableName), name: tableName, columns }, table };
   }

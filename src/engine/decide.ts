@@ -1,3 +1,4 @@
+import { askersOf } from '../domain/audit/people.js';
 import { resolved } from '../domain/effect/resolution.js';
 import { withOpenAttemptsNoted } from '../domain/effect/transitions.js';
 import { correctorsOf, secondPersonObjection } from '../domain/rules/second-person.js';
@@ -30,10 +31,9 @@ export async function decideIn(
   if (reply.accepted) await resolveItems(tx, command);
   if (reply.accepted && command.type === 'accept' && proposal) {
     const revision = await tx.revision();
-    const correctedBy = [
-      ...new Set([...(revision.correctedBy ?? []), ...correctorsOf(proposal, await tx.messages(answered))]),
-    ];
-    await tx.addRevision({ ...revise(revision, proposal.corrections), correctedBy });
+    const messages = await tx.messages(answered);
+    const correctedBy = [...new Set([...(revision.correctedBy ?? []), ...correctorsOf(proposal, messages)])];
+    await tx.addRevision({ ...revise(revision, proposal.corrections), correctedBy, askedBy: askersOf(messages) });
   }
   return reply;
 }

@@ -9,6 +9,7 @@ import type { Run, RunState } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { countLedger, type LedgerCounts } from './counts.js';
 import { DiskReserve } from './disk-reserve.js';
+import { Eraser } from './eraser.js';
 import { FileStore } from './files.js';
 import { type Heartbeat, heartbeatInFile, heartbeatInTable } from './heartbeat.js';
 import { migrate } from './migrations.js';
@@ -18,6 +19,7 @@ import { Plans } from './plans.js';
 import { PruneSurvey } from './prune-survey.js';
 import { Pruner } from './pruner.js';
 import { rateLimitsIn } from './rate-limits.js';
+import { RowIndex } from './row-index.js';
 import { itemFrom, type ListedRun, type ListFilter, listedRunFrom } from './rows.js';
 import { changeRun, createRun, fingerprintOf } from './run-changes.js';
 import { RunReader } from './run-reader.js';
@@ -37,6 +39,8 @@ export class Ledger {
   readonly rateLimits: RateLimits;
   readonly survey: PruneSurvey;
   readonly pruner: Pruner;
+  readonly eraser: Eraser;
+  readonly rows: RowIndex;
 
   private constructor(
     private readonly db: Db,
@@ -55,6 +59,8 @@ export class Ledger {
     this.plans = new Plans(db, clock);
     this.survey = new PruneSurvey(db);
     this.pruner = new Pruner(db, clock);
+    this.eraser = new Eraser(db, clock);
+    this.rows = new RowIndex(db);
   }
 
   static async open(settings: LedgerSettings, clock: () => number = Date.now): Promise<Ledger> {

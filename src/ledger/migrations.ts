@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { HoldpointError } from '../domain/errors.js';
 import { addStanding } from './migrate-standing.js';
+import { indexStoredRuns } from './row-index.js';
 import type { Db, DialectName } from './tables.js';
 
 type Migration = (dialect: DialectName) => (string | ((db: Db) => Promise<void>))[];
@@ -73,6 +74,8 @@ const migrations: Migration[] = [
     'drop index items_due',
     'create index items_due on items (run_id, due desc, turn, position) where due is not null',
     addStanding,
+    'create table run_tables (target text not null, run_id text not null, primary key (target, run_id))',
+    indexStoredRuns,
     ...earlierReleaseGuards(dialect),
   ],
 ];

@@ -89,7 +89,9 @@ export class Plans {
     const entries = rows.map(({ facts }) => parsed(storedEntrySchema, facts));
     const plan = fold(known.plan, entries);
     this.folds.delete(id);
-    this.folds.set(id, { plan, length });
+    // A prune rewrites entries, so a pruned plan is always read from its start.
+    if (plan.prunedAt && known.length > 0) return this.snapshot(db, id);
+    if (!plan.prunedAt) this.folds.set(id, { plan, length });
     for (const oldest of [...this.folds.keys()].slice(0, -mostFolds)) this.folds.delete(oldest);
 
     // A run that only read cannot change once its step has finished.

@@ -13,7 +13,10 @@ import type { RunTransaction } from './transaction.js';
 
 const entriesPerCommit = 20;
 const afterEveryDraft = 2 ** 31 - 1;
-const shrinkingTables = ['items', 'journal', 'changes', 'definitions', 'plan_log', 'file_chunks'];
+const shrinkingTables = [
+  ...['runs', 'definitions', 'revisions', 'items', 'journal', 'changes', 'messages', 'decisions', 'events'],
+  ...['plans', 'plan_log', 'plan_events', 'plan_decisions', 'files', 'file_chunks', 'notes', 'subscriptions'],
+];
 
 /**
  * Prunes in two stages. One commit marks a run or a plan, and from then on nothing can reopen or read it. Its data then

@@ -6,6 +6,7 @@ import { type Run, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
 import { refuseIfFileIsPruned, touchFile } from './files.js';
 import { storedAs } from './moves.js';
+import { indexRun } from './row-index.js';
 import { parsed } from './rows.js';
 import { noSuchRun } from './run-reader.js';
 import { isSqlite } from './sqlite-work.js';
@@ -47,6 +48,7 @@ export async function createRun(
     .insertInto('definitions')
     .values({ run_id: id, fingerprint: fingerprintOf(definition), definition: JSON.stringify(definition) })
     .execute();
+  await indexRun(db, id, definition);
   const tx = new RunTransaction(db, run, now, true);
   await tx.addRevision(revision);
   for (const destination of destinations) await tx.subscribe(destination);

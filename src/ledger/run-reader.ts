@@ -75,6 +75,11 @@ export class RunReader {
     return parsed(revisionSchema, (await query.orderBy('number', 'desc').limit(1).executeTakeFirstOrThrow()).facts);
   }
 
+  async revisions(): Promise<(Revision & { number: number; at: string })[]> {
+    const rows = await this.db.selectFrom('revisions').selectAll().where('run_id', '=', this.id).execute();
+    return rows.map(({ facts, number, at }) => ({ ...parsed(revisionSchema, facts), number, at }));
+  }
+
   async messages(after = 0): Promise<StoredMessage[]> {
     const query = this.db.selectFrom('messages').selectAll().where('run_id', '=', this.id);
     const rows = await query.where('number', '>', after).orderBy('number').execute();

@@ -32,6 +32,8 @@ export interface Tables {
     frozen: string;
     effect_id: string | null;
   };
+  /** `target` is a table, as `row-index.ts` names it. A prune keeps these rows. */
+  run_tables: { target: string; run_id: string };
   claims: { identity: string; generation: number; run_id: string; position: number };
   changes: {
     run_id: string;

@@ -10,6 +10,8 @@ export const revisionSchema = z.object({
   set: z.record(z.string(), scalarSchema),
   /** Who wrote the corrections that did more than leave items out. */
   correctedBy: z.array(z.string()).optional(),
+  /** Who wrote the corrections that made this revision. */
+  askedBy: z.array(z.string()).optional(),
 });
 
 export type Revision = z.infer<typeof revisionSchema>;

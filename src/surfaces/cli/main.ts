@@ -2,6 +2,7 @@
 import { CommanderError } from 'commander';
 import { version } from '../../config/installation.js';
 import { badInput, HoldpointError } from '../../domain/errors.js';
+import { addAuditCommand } from './commands/audit.js';
 import { addConversationCommands } from './commands/conversations.js';
 import { addDecisionCommands } from './commands/decide.js';
 import { addEngineCommands } from './commands/engine.js';
@@ -39,6 +40,7 @@ addRunCommand(program);
 addInterruptCommands(program);
 addDecisionCommands(program);
 addLookCommands(program);
+addAuditCommand(program);
 addPlanCommands(program);
 addPruneCommand(program);
 addConversationCommands(program);

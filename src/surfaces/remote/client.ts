@@ -3,6 +3,7 @@ import { basename, dirname, extname, resolve } from 'node:path';
 import type { z } from 'zod';
 import type { Client, ListedStatus } from '../../client.js';
 import { parseJob, readJobFile } from '../../config/job-file.js';
+import { keyAsText } from '../../domain/audit/typed-key.js';
 import { badInput } from '../../domain/errors.js';
 import { tooLarge } from '../../domain/file-copy.js';
 import { limits } from '../../domain/limits.js';
@@ -78,6 +79,8 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     journalPage: (runId, query) => get(schemas.journalPageSchema, ['runs', runId, 'journal', 'search'], { ...query }),
     events: async (runId, after) => (await get(schemas.eventPageSchema, ['runs', runId, 'events'], { after })).events,
     history: (runId) => get(schemas.historySchema, ['runs', runId, 'history']),
+    audit: async (table, key) => get(schemas.auditSchema, ['audit'], { table, key: keyAsText(key) }),
+    rowOf: async (runId, key) => (await get(schemas.itemRowSchema, ['runs', runId, 'row'], { key })).row,
     stats: () => get(schemas.statsSchema, ['stats']),
     connections: async () => (await get(schemas.connectionsSchema, ['connections'])).connections,
     tables: async (connection) => (await get(schemas.tablesSchema, ['connections', connection, 'tables'])).tables,

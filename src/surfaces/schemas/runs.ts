@@ -119,6 +119,35 @@ export const historySchema = z.object({
   decisions: z.array(deed.extend({ command: readyCommandSchema, refusal: text })),
 });
 
+export const rowNameSchema = z.strictObject({
+  table: z.string().meta({ description: 'As connection.table.' }),
+  key: z.string().meta({ description: 'Such as 7, or for a composite key 10248,11 or order_id=10248,product_id=11.' }),
+});
+export const itemRowSchema = z.object({ row: rowNameSchema.nullable() });
+
+export const auditSchema = z.object({
+  ...rowNameSchema.shape,
+  changes: z.array(
+    z.object({
+      at: z.string(),
+      run: z.string(),
+      title: z.string(),
+      plan: text,
+      item: z.string(),
+      kind: z.enum(['write', 'undo', 'redo']),
+      by: z.string(),
+      approvedBy: text,
+      before: values.nullable(),
+      after: values.nullable(),
+      digits,
+      inDoubt: z.boolean(),
+      note: text,
+    }),
+  ),
+  pruned: z.array(z.string()),
+  warnings: z.array(z.string()),
+});
+
 export const savedJobsSchema = z.object({
   jobs: z.array(
     z.object({

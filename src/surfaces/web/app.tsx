@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { AuditPage } from './audit.js';
 import { Home } from './home.js';
 import icon from './icon.svg';
 import { Form } from './parts/form.js';
@@ -13,7 +14,7 @@ import type { Caller, Health } from './server/types.js';
 import { StartPage } from './start/start-page.js';
 import { StatsPage } from './stats.js';
 
-const sections = { '': 'Runs', new: 'New job', stats: 'Stats' };
+const sections = { '': 'Runs', new: 'New job', audit: 'Audit', stats: 'Stats' };
 const healthEveryMs = 3000;
 
 export function App(): ReactNode {
@@ -22,7 +23,7 @@ export function App(): ReactNode {
 }
 
 function Shell(): ReactNode {
-  const [section = '', id] = useRoute();
+  const [section = '', id, key] = useRoute();
   const caller = useGet<Caller>('/me').data;
   return (
     <div className="shell">
@@ -44,15 +45,16 @@ function Shell(): ReactNode {
         </button>
       </header>
       <Trouble />
-      <main key={`${section}/${id}`}>{pageFor(section, id)}</main>
+      <main key={`${section}/${id}/${key}`}>{pageFor(section, id, key)}</main>
     </div>
   );
 }
 
-function pageFor(section: string, id: string | undefined): ReactNode {
+function pageFor(section: string, id?: string, key?: string): ReactNode {
   if (section === 'runs' && id) return <RunPage id={id} />;
   if (section === 'plans' && id) return <PlanPage id={id} />;
   if (section === 'new') return <StartPage />;
+  if (section === 'audit') return <AuditPage table={id} rowKey={key} />;
   if (section === 'stats') return <StatsPage />;
   if (section === '') return <Home />;
   return (

@@ -224,10 +224,16 @@ describe('REST resources', () => {
       const { id } = await run(raise);
       expect(server.prices()).toEqual([110, 110]);
       expect((await undo(id)).report.facts.join()).toContain('could still land on 1 record (1)');
+      const audited = async () =>
+        (await project.client.audit('crm.Things', 1)).changes
+          .filter(({ run }) => run === id)
+          .map(({ kind, after, inDoubt }) => `${kind} ${after?.price}${inDoubt ? '?' : ''}`);
+      expect(await audited()).toEqual(['write 110?', 'write 110', 'undo 100']);
       slow.land();
       expect(server.prices()).toEqual([110, 100]);
       expect(await undo(id)).toMatchObject({ clean: true, counts: { undone: 2 } });
       expect(server.prices()).toEqual([100, 100]);
+      expect(await audited()).toEqual(['write 110', 'undo 100', 'write 110', 'undo 100']);
     });
   });
 });

@@ -102,6 +102,11 @@ describe.each(range(1, currentFormat))('a stored ledger of format %i', (format) 
     expect(await liveOf(ids.completed)).toBe(await changed('id in (7, 8)'));
     expect(await liveOf(ids.file)).toBe((await project.shop.ids('note is not null')).length);
     expect(await liveOf(ids.mail)).toBe(1);
+    expect(await client.audit('shop.orders', 7)).toMatchObject({
+      changes: [{ run: ids.completed, by: 'ana', approvedBy: 'ana', before: { address: '1 Old Street' } }],
+      pruned: format > 1 ? [ids.pruned] : [],
+    });
+    expect((await client.audit('shop.orders', 15)).changes).toMatchObject([{ run: ids.intent, inDoubt: true }]);
     await project.startWorker();
     const written = await project.shop.writeCount();
     const digestOf = async (runId: string) => ({ digest: (await client.wait(runId)).awaiting?.digest ?? '' });

@@ -121,6 +121,8 @@ describe('the official MCP client', () => {
     expect((await call('propose_correction', { run, exclude: "status = 'cancelled'" })).proposal.impact.undo).toBe(1);
     expect((await call('list_items', { run, change: 'undo' })).items).toMatchObject([{ key: '3' }]);
     expect(await project.shop.writes()).toEqual([1, 2, 3, 4]);
+    const { changes } = await call('audit_row', { table: 'shop.orders', key: 4 });
+    expect(changes.at(-1)).toMatchObject({ run, by: 'pat', approvedBy: 'ana', after: { address: newAddress } });
     expect((await call('list_runs', { limit: 1 })).runs).toMatchObject([{ id: run, state: 'paused' }]);
   });
 

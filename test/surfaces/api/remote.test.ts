@@ -25,6 +25,9 @@ describe('connect({ server })', () => {
 
     expect(await client.itemPage(id)).toEqual(await project.client.itemPage(id));
     expect(await client.journal(id, '1')).toEqual(await project.client.journal(id, '1'));
+    expect((await client.audit('shop.orders', { id: 1 })).changes).toMatchObject([{ by: 'ada' }, { kind: 'undo' }]);
+    expect(await client.audit('shop.orders', 1)).toEqual(await project.client.audit('shop.orders', 1));
+    expect(await client.rowOf(id, '1')).toEqual({ table: 'shop.orders', key: 'id=1' });
     expect(await client.events(id, 2)).toEqual(await project.client.events(id, 2));
     expect(await client.runs()).toEqual(await project.client.runs());
     await expect(client.status('a/b?c')).rejects.toThrow('There is no run "a/b?c"');

@@ -60,6 +60,12 @@ it('each recipe does at its target what the page says', async () => {
       const stored = await (await fetch(`${crm.url}/contacts`)).json();
       expect(stored).toMatchObject([{ owner: 'ben' }, { owner: 'ana' }, { owner: 'cem' }]);
     },
+    async 'See who changed a row, then forget it'() {
+      expect(await column('status')).toEqual(['open', 'open', 'held', 'cancelled']);
+      const { value } = await holdpointJson(place, 'audit', 'shop.orders', '3');
+      expect(value.pruned).toEqual(['hold']);
+      expect(JSON.stringify(value.changes)).not.toContain('held');
+    },
   };
   expect([...sections.keys()]).toEqual(['', ...Object.keys(checks)]);
 

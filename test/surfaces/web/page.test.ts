@@ -124,6 +124,19 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       await tab.press('Item 3');
       await tab.sees('Undone', page.getByRole('dialog'));
       await tab.audit('item');
+      await page.getByRole('link', { name: 'All changes of this row' }).click();
+      await tab.sees('2 changes of shop.orders id=3.');
+      await tab.sees(`${newAddress} → ${oldAddress}`, page.getByRole('region', { name: 'Changes' }));
+      await tab.sees('by ada, approved by ada');
+      await tab.audit('row-changes');
+      await page.getByLabel('Key').fill('<b>4/5</b>');
+      await tab.press('Show its changes');
+      await tab.sees('No recorded change of shop.orders <b>4/5</b>.');
+      await page.getByLabel('Key').fill('4');
+      await tab.press('Show its changes');
+      await tab.sees('1 change of shop.orders 4.');
+      await page.getByRole('link', { name: 'New delivery address' }).click();
+      await tab.press('Item 3');
       await page.keyboard.press('Escape');
 
       await tab.press('Journal');

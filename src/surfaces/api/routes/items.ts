@@ -3,7 +3,13 @@ import type { JournalPage } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import type { ItemFilter } from '../../../domain/report/report.js';
 import { formatJournal, formatPage, itemPages } from '../../present/items.js';
-import { itemFilterSchema, itemPageSchema, journalPageSchema, journalSchema } from '../../schemas/runs.js';
+import {
+  itemFilterSchema,
+  itemPageSchema,
+  itemRowSchema,
+  journalPageSchema,
+  journalSchema,
+} from '../../schemas/runs.js';
 import { cursor, pageQuery } from '../conventions.js';
 import type { Call, Router } from '../router.js';
 
@@ -38,6 +44,11 @@ export function addItemRoutes({ get }: Router): void {
     query: z.strictObject({ key: z.string() }),
     answer: journalSchema,
   }).handle(async ({ client, id, query }) => ({ lines: await client.journal(id, query.key) }));
+
+  get('getItemRow', '/runs/{id}/row', "The table and key of an item's row, as `/audit` takes them", {
+    query: z.strictObject({ key: z.string() }),
+    answer: itemRowSchema,
+  }).handle(async ({ client, id, query }) => ({ row: await client.rowOf(id, query.key) }));
 
   const summary = "A page of the whole run's journal, item by item. In a search, a page before the last may be empty";
   get('searchJournal', '/runs/{id}/journal/search', summary, {

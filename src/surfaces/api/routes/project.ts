@@ -40,6 +40,11 @@ export function addProjectRoutes({ get }: Router): void {
     client.stats(),
   );
 
+  get('audit', '/audit', 'Every change of one row across runs, oldest first', {
+    query: schemas.rowNameSchema,
+    answer: schemas.auditSchema,
+  }).handle(({ client, query }) => client.audit(query.table, query.key));
+
   // Its findings name the server's files and hosts.
   get('doctor', '/doctor', 'Check the set-up', { role: 'approve', answer: schemas.findingsSchema }).handle(
     async ({ client }) => ({ findings: await client.doctor() }),

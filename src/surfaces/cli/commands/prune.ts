@@ -13,8 +13,9 @@ export function addPruneCommand(program: CliCommand): void {
   program
     .command('prune')
     .description('remove the row copies, journals and files of runs and plans that ended before the undo window')
+    .option('--run <run>', "only this run or plan, and with it the job's text, the title and the messages")
     .option('--older-than <duration>', "such as 180d; default: the config's undoWindow")
-    .option('--force', 'allow an --older-than that is shorter than the undo window')
+    .option('--force', 'allow a --run or an --older-than inside the undo window')
     .option('--compact', 'also give the free space back to the system; it locks the ledger meanwhile')
     .option('--dry-run', 'only say what would go')
     .option('--yes', 'do not ask')
@@ -29,13 +30,13 @@ async function prune(
     if (!interactive) throw badInput('A prune cannot be taken back. See what would go with --dry-run, then add --yes.');
     const preview = await client.prune({ ...options, dryRun: true });
     options.endedBefore = preview.endedBefore;
-    if (summaryOf(preview) !== '') {
-      print(...pruneLines(preview), '');
+    if (summaryOf(preview) !== '' || options.run !== undefined) {
+      print(...pruneLines(preview, options), '');
       const question = 'These runs can then no longer be undone, corrected or listed. Prune?';
       if (!(await agrees(question))) return print('Nothing was changed.');
     }
   }
-  output(await client.prune(options), (report) => [...pruneLines(report), ...sizeLines(report, options)]);
+  output(await client.prune(options), (report) => [...pruneLines(report, options), ...sizeLines(report, options)]);
 }
 
 function summaryOf({ removed: { runs, plans, files } }: PruneReport): string {
@@ -47,7 +48,7 @@ function summaryOf({ removed: { runs, plans, files } }: PruneReport): string {
   ).join(', ');
 }
 
-function pruneLines(report: PruneReport): string[] {
+function pruneLines(report: PruneReport, { run }: PruneOptions): string[] {
   const { dryRun, endedBefore, removed, kept } = report;
   const summary = summaryOf(report);
   const cutOff = `${endedBefore.slice(0, 16).replace('T', ' ')} UTC`;
@@ -61,13 +62,17 @@ function pruneLines(report: PruneReport): string[] {
   );
   return present(
     summary === ''
-      ? `Nothing to prune of what ended before ${cutOff}.`
+      ? run === undefined
+        ? `Nothing to prune of what ended before ${cutOff}.`
+        : `${run} was pruned before.`
       : `${dryRun ? 'Would prune' : 'Pruned'} ${summary}:`,
     ...listed([
       ...removed.runs.map(({ id, endedAt, items }) => ['run', id, `${ended(endedAt)}, ${counted(items, 'item')}`]),
       ...removed.plans.map(({ id, endedAt }) => ['plan', id, ended(endedAt)]),
       ...removed.files.map(({ name, bytes }) => ['file', name, size(bytes)]),
     ]),
+    run !== undefined &&
+      `The job's text, the title and the messages of ${run} ${dryRun ? 'would go' : 'are gone'} too.`,
     kept.length > 0 && `${dryRun ? 'Would keep' : 'Kept'} ${keptInAll.join(', ')}${unusual.length > 0 ? '' : '.'}`,
     ...listed(unusual.map(({ kind, id, detail }) => [kind, kind === 'file' ? id.slice(0, 12) : id, detail])),
   );
@@ -78,9 +83,11 @@ function listed(rows: string[][]): string[] {
   return present(...tableLines(rows.slice(0, mostListed)), more).map((line) => `  ${line}`);
 }
 
-function sizeLines(report: PruneReport, { dryRun, compact }: PruneOptions): string[] {
+function sizeLines(report: PruneReport, { run, dryRun, compact }: PruneOptions): string[] {
   const { before, after } = report.bytes;
   if (compact && !dryRun) return [`The ledger took ${size(before)}, and now takes ${size(after)}.`];
+  if (run !== undefined && !dryRun)
+    return ["Removed values can linger in the ledger's free space, until --compact rewrites it."];
   const hasFreed = !dryRun && summaryOf(report) !== '';
   const advice = hasFreed ? ' New runs reuse the freed space; --compact gives it back to the system.' : '';
   return [`The ledger takes ${size(after)}.${advice}`];

@@ -2,6 +2,7 @@ import { useQueries } from '@tanstack/react-query';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useRef, useState } from 'react';
 import { number } from '../../../domain/words.js';
+import { AuditLink } from '../audit.js';
 import { Dialog } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
 import { get, path, withQuery } from '../server/http.js';
@@ -91,7 +92,10 @@ export function ItemDialog({ runId, item, onClose }: { runId: string; item: Item
     <Dialog title={`Item ${item.key}`} onClose={onClose}>
       <Values item={item} />
       {remarkOf(item) && <p className="note">{remarkOf(item)}</p>}
-      <h3>Journal</h3>
+      <div className="heading">
+        <h3>Journal</h3>
+        <AuditLink runId={runId} itemKey={item.key} />
+      </div>
       {/* An item that a proposal would add is not in the run yet. */}
       {item.change !== 'add' && <Failure error={error} />}
       {data?.lines.length === 0 && <p className="muted">Nothing has happened to it yet.</p>}
