@@ -114,7 +114,7 @@ export type Amendment = Pick<Correction, 'where' | 'include' | 'exclude' | 'set'
 
 /** Its methods bear the commands' names. They throw a `HoldpointError` for bad input and for a refusal. */
 export interface Client {
-  /** Takes a job, or the path of a job file. Returns when the run has ended or needs a person. */
+  /** Takes a job, or the path of a job file, or with `via` of a `.sql` file. Returns when the run has ended or needs a person. */
   run(job: JobInput | string, options?: RunOptions): Promise<RunView>;
   /** Runs one of the config's `jobs`. */
   runSaved(name: string, options?: RunOptions): Promise<RunView>;

@@ -28,6 +28,15 @@ function build(): JobSchemas {
 function checkAction(job: Job, context: z.RefinementCtx): void {
   const complain = (message: string, ...path: string[]): void => context.addIssue({ code: 'custom', message, path });
   const named = actions.filter((action) => specOf(job, action) !== undefined);
+  if (job.statement) {
+    const [stray] = [
+      ...(job.select.own && job.select.where === undefined ? [] : ['select']),
+      ...named.map(({ name }) => name),
+      ...(job.once === undefined ? [] : ['once']),
+    ];
+    if (stray) complain('cannot stand beside a `statement`, which says both which rows and what to do', stray);
+    return;
+  }
   if (job.select.own && !named.some(({ source }) => source)) {
     complain('is missing; only a `task` can have items of its own', 'select');
   }

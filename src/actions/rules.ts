@@ -32,6 +32,7 @@ export function templateShape(definition: Definition): TemplateShape {
     jsonTypes: jsonTypesOf(definition),
     params: Object.keys(definition.params),
     steps: definition.plan !== undefined,
+    computed: definition.job.statement !== undefined,
   };
 }
 

@@ -111,7 +111,9 @@ export async function listSavedJobs(context: Context): Promise<SavedJob[]> {
       const job = readJobFile(file);
       const params = parameterNames(job).map((param) => ({ name: param, default: job.params?.[param] }));
       const task = job.task && (await (await context.resources()).tasks?.named(job.task.name));
-      const reversible = task ? task.reach !== 'irreversible' : (job.update ?? job.insert ?? job.delete) !== undefined;
+      const reversible = task
+        ? task.reach !== 'irreversible'
+        : (job.update ?? job.insert ?? job.delete ?? job.statement) !== undefined;
       return { name, title: job.title ?? name, params, reversible, problem: null };
     } catch (error) {
       if (!(error instanceof HoldpointError)) throw error;

@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, extname, join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { parseJob, readJobFile } from '../config/job-file.js';
+import { jobGiven, type StatementOptions } from '../config/job-file.js';
 import { HoldpointError } from '../domain/errors.js';
 import type { FileCopy } from '../domain/file-copy.js';
 import { dryRunNotice } from '../domain/report/progress.js';
@@ -61,7 +61,7 @@ async function approveUnseen(context: Context, run: Run, { onPreview }: RunOptio
   }
 }
 
-export interface StartOptions {
+export interface StartOptions extends StatementOptions {
   /** The same id with the same job and parameters joins that run. With another job it is refused. */
   id?: string;
   /** Each takes the type of its default in the job. */
@@ -149,7 +149,7 @@ async function dryRun(context: Context, jobOrFile: JobInput | string, options: S
 
 async function requestFor(jobOrFile: JobInput | string, options: StartOptions): Promise<Request> {
   const fromFile = typeof jobOrFile === 'string';
-  const job = fromFile ? readJobFile(jobOrFile) : parseJob(jobOrFile);
+  const job = jobGiven(jobOrFile, options);
   const title =
     job.title ?? (fromFile ? basename(jobOrFile, extname(jobOrFile)) : (job.task?.name ?? options.id ?? 'Run'));
   const id = options.id ?? idFor(title);

@@ -8,7 +8,8 @@ Templates are Liquid over the item's fields, such as "{{ price | times: 1.1 | ro
 
 export const jobGuide = `A job has a "select" and one action, and optionally "title", "params" and "expect": {"min", "max"}.
 "select" is {"from": "connection.table", "where": CONDITION}, or {"from", "all": true}, or {"run": ID} for the items that \
-an earlier run left done, or {"upload": ID} for a file that the user has uploaded. It may add \
+an earlier run left done, or {"upload": ID} for a file that the user has uploaded, or {"via": CONNECTION, "sql": SELECT, \
+"key": COLUMN} for a query in the database's own dialect, whose items need a "target" to be changed. It may add \
 "with": {"buyer": {"from": "connection.table", "match": {"its_field": "the_items_field"}}}, a lookup that conditions and \
 templates read as buyer.field, and "groupBy": FIELD, which makes one item of each group, with its rows in "items".
 The actions:
@@ -21,7 +22,9 @@ one row for each item, and can be undone.
 - "send": {"via": MAIL CONNECTION, "to", "subject", "text" or "html"} sends one mail for each item. It cannot be undone.
 - "request": {"via": HTTP CONNECTION, "method", "path": "/…", "query"?, "json"?, "keep"?: {NAME: PATH IN THE ANSWER}} makes \
 one call for each item. It cannot be undone.
-- "task": {"name", "input"} runs one of the user's tasks. Leave out "select" unless the task has needsSelect.`;
+- "task": {"name", "input"} runs one of the user's tasks. Leave out "select" unless the task has needsSelect.
+In place of "select" and an action, "statement": {"via": CONNECTION, "sql", "cascade"?} takes one UPDATE, DELETE or INSERT. \
+It is previewed and can be undone. SQL needs a connection with sql: true, and is no template: write :name in it.`;
 
 export const planGuide = `A step is {"id", "tool", "why", "input", "needs"?: [ID], "assumes"?: [TEXT]}. Steps run one at a \
 time, in order. "why" tells the user why the step is there, and why at this place. Its tool is one of:

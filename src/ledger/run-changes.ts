@@ -1,6 +1,7 @@
 import { hashOf } from '../domain/digest.js';
 import { refuseIfPruned } from '../domain/pruning.js';
 import type { Definition } from '../domain/run/definition.js';
+import { asWritten } from '../domain/run/job.js';
 import type { Revision } from '../domain/run/revision.js';
 import { type Run, runSchema } from '../domain/run/run.js';
 import type { Destination } from '../domain/subscription.js';
@@ -68,5 +69,5 @@ async function holdSource(db: Db, { job: { select } }: Definition, at: string): 
 }
 
 export function fingerprintOf({ job, params }: Pick<Definition, 'job' | 'params'>): string {
-  return hashOf({ ...job, params });
+  return hashOf({ ...asWritten(job), params });
 }

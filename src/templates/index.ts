@@ -1,6 +1,7 @@
 import { type Value as Expression, type Template as Node, Output, TypeGuards, toValueSync } from 'liquidjs';
 import { badInput } from '../domain/errors.js';
 import { limits } from '../domain/limits.js';
+import { computedReader } from '../domain/sql/computed.js';
 import type { Scalar, Value } from '../domain/value.js';
 import { Analysis } from './analysis.js';
 import { withBudget } from './budget.js';
@@ -23,6 +24,9 @@ export function compileTemplate(source: Scalar, shape: TemplateShape, options: T
     const constant = options.escape ? textOf(operand) : toStored(operand);
     return { reads: { row: [], current: [] }, paths: [], readsJson: false, render: () => constant };
   }
+  const read = shape.computed && computedReader(source);
+  if (read)
+    return { reads: { row: [], current: [] }, paths: [], readsJson: false, render: ({ frozen }) => read(frozen) };
   try {
     const nodes = parse(source);
     const [first] = nodes;

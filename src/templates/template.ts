@@ -16,6 +16,8 @@ export interface TemplateShape {
   jsonTypes?: ReadonlyMap<string, string>;
   /** In a plan, whose steps' outputs it may name. */
   steps?: boolean;
+  /** In the run of a pasted statement, whose values the database has worked out. */
+  computed?: boolean;
   /** In a step's input, which is filled in before any run has started. */
   beforeRun?: true;
 }

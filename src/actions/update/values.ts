@@ -21,6 +21,7 @@ import { rowLabel } from '../../domain/run/file-source.js';
 import { type Frozen, originalRow } from '../../domain/run/frozen.js';
 import type { Rendering } from '../../domain/run/item.js';
 import type { Revision } from '../../domain/run/revision.js';
+import { isFromDatabase } from '../../domain/sql/computed.js';
 import type { Scalar } from '../../domain/value.js';
 import { absent, fieldOf, storedIn, type Value } from '../../domain/value.js';
 import { showValue } from '../../domain/words.js';
@@ -99,6 +100,7 @@ export function compileValues(definition: Definition, revision: Revision, run: R
   const readsOfTarget = [
     ...fields.flatMap(({ template }) => template.reads.current),
     ...(target.isSource ? readsOfRow : []),
+    ...(definition.source.query?.reads ?? []),
     // A REST record is fetched by its own key, so it must still be the one that matched.
     ...(target.table.rest ? target.key : []),
   ];
@@ -168,6 +170,7 @@ export function newValue(
   const { empty } = job.select;
   const cell = source.file ? reads.find((field) => !Object.hasOwn(frozen.row, field)) : undefined;
   const value = cell !== undefined && empty === 'keep' ? orNothing(render) : render();
+  if (job.statement && isFromDatabase(frozen, column.name, value)) return value;
   if (value !== null && typeof value === 'object' && 'json' in value && column.type !== pathType) {
     return nestedValue(definition, frozen, column, value.json);
   }

@@ -3,8 +3,13 @@ import { badInput, messageOf } from '../../domain/errors.js';
 
 const maxBytes = 4 * 1024 * 1024;
 
-/** The file's text with `\n` line ends. Bytes that are not certain to mean one text are refused. */
+/** The file's text with `\n` line ends. */
 export function readTextFile(file: string, adviceIfMissing: string): string {
+  return readExactText(file, adviceIfMissing).replace(/\r\n?/g, '\n');
+}
+
+/** Bytes that are not certain to mean one text are refused. */
+export function readExactText(file: string, adviceIfMissing: string): string {
   const bytes = readBytes(file, adviceIfMissing);
   const encoding = encodingOf(bytes);
   let text: string;
@@ -16,7 +21,7 @@ export function readTextFile(file: string, adviceIfMissing: string): string {
     throw badInput(`${file}:${line}: this is not valid ${encoding.toUpperCase()}. Save the file as UTF-8.`);
   }
   if (text.includes('\0')) throw badInput(`${file}: this is not a text file in UTF-8 or UTF-16. Save it as UTF-8.`);
-  return text.replace(/\r\n?/g, '\n');
+  return text;
 }
 
 function readBytes(file: string, adviceIfMissing: string): Buffer {

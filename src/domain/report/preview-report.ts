@@ -8,7 +8,7 @@ import { counted, duration, number } from '../words.js';
 import { listsOf, offer, offerAbort } from './account.js';
 import { effectApprovals, effectHeadline, effectPreviewLines, irreversibleNotice } from './effect-report.js';
 import { type Outline, present } from './report.js';
-import { driftNote, sqlOf } from './sql-report.js';
+import { driftNote, sqlLines, sqlSource } from './sql-report.js';
 
 /** What a person must know about stopping before the run starts. A run of a second or two has none. */
 export function noticeOf(run: Run): string | null {
@@ -45,6 +45,7 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
       : `Ready to ${work}${place}.${alreadySetNote(definition, preview)} Nothing is written yet.`,
     facts: present(
       `Selected: ${selectionOf(definition, revision)}`,
+      ...sqlLines(definition.job),
       ...(definition.source.file?.notes ?? []),
       driftNote(definition),
       ...breakdownLines(preview),
@@ -108,7 +109,7 @@ function triggerLine({ triggers = [] }: Preview): string | null {
 }
 
 function selectionOf({ job, source, groupBy, params }: Definition, { filter }: Revision): string {
-  const { from = source.file?.name ?? sqlOf(job), run, own, one, where } = job.select;
+  const { from = source.file?.name ?? sqlSource(job), run, own, one, where } = job.select;
   const [first, ...later] = filter;
   const base = first?.where ?? where;
   return present(

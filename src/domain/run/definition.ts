@@ -27,7 +27,11 @@ const linkSchema = z.object({ table: tableRefSchema, key: names, from: names });
 export type Link = z.infer<typeof linkSchema>;
 
 /** The database that a job's own SQL runs in. */
-const querySourceSchema = tableRefSchema.pick({ connection: true, identity: true });
+const querySourceSchema = tableRefSchema.pick({ connection: true, identity: true }).extend({
+  /** For a pasted statement: the columns of the changed row that it reads. */
+  reads: names.optional(),
+  warnings: names.optional(),
+});
 export type QuerySource = z.infer<typeof querySourceSchema>;
 
 export const onConflictSchema = z.enum(['fail', 'skip', 'update']);

@@ -19,6 +19,8 @@ export const frozenSchema = z.object({
   newKey: rowSchema.optional(),
   /** For a delete that cascades: by table, how many rows it changed besides its own when it was previewed. */
   referrers: z.record(z.string(), z.int()).optional(),
+  /** The new values that the database has worked out for a pasted statement. */
+  computed: rowSchema.optional(),
   /** The number of the row in its file. */
   fileRow: z.int().optional(),
 });

@@ -55,11 +55,16 @@ const selectSchema = z
     }
   });
 
+/** One UPDATE, DELETE or INSERT in the dialect of the connection `via`. It stands for a selection and an action. */
+const statementSchema = z.strictObject({ via: name, sql: z.string(), cascade: z.boolean().optional() });
+export type PastedStatement = z.infer<typeof statementSchema>;
+
 /** All of a job but its action. `actions/job.ts` adds that. */
 export const commonJobSchema = z.strictObject({
   title: z.string().max(200).optional(),
   params: z.record(name, scalarSchema).optional(),
   select: selectSchema.default({ own: true }),
+  statement: statementSchema.optional(),
   once: z.string().min(1).optional(),
   expect: z.strictObject({ min: count.optional(), max: count.optional() }).optional(),
   preview: z.strictObject({ sum: z.array(name).optional() }).optional(),
@@ -80,5 +85,10 @@ export const commonJobSchema = z.strictObject({
 export interface ActionSpecs {}
 
 export type Job = z.infer<typeof commonJobSchema> & Partial<ActionSpecs>;
+/** A run's definition has a statement's action beside it, which is no part of what its author wrote. */
+export function asWritten(job: Job): Job {
+  return job.statement ? commonJobSchema.strip().parse(job) : job;
+}
+
 /** A job as it is written: one whose task has items of its own needs no `select`. */
 export type JobInput = Omit<Job, 'select'> & Partial<Pick<Job, 'select'>>;

@@ -11,7 +11,7 @@ const inTemplate = /params(?:\.|\[\\?["'])([\p{L}_][\p{L}\p{N}_-]*)/gu;
 export function parameterNames(job: Job): string[] {
   const mentions = [
     ...(job.select.where ?? '').matchAll(inCondition),
-    ...(job.select.sql ?? '').matchAll(inSql),
+    ...(job.select.sql ?? job.statement?.sql ?? '').matchAll(inSql),
     ...JSON.stringify(job).matchAll(inTemplate),
   ];
   return [...new Set([...Object.keys(job.params ?? {}), ...mentions.flatMap(([, name]) => name ?? [])])];

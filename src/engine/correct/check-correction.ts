@@ -24,6 +24,11 @@ export function checkCorrection(resources: Resources, definition: Definition, co
         `${part}: a grouped run cannot be widened, since its groups would change. Abort it and start another.`,
       );
     }
+    if (definition.job.statement && (part === 'where' || part === 'include')) {
+      throw badInput(
+        `${part}: the run of a pasted statement cannot be widened, since the database worked out its rows once. Run another statement for the rest.`,
+      );
+    }
     at(part, () => parseCondition(text, itemColumns(definition), definition.params));
   }
   checkFileCorrection(definition, correction);

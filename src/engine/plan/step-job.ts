@@ -1,7 +1,7 @@
 import { parseJob } from '../../config/job-file.js';
 import { badInput } from '../../domain/errors.js';
 import { isRecord, type Json } from '../../domain/json.js';
-import type { StepSpec } from '../../domain/plan/spec.js';
+import { type StepSpec, stepsNamedIn } from '../../domain/plan/spec.js';
 import type { Job } from '../../domain/run/job.js';
 import { hasTemplates } from './fill-in.js';
 
@@ -31,13 +31,13 @@ export function jobInputOf({ tool, input = {} }: StepSpec): Input | null {
 
 /** `runOf` gives the run of the step that `select.step` names. */
 export function jobFrom(input: Input, onlyReads: boolean, runOf: (step: string) => string): Job {
-  const { select } = input;
+  const { select, statement } = input;
+  if (stepsNamedIn([select, statement].map((part) => isRecord(part) && part.sql)).length > 0) {
+    throw badInput('sql: SQL is no template. Write :name in it, and give the value under `params`.');
+  }
   if (!isRecord(select)) return parseJob(input, onlyReads);
   if (hasTemplates(select.where)) {
     throw badInput('select.where: a condition is no template. Write :name in it, and give the value under `params`.');
-  }
-  if (typeof select.sql === 'string' && /\{\{\s*steps\b/.test(select.sql)) {
-    throw badInput('select.sql: a query is no template. Write :name in it, and give the value under `params`.');
   }
   // A plan may come from an agent, and its steps run on any worker.
   if (select.file !== undefined)

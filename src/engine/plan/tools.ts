@@ -81,7 +81,7 @@ async function checkJob(resources: PlanResources, input: Record<string, Json>, o
   const job = jobFrom(input, onlyReads, (step) => step);
   checkTemplates(job.params ?? {}, 'params');
   const action = actionOf(job);
-  const reach = await action.reach(resources, specOf(job, action));
+  const reach = job.statement ? 'reversible' : await action.reach(resources, specOf(job, action));
   // The fields of an earlier step's items, and the values it gives, are known only once it has run.
   const isComplete =
     !(isRecord(input.select) && 'step' in input.select) &&

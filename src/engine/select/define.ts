@@ -37,6 +37,14 @@ export async function define(
   if (expect?.min !== undefined && expect.max !== undefined && expect.min > expect.max) {
     throw badInput('expect: min is above max.');
   }
+  if (job.statement) {
+    const pasted = await (await import('./sql/statement.js')).defineStatement(
+      resources,
+      { job, params },
+      job.statement,
+    );
+    return defineWith(resources, { job: pasted.job, params, author, plan }, pasted.source);
+  }
   const withSource = (source: Definition['source']): Promise<Defined> =>
     defineWith(resources, { job, params, author, plan }, source);
   const defined = await withSource(

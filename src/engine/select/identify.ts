@@ -25,7 +25,8 @@ export async function identify(
   const { findTargets = matchedRows } = actionOf(definition.job);
   const found = target && !target.isSource ? await findTargets(resources, definition, rows, run) : null;
   return rows.map((row, index) => {
-    const frozen = found ? { ...row, ...found[index] } : row;
+    // A pasted statement brings the target row that it computed from, and drift must be checked against that one.
+    const frozen = found ? { ...row, ...found[index], ...row } : row;
     return { key: keyText(frozen.row, groupBy ?? source.key), rowId: rowIdOf(definition, frozen), frozen };
   });
 }

@@ -24,8 +24,8 @@ import { tooManyItems } from './identify.js';
 
 export interface SourcePage<T> {
   rows: T[];
-  /** The rows' numbers in their file. */
-  numbers?: number[];
+  /** What else is frozen with each row, such as its number in its file. */
+  more?: Partial<Frozen>[];
   /** Where to go on after this page. */
   cursor: string;
 }
@@ -62,7 +62,7 @@ export async function* readSource(
   if (definition.job.select.one && cursor === null) yield { rows: [{ row: { [onlyColumn.name]: 1 } }], cursor: '1' };
   for await (const page of await pagesOf(resources, definition, condition, cursor)) {
     const frozen = await withLookups(resources, definition, page.rows);
-    if (page.numbers) for (const [index, item] of frozen.entries()) item.fileRow = page.numbers[index];
+    if (page.more) for (const [index, item] of frozen.entries()) Object.assign(item, page.more[index]);
     yield {
       rows: condition ? frozen.filter((item) => isSelected(flatten(item))) : frozen,
       cursor: page.cursor,
@@ -79,6 +79,7 @@ async function pagesOf(
   const { job, source } = definition;
   const own = job.select.own && actionOf(job).source;
   if (source.file) return (await import('./file/rows.js')).filePages(resources, definition, source.file, cursor);
+  if (job.statement) return (await import('./sql/statement.js')).statementPages(resources, definition, job.statement);
   if (source.query) return (await import('./sql/query.js')).queryPages(resources, definition, source.query);
   if (own) return own.pages(resources, definition);
   if (job.select.run !== undefined) return runPages(resources, definition, job.select.run, cursor);
@@ -146,7 +147,7 @@ export async function checkCount(
   condition: Condition | null,
 ): Promise<void> {
   const { source, groupBy, job } = definition;
-  if (!source.table || source.file || groupBy || job.select.run !== undefined) return;
+  if (!source.table || source.file || source.query || groupBy || job.select.run !== undefined) return;
   const isOwn = (field: string): boolean => source.columns.some(({ name }) => name === field);
   if (condition && (!fieldsOf(condition).every(isOwn) || pathsOf(condition).length > 0)) return;
   const table = await connections.table(source.table);
@@ -158,9 +159,9 @@ export async function checkKey(
   definition: Definition,
   condition: Condition | null,
 ): Promise<void> {
-  const { table: ref, key, file } = definition.source;
+  const { table: ref, key, file, query } = definition.source;
   if (file) return (await import('./file/check-rows.js')).checkRows(resources, definition, file, condition);
-  if (!ref || definition.job.select.run !== undefined) return;
+  if (!ref || query || definition.job.select.run !== undefined) return;
   const bad = await (await resources.connections.table(ref)).findBadKey(key, ownPart(definition, condition));
   if (!bad) return;
   // The table is read in the order of its key, also where only the engine can tell which rows are selected.

@@ -54,6 +54,7 @@ export async function summarise(
       `The open run ${runId} has ${counted(rows, 'of these rows', 'of these rows')} too. A row that it changes first may be skipped here.`,
   );
   const found = (await check?.result()) ?? { alreadySet: 0, warnings: [] };
+  warnings.unshift(...(definition.source.query?.warnings ?? []));
   warnings.push(...found.warnings, ...(await unknownPaths(attempt, definition, pathsReadBy(definition), true)));
   const preview = { count, breakdown: breakdown.result(), sums: sums.map((sum) => sum.result()), ...found, warnings };
   return { preview, content: hash.digest('hex') };

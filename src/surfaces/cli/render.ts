@@ -2,6 +2,7 @@ import type { JournalLine, RunView } from '../../client.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
 import type { PlanReport } from '../../domain/report/plan-report.js';
 import { type ItemList, present, type Report } from '../../domain/report/report.js';
+import { sqlLabel } from '../../domain/report/sql-report.js';
 import { isUndoable } from '../../domain/report/views.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { activeStates } from '../../domain/run/run.js';
@@ -47,7 +48,7 @@ export function bodyLines(view: RunView, holdpoint?: string): string[] {
   return [
     title === id ? `Run ${id}` : `${title} (run ${id})`,
     report.headline,
-    ...report.facts.flatMap((fact) => wrapped(`  ${fact}`)),
+    ...report.facts.flatMap(factLines),
     ...report.lists.flatMap((list) =>
       listLines({ ...list, first: list.first.slice(0, itemsThatFit(report)) }, holdpoint && `${holdpoint} items ${id}`),
     ),
@@ -141,6 +142,13 @@ export function wrapped(line: string, columns = process.stdout.columns): string[
   return [...lines, rest];
 }
 
+/** Only SQL keeps its lines. They are marked, so that none can pass for a line of ours. */
+function factLines(fact: string): string[] {
+  if (!fact.startsWith(sqlLabel)) return wrapped(`  ${fact}`);
+  const lines = fact.slice(sqlLabel.length).replaceAll('\t', '  ').split('\n');
+  return lines.map((line) => `  | ${line}`);
+}
+
 const fewestItems = 3;
 /** The title, the headline, the prompt and the blank lines between them. */
 const frameRows = 7;
@@ -150,6 +158,6 @@ const listFrameRows = 3;
 /** How many items each list may show, so that the headline is still on the screen when the choices are. */
 export function itemsThatFit({ facts, lists, choices }: Report, rows = process.stdout.rows): number {
   if (!rows) return Number.POSITIVE_INFINITY;
-  const free = rows - frameRows - facts.flatMap((fact) => wrapped(`  ${fact}`)).length - choices.length;
+  const free = rows - frameRows - facts.flatMap(factLines).length - choices.length;
   return Math.max(fewestItems, Math.floor(free / lists.length) - listFrameRows);
 }

@@ -1,8 +1,8 @@
 import { open, stat } from 'node:fs/promises';
 import { basename, dirname, extname, resolve } from 'node:path';
 import type { z } from 'zod';
-import type { Client, ListedStatus } from '../../client.js';
-import { parseJob, readJobFile } from '../../config/job-file.js';
+import type { Client, ListedStatus, RunOptions } from '../../client.js';
+import { jobGiven } from '../../config/job-file.js';
 import { keyAsText } from '../../domain/audit/typed-key.js';
 import { badInput } from '../../domain/errors.js';
 import { tooLarge } from '../../domain/file-copy.js';
@@ -27,7 +27,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
   };
 
   const client: Client = {
-    run: async (job, options = {}) => runs.start(['runs'], { job: await portable(client, job, options.id) }, options),
+    run: async (job, options = {}) => runs.start(['runs'], { job: await portable(client, job, options) }, options),
     runSaved: (name, options = {}) => runs.start(['jobs', name, 'runs'], {}, options),
     savedJobs: async () => (await get(schemas.savedJobsSchema, ['jobs'])).jobs,
     upload: async (name, content) =>
@@ -106,11 +106,11 @@ export function remoteClient(server: string, token: string | undefined, notify: 
 }
 
 /** The job with no path in it: a job file is read here, and the file that it selects is uploaded. */
-async function portable(client: Client, jobOrFile: JobInput | string, runId: string | undefined): Promise<Job> {
+async function portable(client: Client, jobOrFile: JobInput | string, options: RunOptions): Promise<Job> {
   const fromFile = typeof jobOrFile === 'string';
-  const job = fromFile ? readJobFile(jobOrFile) : parseJob(jobOrFile);
+  const job = jobGiven(jobOrFile, options);
   // A run with an id must get the same job as it would locally, or it could not be joined.
-  if (fromFile && runId === undefined) job.title ??= basename(jobOrFile, extname(jobOrFile));
+  if (fromFile && options.id === undefined) job.title ??= basename(jobOrFile, extname(jobOrFile));
   const { file, ...select } = job.select;
   if (file === undefined) return job;
   const path = resolve(fromFile ? dirname(jobOrFile) : '.', file);

@@ -5,7 +5,7 @@ import { moveOrders, newAddress, range, useProject } from '../../support/project
 import { builtCli } from '../cli/cli.js';
 import { api, type Person, threeOrders, tokens, useServer } from './server.js';
 
-const project = useProject({ config: { api } });
+const project = useProject({ shop: { sql: true }, config: { api } });
 const server = useServer(project);
 
 const overHttp = (who: Person | null): Transport =>
@@ -124,6 +124,26 @@ describe('the official MCP client', () => {
     const { changes } = await call('audit_row', { table: 'shop.orders', key: 4 });
     expect(changes.at(-1)).toMatchObject({ run, by: 'pat', approvedBy: 'ana', after: { address: newAddress } });
     expect((await call('list_runs', { limit: 1 })).runs).toMatchObject([{ id: run, state: 'paused' }]);
+  });
+
+  it("proposes a plan with a pasted statement, which waits for a person's approval of its preview", async () => {
+    const { call, refusal } = await agentOn(overHttp('pat'));
+    const statement = { via: 'shop', sql: "update orders set note = '{{ id }}' where id <= :last" };
+    const count = { via: 'shop', key: 'id', sql: 'select id from orders where price < 3' };
+    const steps = [
+      { id: 'find', tool: 'query', why: 'Find them', input: count },
+      { id: 'fix', tool: 'bulk', why: 'Fix them', input: { statement, params: { last: '{{ steps.find.count }}' } } },
+    ];
+    expect((await call('preview_job', { job: { statement, params: { last: 5 } } })).preview.count).toBe(5);
+    const asQuery = [{ ...steps[0], input: { ...count, sql: statement.sql } }];
+    expect(await refusal('propose_plan', { ...spec, steps: asQuery })).toContain('Give a SELECT');
+    const { id: plan } = await call('propose_plan', { ...spec, steps, id: project.newId() });
+    await approve(plan);
+    expect((await call('get_plan', { plan, waitSeconds: 45 })).awaiting).toMatchObject({ kind: 'step', step: 'fix' });
+    expect(await project.shop.writeCount()).toBe(0);
+    await approve(plan);
+    await project.client.plan.wait(plan);
+    expect(await project.shop.ids("note = '{{ id }}'")).toEqual([1, 2]);
   });
 
   it('gets bounded pages that leave no item out', async () => {

@@ -41,7 +41,7 @@ export function readerAt(place: Place, runSql: (sql: string) => Promise<void>) {
   return async function follow(blocks: Block[] = []): Promise<void> {
     for (const { language, file, body } of blocks) {
       if (file) writeFileSync(join(place.directory, file), body);
-      if (language === 'sql') await runSql(body);
+      else if (language === 'sql') await runSql(body);
       if (language !== 'console') continue;
       for (const exchange of body.split(/^\$ /m).slice(1)) {
         const [command = '', ...shown] = exchange.trimEnd().split('\n');

@@ -38,6 +38,9 @@ it('each recipe does at its target what the page says', async () => {
       await follow(sections.get('Raise prices, once'));
       expect(await column('price')).toEqual([12, 23.99, 48, 25]);
     },
+    async 'Run the UPDATE from a ticket'() {
+      expect(await column('price')).toEqual([10, 17.99, 40, 25]);
+    },
     async 'Apply a spreadsheet'() {
       expect(await column('price')).toEqual([1249.9, 19.99, 19.99, 25]);
       expect(await column('region')).toEqual(['east', null, 'west', null]);

@@ -12,7 +12,7 @@ import { planStories } from './plan-stories.js';
 
 describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
   const mailpit = useMailpit();
-  const project = useProject({ worker: false, config: { api, timing } });
+  const project = useProject({ worker: false, shop: { sql: true }, config: { api, timing } });
   const browse = useBrowser();
 
   let services: RunningServices;
@@ -183,6 +183,24 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       await tab.sees(markup, tab.page.getByRole('table'));
       expect(await tab.page.locator('main img').count()).toBe(0);
       expect(await project.shop.ids(`note = '${markup}'`)).toEqual([1]);
+    });
+
+    it('starts from a pasted statement, and places an error in it', async () => {
+      const tab = await open('new');
+      await tab.press('SQL');
+      const sql = tab.page.getByLabel('One UPDATE, DELETE or INSERT');
+      await tab.page.getByRole('combobox', { name: 'Connection' }).selectOption('shop');
+      await sql.fill("update orders set note = '<b>'\nwhere idd < 3");
+      await tab.press('Review');
+      await tab.sees('no such column: idd (line 2, column 7');
+      await tab.audit('new-job-sql');
+      await sql.fill("update orders set note = '<b>'\nwhere id < 3");
+      await tab.press('Review');
+      await tab.sees("set note = '<b>'", tab.page.locator('code.sql'));
+      await tab.audit('preview-sql');
+      await tab.press('Change 2 rows');
+      await tab.sees('Completed, clean: 2 of 2 done.');
+      expect(await project.shop.ids("note = '<b>'")).toEqual([1, 2]);
     });
 
     it('has an unknown mail decided on a phone, with its evidence', async () => {

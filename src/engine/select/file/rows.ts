@@ -65,9 +65,9 @@ export async function* filePages(
   definition: Definition,
   file: FileSource,
   cursor: string | null,
-): AsyncGenerator<{ rows: Row[]; numbers: number[]; cursor: string }> {
+): AsyncGenerator<{ rows: Row[]; more: { fileRow: number }[]; cursor: string }> {
   for await (const page of readRows(resources, definition, file, Number(cursor ?? 0))) {
-    const numbers = page.map(({ number }) => number);
-    yield { rows: page.map(({ row }) => row), numbers, cursor: String(numbers.at(-1)) };
+    const more = page.map(({ number }) => ({ fileRow: number }));
+    yield { rows: page.map(({ row }) => row), more, cursor: String(page.at(-1)?.number) };
   }
 }

@@ -65,6 +65,6 @@ export async function* queryPages(
   }
 }
 
-function namesOf(columns: readonly Column[]): string {
+export function namesOf(columns: readonly Column[]): string {
   return columns.map(({ name }) => name).join(', ');
 }

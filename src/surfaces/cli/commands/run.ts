@@ -13,6 +13,8 @@ interface Flags {
   yes?: boolean;
   detach?: boolean;
   dryRun?: boolean;
+  via?: string;
+  cascade?: boolean;
   saved?: boolean;
   task?: boolean;
   input?: string[];
@@ -22,8 +24,10 @@ interface Flags {
 export function addRunCommand(program: CliCommand): void {
   program
     .command('run <job>')
-    .description('preview a job, confirm it and run it')
+    .description('preview a job or a SQL statement, confirm it and run it')
     .option('--id <id>', 'the id of the run; the same id and job join that run')
+    .option('--via <connection>', 'the job is a .sql file with one UPDATE, DELETE or INSERT, to run there')
+    .option('--cascade', 'with --via: a DELETE also takes the rows that refer to its rows')
     .option('--saved', "the job is a name under the config's `jobs`")
     .option('--task', 'the job is the name of a task that has items of its own')
     .option('--input <name=value>', "with --task: set a field of the task's input", collect)

@@ -1,4 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
+import { sqlLabel } from '../../../domain/report/sql-report.js';
 import { number } from '../../../domain/words.js';
 import { toneOf } from '../parts/badge.js';
 import { Breakdown } from '../parts/bars.js';
@@ -93,7 +94,7 @@ export function Facts({ facts, run }: { facts: string[]; run: RunView | null }):
     <ul className="facts">
       {[...new Set(shown)].map((fact) => (
         <li key={fact} className={fact.startsWith('Warning:') ? 'note warn' : undefined}>
-          {fact}
+          {fact.startsWith(sqlLabel) ? <code className="sql">{fact.slice(sqlLabel.length)}</code> : fact}
         </li>
       ))}
     </ul>

@@ -6,8 +6,9 @@ import { path } from '../server/http.js';
 import { useGet, useStart } from '../server/queries.js';
 import type { SavedJobs } from '../server/types.js';
 import { JobForm } from './job-form.js';
+import { StatementForm } from './statement-form.js';
 
-type Source = 'table' | 'file' | 'saved' | 'goal';
+type Source = 'table' | 'file' | 'sql' | 'saved' | 'goal';
 
 export function StartPage(): ReactNode {
   useTitle('New job');
@@ -22,11 +23,13 @@ export function StartPage(): ReactNode {
         options={[
           ['table', 'A table'],
           ['file', 'A file'],
+          ['sql', 'SQL'],
           ['saved', 'A saved job'],
           ['goal', 'A goal'],
         ]}
       />
       {source === 'saved' && <SavedJobForms />}
+      {source === 'sql' && <StatementForm />}
       {source === 'goal' && <GoalForm />}
       {(source === 'table' || source === 'file') && <JobForm fromFile={source === 'file'} />}
     </div>
