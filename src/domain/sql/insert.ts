@@ -85,7 +85,6 @@ function sourceOf(script: Script, all: Token[]): Pick<Insertion, 'source' | 'row
     }
   }
   if (!startsQuery(all)) throw script.fault(all[0], 'Give VALUES or a SELECT here');
-  script.checkOnlyReads(all);
   return { source: { query: all } };
 }
 

@@ -15,6 +15,11 @@ export function joined(parts: readonly Sql[], separator = ','): Sql {
   return parts.flatMap((part, index) => (index === 0 ? [part] : [separator, part]));
 }
 
+/** Each value gets a name of its own, which no name in the user's text can mean. */
+export function selectList(values: readonly Sql[]): Sql {
+  return joined(values.map((value, index) => [value, `as holdpoint_value_${index}`]));
+}
+
 /** Splits tokens at those outside any further brackets that `isSeparator` accepts. */
 export function split(tokens: readonly Token[], isSeparator: (token: Token) => boolean): Token[][] {
   const parts: Token[][] = [[]];

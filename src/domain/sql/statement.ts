@@ -48,6 +48,7 @@ export function readStatement(script: Script): Statement {
   while (script.syntax === 'mysql' && is(body[0], 'low_priority', 'high_priority', 'quick')) body.shift();
   const read = is(verb, 'insert') ? readInsert : is(verb, 'update') ? readUpdate : readDelete;
   const statement = { ...read(script, body), tokens, withClause };
+  script.checkOnlyReads(body.slice(body.findIndex((token) => !is(token, 'or', 'ignore', 'into'))));
   checkNoneHidden(script, statement);
   return statement;
 }

@@ -3,7 +3,7 @@ import type { Column } from '../../../domain/column.js';
 import { isDefault } from '../../../domain/sql/clauses.js';
 import { computedTemplate } from '../../../domain/sql/computed.js';
 import type { Insertion } from '../../../domain/sql/insert.js';
-import { joined, type Sql } from '../../../domain/sql/script.js';
+import { joined, type Sql, selectList } from '../../../domain/sql/script.js';
 import type { Statement } from '../../../domain/sql/statement.js';
 import { is, type Token } from '../../../domain/sql/tokens.js';
 import { pick } from '../../../domain/value.js';
@@ -60,18 +60,19 @@ function fromValues(pasted: Pasted, target: Translator, statement: Statement & I
   const columns = all.filter((column) => rows.some((cells) => isGiven(cells, column)));
   const lists = rows.map((cells, index) => {
     const valueFor = (column: Column): Sql => (isGiven(cells, column) && cells[all.indexOf(column)]) || 'null';
-    return joined([String(index), ...columns.map((column) => target.asAssigned(valueFor(column), column))]);
+    return [String(index), ...columns.map((column) => target.asAssigned(valueFor(column), column))];
   });
   const query =
     pasted.script.syntax === 'mysql'
       ? joined(
-          lists.map((list) => ['select', list]),
+          lists.map((list) => ['select', selectList(list)]),
           'union all',
         )
-      : ['values', joined(lists.map((list) => ['(', list, ')']))];
+      : ['values', joined(lists.map((list) => ['(', joined(list), ')']))];
   return {
     columns,
     query: [statement.withClause, query],
+    alwaysGiven: columns.filter((column) => rows.every((cells) => isGiven(cells, column))).map(({ name }) => name),
     fieldsGiven: (index) => columns.filter((column) => isGiven(rows[index], column)).map(({ name }) => name),
   };
 }
@@ -88,14 +89,16 @@ async function fromQuery(
   const isUnlimited = script.syntax === 'mysql' && !tokens.some((token) => token.depth === 0 && is(token, 'limit'));
   const given = await asking(script.bind(own), (query) => queries.columns(query));
   const columns = columnsFor(pasted, target, statement, given.length, tokens[0]);
+  const fields = columns.map(({ name }) => name);
   const names = columns.map((_, index) => `holdpoint_${index}`);
-  const values = columns.map((column, index) => [target.asAssigned(`holdpoint_${index}`, column), `as value_${index}`]);
+  const values = columns.map((column, index) => target.asAssigned(`holdpoint_${index}`, column));
   return {
     columns,
     query: [
       [`with holdpoint_source (${names}) as (`, own, isUnlimited ? `limit ${Number.MAX_SAFE_INTEGER})` : ')'],
-      ['select', joined(['0', ...values]), 'from holdpoint_source'],
+      ['select', selectList(['0', ...values]), 'from holdpoint_source'],
     ],
-    fieldsGiven: () => columns.map(({ name }) => name),
+    alwaysGiven: fields,
+    fieldsGiven: () => fields,
   };
 }

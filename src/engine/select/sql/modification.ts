@@ -4,7 +4,7 @@ import { Unselectable } from '../../../domain/errors.js';
 import type { Frozen } from '../../../domain/run/frozen.js';
 import { type Assignment, isCalled } from '../../../domain/sql/clauses.js';
 import { computedTemplate } from '../../../domain/sql/computed.js';
-import { joined } from '../../../domain/sql/script.js';
+import { selectList } from '../../../domain/sql/script.js';
 import type { Modification, Statement } from '../../../domain/sql/statement.js';
 import { is } from '../../../domain/sql/tokens.js';
 import { differingFields, fieldOf, holds, keyText, pick, storedIn } from '../../../domain/value.js';
@@ -39,7 +39,7 @@ export async function translateModification(
     reads: target.namedIn(statement.tokens),
     warnings: where ? [] : [`The statement has no WHERE, so it ${verb}s ${everyRow}${limited}.`],
     query: [
-      [statement.withClause, 'select', joined(list.map((value, index) => [value, `as holdpoint_${index}`]))],
+      [statement.withClause, 'select', selectList(list)],
       ['from', statement.from, 'where (', where ?? '1 = 1', ')', order.length > 0 ? order : byKey],
     ],
     toItem(values) {

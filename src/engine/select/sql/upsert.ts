@@ -6,7 +6,7 @@ import type { Frozen } from '../../../domain/run/frozen.js';
 import type { Assignment } from '../../../domain/sql/clauses.js';
 import { computedTemplate } from '../../../domain/sql/computed.js';
 import type { Conflict, Insertion } from '../../../domain/sql/insert.js';
-import { joined, type Script, type Sql } from '../../../domain/sql/script.js';
+import { joined, type Script, type Sql, selectList } from '../../../domain/sql/script.js';
 import { is, isName, type Token } from '../../../domain/sql/tokens.js';
 import { fieldOf, keyText, type Row, toText, type Value } from '../../../domain/value.js';
 import type { Pasted, Translator } from './translator.js';
@@ -15,6 +15,7 @@ export interface NewRows {
   columns: Column[];
   /** Gives a number for `fieldsGiven`, and then the columns. */
   query: Sql;
+  alwaysGiven: string[];
   /** The others are left to their defaults. */
   fieldsGiven(index: number): string[];
 }
@@ -61,6 +62,10 @@ export async function translateConflict(
     fixed.includes(target.column(one.column).name) && (copies(one, newRow) || copies(one, 'values'));
   const repeated = assignments.filter(repeatsKey).map(({ column }) => target.column(column).name);
   const changes = assignments.filter((one) => !repeatsKey(one)).map((one) => withNewRow(script, one, newRow));
+  checkNoDefaultRead(script, rows, newRow, [
+    ...conflict.assignments.flatMap(({ tokens }) => tokens),
+    ...(conflict.where ?? []),
+  ]);
   const assigned = await target.assigned(changes, fixed);
   const newColumns = changes.map(({ column }) => target.column(column));
   const { columns } = target.ref;
@@ -80,6 +85,22 @@ export async function translateConflict(
       return { current, computed: toRow(newColumns, (index) => values[columns.length + index] ?? null) };
     },
   };
+}
+
+/** A default is worked out only at the write. */
+function checkNoDefaultRead(script: Script, rows: NewRows, newRow: Token | string, tokens: Token[]): void {
+  const unknown = tokens.find((token, at) => {
+    const [owner, between] = [tokens[at - 2], tokens[at - 1]];
+    const isCall = script.syntax === 'mysql' && is(owner, 'values', 'value') && is(between, '(');
+    const isOfNewRow = isCall || (is(between, '.') && isName(owner) && isSame(script, [owner], [newRow]));
+    return isOfNewRow && isName(token) && !rows.alwaysGiven.some((field) => isSame(script, [token], [field]));
+  });
+  if (unknown) {
+    throw script.fault(
+      unknown,
+      'Reading a value that the INSERT leaves to its default is refused. Give it in every row',
+    );
+  }
 }
 
 function isSame(script: Script, first: (Token | string)[], second: (Token | string)[]): boolean {
@@ -112,31 +133,26 @@ function upsertQuery(
 ): Sql {
   const { nameTokens, qualifier } = target.mention;
   const existing = (field: string): Sql => `holdpoint_row.${target.quoted(field)}`;
+  const fresh = (field: string): Sql => [newRow, `.${target.quoted(field)}`];
   const matches = (own: (field: string) => Sql): Sql =>
     joined(
-      key.map((field) => [own(field), '=', newRow, `.${target.quoted(field)}`]),
+      key.map((field) => [own(field), '=', fresh(field)]),
       'and',
     );
   const table = qualifier === nameTokens ? nameTokens : [nameTokens, 'as', qualifier];
   const fromTable = ['from', table, 'where', matches((field) => target.qualified(field))];
-  const names = rows.columns.map(({ name }) => target.quoted(name));
+  const fields = ['holdpoint_index', ...rows.columns.map(({ name }) => name)];
   const list = [
+    ...fields.map(fresh),
     ...target.ref.columns.map(({ name }) => existing(name)),
     ...values.map((value) => ['(select', value, fromTable, ')']),
   ];
   return [
-    [`with holdpoint_new (${['holdpoint_index', ...names]}) as ${syntax === 'mysql' ? '' : 'materialized'} (`],
-    [rows.query, '), holdpoint_numbered as (select row_number() over () as holdpoint_number, holdpoint_new.*'],
-    [
-      'from holdpoint_new) select',
-      joined(
-        [...['holdpoint_index', ...names].map((name) => [newRow, `.${name}`]), ...list].map((value, index) => [
-          value,
-          `as holdpoint_${index}`,
-        ]),
-      ),
-    ],
-    ['from holdpoint_numbered as', newRow, 'left join', nameTokens, 'as holdpoint_row on', matches(existing)],
+    `with holdpoint_new (${fields.map((field) => target.quoted(field))}) as`,
+    [syntax === 'mysql' ? '(' : 'materialized (', rows.query, '),'],
+    'holdpoint_numbered as (select row_number() over () as holdpoint_number, holdpoint_new.* from holdpoint_new)',
+    ['select', selectList(list), 'from holdpoint_numbered as', newRow],
+    ['left join', nameTokens, 'as holdpoint_row on', matches(existing)],
     where ? ['where not exists (select 1', fromTable, 'and (', where, ') is not true)'] : [],
     'order by holdpoint_number',
   ];

@@ -236,7 +236,8 @@ export class Generator {
     const bins = `insert into bins (bin, shelf, size) values (1, ${random.between(1, 3)}, ${this.number(null)}), (${random.between(2, 6)}, 1, 4)`;
     if (syntax === 'mysql')
       return `${bins} on duplicate key update name = ${this.text(null)}, size = ${this.oneOf('values(size)', 'size + VALUES(size)')}`;
-    const set = `set ${columns[0]} = excluded.${columns[0]}, bin = parts.bin + excluded.id`;
+    const copied = into.includes('DEFAULT') ? 'null' : `excluded.${columns[0]}`;
+    const set = `set ${columns[0]} = ${copied}, bin = parts.bin + excluded.id`;
     return this.oneOf(
       `insert ${into} on conflict (code) do update ${set}${this.oneOf(' ', ' where parts.n > 2')}`,
       `${bins} on conflict (bin, shelf) do update set size = bins.size + excluded.size, bin = excluded.bin`,

@@ -95,6 +95,10 @@ describe.each(databases)('on $name', ({ syntax, create }) => {
         ['update stok set n = 1', /stok.*column 8/],
         ['update stock set n = count(*)', /aggregate|group function/],
         ['insert into stock (id, n) values (9)', /value|expression/],
+        [
+          `insert into stock (id) values (1) on ${syntax === 'mysql' ? 'duplicate key update n = values(n)' : 'conflict (id) do update set n = excluded.n'}`,
+          'leaves to its default',
+        ],
         ['update stock set n = 1 where', /syntax|incomplete/],
       ];
       for (const [sql, cause] of refusals) {
