@@ -13,6 +13,8 @@ export interface MessageOptions {
   /** A message with the id of an earlier one is not stored again. */
   messageId?: string;
   why?: Why;
+  /** Refuse the message unless this is the digest that is awaited. It binds a picked suggestion to what was shown. */
+  digest?: string;
   /** Called the moment that the message is stored, from which on at most one more record is written. */
   onStored?(): void;
   /** Leave Temporal untold, which saves loading its client. Sending the same `messageId` again then tells it. */
@@ -56,8 +58,9 @@ export async function interruptPlan(
   return snapshot;
 }
 
-function messageFrom({ actor }: Context, content: object, { messageId = randomUUID(), why }: MessageOptions): Message {
-  const message = checked(messageSchema, { ...content, id: messageId, actor, why });
+function messageFrom({ actor }: Context, content: object, options: MessageOptions): Message {
+  const { messageId = randomUUID(), why, digest: seen } = options;
+  const message = checked(messageSchema, { ...content, id: messageId, actor, why, seen });
   checkText(message.text);
   return message;
 }

@@ -60,8 +60,9 @@ export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = 
     lists.push({ ...list, first: (await readItemPage(reader, run, list.filter, 0, itemsInReport)).items });
   }
   const report = withNoWorker({ ...outline, lists }, progress.noWorker);
+  const suggestions = (run.state === 'paused' && messages.at(-1)?.suggestions) || [];
   const effects = definition.outlet && { effectKind: definition.outlet.kind };
-  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, ...effects, report };
+  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, ...effects, report, suggestions };
   return full || bytesOf(view) <= largestRunView ? view : shortRunView(view);
 }
 
@@ -118,6 +119,7 @@ export async function viewPlan(
     disagreements: plan.conflicts.map((conflict) => ({ ...conflict, steps: conflict.steps.map(idOf) })),
     run,
     report: withNoWorker(planReport({ plan, children, situation, inner: run?.report ?? null }), noWorker),
+    suggestions: (situation.awaiting && run?.suggestions) || [],
     noWorker,
   };
   return full || bytesOf(view) <= largestPlanView ? view : shortPlanView(view);

@@ -6,6 +6,7 @@ import type { Preview } from '../run/preview.js';
 import type { Run } from '../run/run.js';
 import { activeStates, endStates } from '../run/run.js';
 import { type Status, statusOf } from '../run/status.js';
+import type { Suggestion } from '../run/suggestion.js';
 import type { ItemView } from './item-view.js';
 import { timeLeftMs } from './outline.js';
 import type { PlanReport } from './plan-report.js';
@@ -26,6 +27,8 @@ export interface RunView extends Progress {
   /** What its effects are. A run that changes rows has none. */
   effectKind?: string;
   report: Report;
+  /** What the latest message may have meant, best first. To pick one, `say` its text with the `awaiting` digest. */
+  suggestions: Suggestion[];
   /** Set if long values or lists are cut, to keep it to its size. */
   shortened?: true;
 }
@@ -57,6 +60,8 @@ export interface PlanView extends PlanStatus, Pick<Plan, 'goal' | 'restatement' 
   /** The run that the plan waits on or for, with its preview or pause report. */
   run: RunView | null;
   report: PlanReport;
+  /** Those of the run that got the latest message. To pick one, `say` its text with the plan's `awaiting` digest. */
+  suggestions: Suggestion[];
   noWorker: NoWorker | null;
   /** Set if long values or lists are cut, to keep it to its size. */
   shortened?: true;

@@ -5,6 +5,7 @@ import { refuseIfPruned } from '../pruning.js';
 import { number } from '../words.js';
 import { correctionSchema } from './correction.js';
 import { isReversible, isUninterruptible, onlyReads, type Run, whySchema, withEffectSummary } from './run.js';
+import { suggestionSchema } from './suggestion.js';
 import { enter, stopAs } from './transitions.js';
 
 export const messageSchema = z.object({
@@ -15,6 +16,8 @@ export const messageSchema = z.object({
   /** Given by `amend` and `undo`, which need no reading. */
   correction: correctionSchema.optional(),
   why: whySchema.optional(),
+  /** The digest of the question that it answers, such as the one whose suggestion it picks. */
+  seen: z.string().optional(),
 });
 
 export type Message = z.infer<typeof messageSchema>;
@@ -26,7 +29,10 @@ export const interruptSchema = z.object({
 });
 
 /** A message as the ledger has it. `reading` is the correction that the model has made of its text. */
-export const keptMessageSchema = messageSchema.extend({ reading: correctionSchema.optional() });
+export const keptMessageSchema = messageSchema.extend({
+  reading: correctionSchema.optional(),
+  suggestions: z.array(suggestionSchema).optional(),
+});
 
 /** Asks for a stop and nothing else, so there is nothing to misunderstand. */
 export const barePause = /^\s*(pause|stop|wait|hold on)[.!\s]*$/i;
@@ -45,10 +51,16 @@ export function checkText(text: string): void {
   }
 }
 
+export function refuseIfStale(subject: string, { seen }: Message, digest: string | null): void {
+  if (seen === undefined || seen === digest) return;
+  throw new HoldpointError('stale', `${subject} has moved on since; look at its status again. Nothing was changed.`);
+}
+
 /** The run once it has the message. Storing this is what closes the gate. */
 export function receive(run: Run, message: Message): Run {
   const refuse = (because: string): HoldpointError => new HoldpointError('refused', `Run ${run.id} ${because}.`);
   refuseIfPruned(run, 'takes no message, correction or undo');
+  refuseIfStale(`Run ${run.id}`, message, run.digest);
   if (run.isQuery) throw refuse(`only reads, for the plan ${run.plan}, so there is nothing to correct`);
   if (message.correction?.undo && onlyReads(run)) throw refuse('only reads, so there is nothing to undo');
   if (run.state === 'failed' || (run.state === 'aborted' && !run.approved)) {

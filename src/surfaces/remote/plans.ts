@@ -37,8 +37,8 @@ export function remotePlans(transport: Transport): PlanClient {
         transport.ask(schemas.planViewSchema, ['plans', planId, 'wait'], { query: { timeout }, signal }),
       );
     },
-    async say(planId, text, { step, why, messageId, onStored } = {}) {
-      const view = await send(planId, 'messages', { text, step, why }, messageId);
+    async say(planId, text, { step, digest, why, messageId, onStored } = {}) {
+      const view = await send(planId, 'messages', { text, step, digest, why }, messageId);
       onStored?.();
       return view;
     },

@@ -5,7 +5,15 @@ import { entrySchema } from '../../domain/plan/log.js';
 import { authorSchema, checkSchema } from '../../domain/plan/spec.js';
 import { planStatusSchema } from '../../domain/plan/status.js';
 import { stepViewSchema as stepSchema } from '../../domain/plan/step-view.js';
-import { noWorker, progressSchema, readyCommandSchema, reportSchema, runViewSchema, shortened } from './runs.js';
+import {
+  noWorker,
+  progressSchema,
+  readyCommandSchema,
+  reportSchema,
+  runViewSchema,
+  shortened,
+  suggestions,
+} from './runs.js';
 
 const text = z.string().nullable();
 const texts = z.array(z.string());
@@ -41,6 +49,7 @@ export const planViewSchema = planStatusSchema
     run: runViewSchema.nullable(),
     noWorker,
     shortened,
+    suggestions,
     report: z.object({
       ...reportSchema.shape,
       choices: z.array(z.object({ label: z.string(), command: z.union([readyPlanCommandSchema, readyCommandSchema]) })),

@@ -13,6 +13,7 @@ import { changeKindSchema } from '../../domain/run/impact.js';
 import { itemStateSchema, journalEntrySchema } from '../../domain/run/item.js';
 import { previewSchema } from '../../domain/run/preview.js';
 import { statusSchema } from '../../domain/run/status.js';
+import { suggestionSchema } from '../../domain/run/suggestion.js';
 
 export const apiPrefix = '/api/v1';
 
@@ -69,6 +70,7 @@ export const reportSchema = z
   .meta({ id: 'Report' });
 
 export const noWorker = noWorkerSchema.nullable().default(null);
+export const suggestions = z.array(suggestionSchema).default([]);
 export const shortened = z.literal(true).optional();
 export const viewQuery = z.object({
   full: z.enum(['true', 'false']).optional().meta({ description: 'Cut no long value or list.' }),
@@ -79,7 +81,15 @@ export const progressSchema = statusSchema.extend({ timeLeftMs: z.number().nulla
 const effectKind = z.string().optional();
 
 export const runViewSchema = progressSchema
-  .extend({ cause: text, notice: text, preview: previewSchema.nullable(), effectKind, report: reportSchema, shortened })
+  .extend({
+    cause: text,
+    notice: text,
+    preview: previewSchema.nullable(),
+    effectKind,
+    report: reportSchema,
+    suggestions,
+    shortened,
+  })
   .meta({ id: 'Run' });
 
 export const runPageSchema = z.object({

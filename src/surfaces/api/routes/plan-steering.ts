@@ -43,7 +43,12 @@ export function addPlanSteeringRoutes({ post }: Router): void {
     {
       ...steering,
       role: 'propose',
-      body: z.strictObject({ text: z.string(), step: z.string().optional(), why: whySchema.optional() }),
+      body: z.strictObject({
+        text: z.string(),
+        step: z.string().optional(),
+        digest: z.string().optional(),
+        why: whySchema.optional(),
+      }),
     },
   ).handle((call) => {
     const { text, ...options } = call.body;

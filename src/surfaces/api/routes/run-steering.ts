@@ -26,10 +26,10 @@ export function addRunSteeringRoutes({ post }: Router): void {
   post('say', '/runs/{id}/messages', 'Interrupt. Once this has answered, at most one more record is written', {
     ...steering,
     role: 'propose',
-    body: z.strictObject({ text: z.string(), why }),
+    body: z.strictObject({ text: z.string(), digest: z.string().optional(), why }),
   }).handle(async (call) => {
-    const { text, why } = call.body;
-    return call.client.say(call.id, text, { why, messageId: await repeatIdOf(call) });
+    const { text, ...options } = call.body;
+    return call.client.say(call.id, text, { ...options, messageId: await repeatIdOf(call) });
   });
 
   post('amend', '/runs/{id}/amend', 'Interrupt with an exact correction, and wait for its proposal', {
