@@ -10,6 +10,8 @@ const parts: Record<string, (sizes: Sizes) => Promise<Figures>> = {
   postgres: async (sizes) => (await import('./postgres.js')).measurePostgres(sizes),
   concurrency: async (sizes) => (await import('./concurrency.js')).measureConcurrency(sizes),
   million: async (sizes) => (await import('./million.js')).measureMillion(sizes),
+  fixes: async (sizes) => (await import('./fixes.js')).measureFixes(sizes),
+  'million-fixes': async (sizes) => (await import('./fixes.js')).measureFixMemory(sizes),
   files: async (sizes) => (await import('./file-memory.js')).measureFileMemory(sizes),
 };
 

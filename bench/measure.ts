@@ -55,6 +55,8 @@ export interface Contestant {
   items: number;
   /** Gets ready, and gives the work to time. */
   prepare(count: number): Promise<() => Promise<unknown>>;
+  /** In place of the target's. */
+  verify?: Target['verify'];
 }
 
 /** Items a second. After a warm-up each, the contestants take turns, so that a change in the machine's speed hits all. */
@@ -70,7 +72,7 @@ export async function race<Name extends string>(
       const count = Math.ceil(contestants[name].items * scale * (round === 0 ? 0.2 : 1));
       await target.reset(count);
       const seconds = await secondsOf(await contestants[name].prepare(count));
-      await target.verify(count);
+      await (contestants[name].verify?.(count) ?? target.verify(count));
       console.error(`  ${round === 0 ? 'warm-up' : `round ${round}`}, ${name}: ${shown(count / seconds)} items/s`);
       if (round > 0) rates[name].push(count / seconds);
     }

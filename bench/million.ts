@@ -1,9 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { number } from '../src/domain/words.js';
 import { atMost, type Figures, median, ratio, type Sizes, secondsOf } from './measure.js';
-import { type Project, waitUntilClean, withProject } from './project.js';
+import { type Project, peakMegabytes, waitUntilClean, withProject } from './project.js';
 import { moveOrders, SqliteShop, sqliteConfig } from './shop.js';
 
 interface Life {
@@ -72,9 +71,4 @@ async function live({ client, cli, directory, workerPid }: Project, rows: number
   } finally {
     shop.close();
   }
-}
-
-/** Only Linux tells. */
-function peakMegabytes(pid: number): number {
-  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

@@ -1,10 +1,10 @@
 import { execFile } from 'node:child_process';
-import { writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
 import { stringify } from 'yaml';
 import { ownCommand } from '../src/config/installation.js';
-import { type Client, connect, type Job } from '../src/index.js';
+import { type Client, connect, type JobInput } from '../src/index.js';
 import { engineStatus } from '../src/runtime/embedded/index.js';
 import { createScratchProject } from '../src/surfaces/cli/demo/scratch-project.js';
 import type { Contestant } from './measure.js';
@@ -46,7 +46,7 @@ export async function waitUntilClean(client: Client, id: string): Promise<void> 
 export function holdpoint(
   client: Client,
   items: number,
-  jobOf: (count: number) => Job,
+  jobOf: (count: number) => JobInput,
   from: 'approval' | 'start' = 'approval',
 ): Contestant {
   const prepare: Contestant['prepare'] = async (count) => {
@@ -58,4 +58,9 @@ export function holdpoint(
     };
   };
   return { items, prepare };
+}
+
+/** Only Linux tells. */
+export function peakMegabytes(pid: number): number {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, 'utf8'))?.[1]) / 1024;
 }

@@ -16,8 +16,8 @@ const fillOrders = (count: number): string => `
 const countRight = (count: number): string =>
   `select count(*) from orders where address = case when id <= ${count} then '${newAddress}' else '${oldAddress}' end`;
 
-function check(count: number, right: unknown): void {
-  if (Number(right) !== count + 100) throw new Error(`${count + 100 - Number(right)} rows of the target are wrong.`);
+function check(count: number, right: number): void {
+  if (right !== count + 100) throw new Error(`${count + 100 - right} rows of the target are wrong.`);
 }
 
 export function moveOrders(count: number, pace?: Job['pace']): Job {
@@ -60,7 +60,11 @@ export class SqliteShop implements Target {
   }
 
   verify(count: number): void {
-    check(count, this.db.prepare(countRight(count)).pluck().get());
+    check(count, this.count(countRight(count)));
+  }
+
+  count(sql: string): number {
+    return Number(this.db.prepare(sql).pluck().get());
   }
 
   close(): void {
@@ -102,7 +106,11 @@ export class PostgresShop implements Target {
   }
 
   async verify(count: number): Promise<void> {
-    check(count, (await this.client.query(countRight(count))).rows[0].count);
+    check(count, await this.count(countRight(count)));
+  }
+
+  async count(sql: string): Promise<number> {
+    return Number((await this.client.query({ text: sql, rowMode: 'array' })).rows[0]?.[0]);
   }
 
   close(): Promise<void> {

@@ -45,6 +45,16 @@ it('each recipe does at its target what the page says', async () => {
       expect(await column('price')).toEqual([1249.9, 19.99, 19.99, 25]);
       expect(await column('region')).toEqual(['east', null, 'west', null]);
     },
+    async 'Delete a customer with their orders'() {
+      expect(await shop.query('select name from customers')).toEqual([{ name: 'Ben' }]);
+      expect(await column('id')).toEqual([3, 4]);
+    },
+    async 'Add or update rows from a spreadsheet'() {
+      expect(await shop.query('select email, region from customers where id > 1 order by id')).toEqual([
+        { email: 'ben@example.org', region: 'south' },
+        { email: 'cem@example.org', region: null },
+      ]);
+    },
     async 'Backfill a column from another table'() {
       expect(await column('region')).toEqual(['north', 'north', 'west', 'south']);
     },
