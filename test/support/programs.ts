@@ -1,4 +1,4 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readdirSync, realpathSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 
 function installedUnder(parent: string, name: RegExp): string[] {
@@ -26,6 +26,17 @@ export function findProgram(...names: string[]): string | undefined {
 export function findPostgresFolder(): string | undefined {
   if (!findProgram('initdb')) return undefined;
   return folders.find((folder) => existsSync(join(folder, 'initdb')) && existsSync(join(folder, 'postgres')));
+}
+
+export function findMariadb(): string | undefined {
+  return findProgram('mariadb-install-db') && findProgram('mariadbd');
+}
+
+/** MariaDB installs a link of the same name. */
+export function findMysql(): string | undefined {
+  if (!findProgram('mysqld')) return undefined;
+  const paths = folders.map((folder) => join(folder, 'mysqld'));
+  return paths.find((path) => existsSync(path) && !realpathSync(path).endsWith('mariadbd'));
 }
 
 export function findChromium(): string | undefined {

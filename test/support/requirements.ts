@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { findCondaProgram, findTemporal } from '../../src/runtime/embedded/programs.js';
-import { findChromium, findPostgresFolder, findProgram } from './programs.js';
+import { findChromium, findMariadb, findMysql, findPostgresFolder, findProgram } from './programs.js';
 
 /** A program outside of npm that some tests run. */
 export interface Requirement {
@@ -34,6 +34,20 @@ export const requirements: Requirement[] = [
     install: '`apt install postgresql` or `brew install postgresql`',
     find: findPostgresFolder,
     usedBy: /\b(hasPostgres|dialects)\b/,
+    partly: true,
+  },
+  {
+    name: 'MariaDB',
+    install: '`apt install mariadb-server` or `brew install mariadb`',
+    find: findMariadb,
+    usedBy: /\b(hasMariadb|flavours)\b/,
+    partly: true,
+  },
+  {
+    name: 'MySQL',
+    install: '`brew install mysql@8.4`, or conda-forge: mysql-server, with mysqld on the PATH',
+    find: findMysql,
+    usedBy: /\b(hasMysql|flavours)\b/,
     partly: true,
   },
   {
