@@ -11,6 +11,8 @@ export const columnSchema = z.object({
   nullable: z.boolean(),
   /** Computed by the database, so it cannot be set. */
   generated: z.boolean(),
+  /** The database sets it to the time of each update that does not name it. */
+  stampsUpdates: z.boolean().optional(),
 });
 export type Column = z.infer<typeof columnSchema>;
 export type ColumnKind = Column['kind'];

@@ -25,6 +25,8 @@ export interface TableShape {
   primaryKey: string[];
   /** False for a view. */
   writable: boolean;
+  /** Set if it is a table all the same. Ends the sentence "TABLE …". */
+  whyNotWritable?: string;
 }
 
 export interface Scan {
@@ -69,6 +71,8 @@ export interface Write {
   values: Row;
   /** The row is new. It is read back whole. Values for columns that the database computes are ignored. */
   inserts?: boolean;
+  /** The row before the run. Its values may go back even if the database would refuse them as new, as it may a zero date. */
+  original?: Row;
   /** Asks for the whole row to be read back, where the store can do that before the commit. */
   readsWhole?: boolean;
 }

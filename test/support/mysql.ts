@@ -22,6 +22,8 @@ const storage = {
   MySQL: [...small, '--innodb-redo-log-capacity=8M', '--skip-log-bin', '--mysqlx=off'],
 };
 
+const recursion = { MariaDB: 'max-recursive-iterations', MySQL: 'cte-max-recursion-depth' };
+
 /** Making a data folder takes seconds, so each server starts from a copy of one that is kept. */
 async function emptyData(flavour: Flavour, program: string): Promise<string> {
   const build = createHash('sha256').update(`${program} ${statSync(program).mtimeMs} ${storage[flavour]}`);
@@ -61,7 +63,7 @@ export async function startMysql(flavour: Flavour, more: string[] = []) {
     ...commonFlags(flavour, join(folder, 'data')),
     ...[`--port=${port}`, '--bind-address=127.0.0.1', `--socket=${socket}`, `--tmpdir=${folder}`],
     ...['--performance-schema=off', '--innodb-flush-log-at-trx-commit=0', '--innodb-file-per-table=0'],
-    ...['--character-set-server=utf8mb4', ...more],
+    ...['--character-set-server=utf8mb4', `--${recursion[flavour]}=10000`, ...more],
   ];
   const env = { PATH: process.env.PATH, TZ: 'NST3:30NDT,M3.2.0,M11.1.0' };
   const server = supervise([program, ...flags], folder, 'KILL', { env });

@@ -3,6 +3,7 @@ import type { LockedRows, Table, Write } from '../../domain/connector.js';
 import { neighbours } from '../../domain/neighbours.js';
 import { differences } from '../../domain/rules/drift.js';
 import type { Item, Move, Related } from '../../domain/run/item.js';
+import { stampsIn } from '../../domain/run/update-stamps.js';
 import { inConflict, type Written } from '../../domain/run/write.js';
 import { differingFields, holds, isNoRow, keyText, noRow, pick, type Row } from '../../domain/value.js';
 import { lockRow, send } from './in-transaction.js';
@@ -19,21 +20,25 @@ export async function restoreWithRelated(
   const clearings = changes.filter(({ after }) => !isNoRow(after));
   const isOfSameRow = (deletion: Related, { table, key }: Related): boolean =>
     deletion.table === table && holds(deletion.before, key);
+  /** The database cleared these references without stamping their rows. */
+  const stamps = new Map<Related, Row>();
   for (const clearing of clearings.filter((one) => !deletions.some((deletion) => isOfSameRow(deletion, one)))) {
     const { table, key, after } = clearing;
     const row = await lockRow(locked, tableOf(table), key);
     const edit = row ? differences(row, after) : 'it was deleted';
     if (edit) return inConflict(item, `row ${keyText(key, Object.keys(key))} of ${table} referred to it, but ${edit}`);
+    stamps.set(clearing, stampsIn(row ?? {}, tableOf(table).shape.columns));
   }
 
   const isFound = (change: Related): boolean => change === own || isKeyOf(tableOf(change.table), change.key);
   for (const some of neighbours(changes, ({ table }) => table)) {
     const writes = some.map((change): Write => {
-      if (!isNoRow(change.after)) return { key: change.key, values: change.before };
+      const original = { ...stamps.get(change), ...change.before };
+      if (!isNoRow(change.after)) return { key: change.key, values: original, original };
       // A row that was parted from another comes back that way, and gets its reference once the other is back too.
       const nulls = clearings.filter((one) => isOfSameRow(change, one)).map(({ after }) => after);
       const values = Object.fromEntries([change.before, ...nulls].flatMap(Object.entries));
-      return { key: isFound(change) ? change.key : noRow, values, inserts: true };
+      return { key: isFound(change) ? change.key : noRow, values, original, inserts: true };
     });
     await send(locked, writes, tableOf(some[0].table));
   }
@@ -58,5 +63,6 @@ export async function setBack(locked: LockedRows, table: Table, { key, values }:
     table.shape.columns.some((one) => one.name === field && !one.generated);
   const fields = differingFields(row, values).filter(isSettable);
   if (fields.length === 0) return row;
-  return (await send(locked, [{ key, values: pick(values, fields), readsWhole: true }], table))[0] ?? row;
+  const back = { ...stampsIn(values, table.shape.columns), ...pick(values, fields) };
+  return (await send(locked, [{ key, values: back, original: back, readsWhole: true }], table))[0] ?? row;
 }

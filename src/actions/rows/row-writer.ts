@@ -3,13 +3,14 @@ import { messageOf } from '../../domain/errors.js';
 import { judge } from '../../domain/rules/drift.js';
 import { concurrencyOf } from '../../domain/rules/stop-bound.js';
 import { type Definition, rowIdIn, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
-import { addressOf, comparedFields, isNew, lastImage, valuesToWrite } from '../../domain/run/images.js';
+import { addressOf, comparedFields, isNew, lastImage, originalImage, valuesToWrite } from '../../domain/run/images.js';
 import type { Item, Move } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { confirmed, landedLate, unanswered, withDeadline } from '../../domain/run/sent-write.js';
 import { splitBatch } from '../../domain/run/split-batch.js';
+import { withStamps } from '../../domain/run/update-stamps.js';
 import { afterWrite, committed, failed, inConflict, notWritten, type Written } from '../../domain/run/write.js';
-import { isNoRow } from '../../domain/value.js';
+import { isNoRow, noRow } from '../../domain/value.js';
 import type { Dispatch, Executor, Gate } from '../action.js';
 import type { Attempt } from '../attempt.js';
 import { heldUp, Postponed } from '../interruptions.js';
@@ -105,7 +106,8 @@ export class RowWriter implements Executor {
   private writeOf(item: Item): Write {
     const values = valuesToWrite(item);
     const inserts = isNoRow(lastImage(item, values));
-    return { key: addressOf(this.target, item), values, inserts, readsWhole: true };
+    const original = item.stored && !isNew(item) ? originalImage(item, noRow) : undefined;
+    return { key: addressOf(this.target, item), values, inserts, original, readsWhole: true };
   }
 
   private async lock(items: readonly Item[], writes: Write[]): Promise<Answer<LockedRows>> {
@@ -138,7 +140,8 @@ export class RowWriter implements Executor {
     const verdicts = writes.map((write, index): Planned | Move => {
       const [item, row] = [items[index] as Item, rows.rows[index] ?? null];
       requireColumns(target.table, row, [...comparedFields(item), ...(item.stored ? [] : watched)]);
-      return landedLate(item, row) ?? judge(item, row, driftCheck) ?? { item, row, write };
+      const values = withStamps(item, row, write.values, store.shape.columns);
+      return landedLate(item, row) ?? judge(item, row, driftCheck) ?? { item, row, write: { ...write, values } };
     });
     const planned = verdicts.filter((verdict) => 'write' in verdict);
     const outcomes = await this.changes.writeAll(rows, planned);

@@ -28,9 +28,13 @@ export async function matchedTarget(
 }
 
 export async function asTarget(resources: Resources, place: string, link: Link, table: Table): Promise<Target> {
-  const { writable, primaryKey } = table.shape;
-  if (!writable)
-    throw badInput(`${place.split('.')[0]}: ${tableLabel(link.table)} is a view. Name a table as ${place}.`);
+  const { writable, whyNotWritable = 'is a view', primaryKey } = table.shape;
+  if (!writable) {
+    const advice = table.shape.whyNotWritable
+      ? 'A write to it could not be stopped or rolled back'
+      : `Name a table as ${place}`;
+    throw badInput(`${place.split('.')[0]}: ${tableLabel(link.table)} ${whyNotWritable}. ${advice}.`);
+  }
   const database = await databaseName(resources, link.table, table);
   return {
     ...link,

@@ -70,6 +70,16 @@ export interface Description extends Pick<Store, 'hidesRows'> {
   whyNoDelete?: string;
   /** Appends the value to `parameters` and returns the SQL that stands for it. */
   bind(value: Value, column: Column, parameters: unknown[]): string;
+  /** Stands in for `bind` where the value is compared with the column, and not stored in it. */
+  comparand?: Description['bind'];
+  /** Throws for a value that the column can hold, as an undo may need, but that nobody should store anew. */
+  checkNew?(value: Value, column: Column): void;
+  /** In place of `(values …)`: a table of these rows of SQL, whose columns are `column1`, `column2` and so on. */
+  rowsSql?(rows: string[][]): string;
+  /** In place of a comparison of tuples: the condition that a row's key sorts after that of this row. */
+  after?(key: Column[], row: Row): string;
+  /** In place of the usual query: from FROM on, the rows that equal one of `wanted`, with its index as `matchIndex`. */
+  matching?(fields: string[], wanted: Row[], column: (field: string) => Column): string;
   /** By column, the type that its parameters are cast to, where they must be. */
   casts?: Map<string, string>;
   /** Offered where statements cost round trips. */

@@ -1,13 +1,13 @@
 import type { Column } from '../../domain/column.js';
 import type { Answer, RowChange } from '../../domain/connector.js';
-import { holds, isNoRow, pick, type Row, setField, storedIn, type Value } from '../../domain/value.js';
+import { holds, isNoRow, pick, type Row, setField, storedIn } from '../../domain/value.js';
 import { showValue } from '../../domain/words.js';
 import { type Description, type Driver, type ForeignKey, quoteName } from './driver.js';
 import { itemRefused } from './refused.js';
 import type { Statements } from './statements.js';
 
 const keysPerQuery = 1000;
-const place: Column = { name: 'column1', kind: 'number', type: 'integer', nullable: false, generated: false };
+const place: Column = { name: 'column1', kind: 'number', type: 'int', nullable: false, generated: false };
 
 interface Prediction extends RowChange {
   stored: Row;
@@ -61,14 +61,14 @@ export class Predictor {
     while (groups.length > 0) {
       const some = groups.splice(0, keysPerQuery);
       const parameters: unknown[] = [];
-      const bind = (value: Value, field: string): string =>
-        this.table.bind(value, this.statements.column(field), parameters);
-      const tuples = some.map(
-        ({ shared }, index) => `(${index}, ${key.from.map((field) => bind(storedIn(shared, field), field))})`,
-      );
+      const rows = some.map(({ shared }, index) => [
+        `${index}`,
+        ...key.from.map((field) => this.statements.comparand(storedIn(shared, field), field, parameters)),
+      ]);
+      const given = this.table.rowsSql?.(rows) ?? `(values (${rows.join('), (')}))`;
       const equal = key.to.map((field, index) => `parent.${quoteName(field)} = given.column${index + 2}`);
       const parent = `select 1 from ${key.quotedParent} as parent where ${equal.join(' and ')}`;
-      const sql = `from (values ${tuples}) as given where not exists (${parent})`;
+      const sql = `from ${given} as given where not exists (${parent})`;
       for (const { column1 } of await this.driver.select({ columns: [place], sql, parameters })) {
         for (const prediction of some[Number(column1)]?.members ?? []) {
           const wanted = key.from.map((field) => showValue(storedIn(keyOf(prediction), field)));

@@ -1,6 +1,6 @@
 import type { LockFor, Write } from '../../domain/connector.js';
 import { neighbours } from '../../domain/neighbours.js';
-import { fieldOf, isNoRow, keyText, noRow, pick, type Row } from '../../domain/value.js';
+import { differingFields, fieldOf, isNoRow, keyText, noRow, pick, type Row, storedIn } from '../../domain/value.js';
 import type { BatchStatements, Statement, Transaction } from './driver.js';
 import { itemRefused } from './refused.js';
 import type { Statements } from './statements.js';
@@ -46,6 +46,7 @@ export class RowSteps {
   async writeAll(writes: readonly Write[]): Promise<Row[]> {
     const stored: Row[] = [];
     const { batch } = this.statements;
+    for (const write of writes) this.checkNew(write);
     const shapeOf = ({ inserts, key, values }: Write): unknown => [!inserts, Object.keys(key), Object.keys(values)];
     for (const alike of neighbours(writes, shapeOf)) {
       const [first, second] = alike;
@@ -56,6 +57,12 @@ export class RowSteps {
       else for (const write of alike) stored.push(await this.update(write));
     }
     return stored;
+  }
+
+  private checkNew({ values, original = {} }: Write): void {
+    const { table, column } = this.statements;
+    if (!table.checkNew) return;
+    for (const field of differingFields(original, values)) table.checkNew(storedIn(values, field), column(field));
   }
 
   /** A row that nothing tells apart cannot be read back, and is taken to hold what it was given. */

@@ -1,6 +1,6 @@
 import type { Column } from '../../domain/column.js';
 import type { LockFor, Scan, Search } from '../../domain/connector.js';
-import { fieldOf, type Row } from '../../domain/value.js';
+import { fieldOf, type Row, type Value } from '../../domain/value.js';
 import {
   type Description,
   type Insertion,
@@ -20,7 +20,7 @@ export interface Filter {
 export const matchIndex: Column = {
   name: 'holdpoint index',
   kind: 'number',
-  type: 'integer',
+  type: 'int',
   nullable: false,
   generated: false,
 };
@@ -49,7 +49,10 @@ export class Statements {
 
   page(filter: Filter, { key, after, limit }: Scan): Selection {
     const parameters = [...filter.parameters];
-    const onward = after ? ` and (${this.names(key)}) > (${this.bound(key, after, parameters).join(', ')})` : '';
+    const later = (row: Row): string =>
+      this.table.after?.(this.columns(key), row) ??
+      `(${this.names(key)}) > (${this.bound(key, row, parameters).join(', ')})`;
+    const onward = after ? ` and ${later(after)}` : '';
     const sql = `where (${filter.sql})${onward} order by ${this.collated(key)} limit ${Math.trunc(limit)}`;
     return this.select(this.table.shape.columns, sql, parameters);
   }
@@ -61,6 +64,10 @@ export class Statements {
 
   /** The rows that equal one of `wanted`, each with its index as `matchIndex`: only the database knows what is equal. */
   matching(fields: string[], wanted: Row[], { locks, limit, collations }: Search = {}): Selection {
+    const columns = [...this.table.shape.columns, matchIndex];
+    const clauses = `${limit === undefined ? '' : `limit ${Math.trunc(limit)}`} ${locks ? this.lockClause('delete') : ''}`;
+    const own = this.table.matching?.(fields, wanted, this.column);
+    if (own) return { columns, sql: `${own} ${clauses}`, parameters: [] };
     const collate = (field: string): string => this.collate(fields, field, collations);
     const parameters: unknown[] = [];
     const tuples = (): string[] =>
@@ -74,21 +81,17 @@ export class Statements {
         ? `${this.names(fields)}${fields.map(collate)} in (${tuples().join()})`
         : `(${this.names(fields)}) in (select ${given} from (values (${tuples().join('), (')})) as wanted)`;
     // Narrowing comes first, so that a key without an index costs one pass over the table.
-    const clauses = `${limit === undefined ? '' : `limit ${Math.trunc(limit)}`} ${locks ? this.lockClause('delete') : ''}`;
     const found = `with "holdpoint found" as materialized (select * from ${this.table.quotedName} where ${among} ${clauses})`;
     const numbered = tuples().map((tuple, index) => `(${tuple}, ${index})`);
     const equal = fields.map((field, index) => `found.${quoteName(field)} = ${given[index]}`).join(' and ');
     const paired = `select found.*, wanted.column${fields.length + 1} as ${quoteName(matchIndex.name)}
       from (values ${numbered}) as wanted join "holdpoint found" as found on ${equal}`;
-    return {
-      columns: [...this.table.shape.columns, matchIndex],
-      sql: `from (${found} ${paired}) as paired`,
-      parameters,
-    };
+    return { columns, sql: `from (${found} ${paired}) as paired`, parameters };
   }
 
   nullKey(filter: Filter, key: string[]): Selection {
-    const anyNull = key.map((field) => `${quoteName(field)} is null`).join(' or ');
+    const nullable = key.filter((field) => this.column(field).nullable);
+    const anyNull = nullable.map((field) => `${quoteName(field)} is null`).join(' or ');
     return this.select(this.columns(key), `where (${filter.sql}) and (${anyNull}) limit 1`, [...filter.parameters]);
   }
 
@@ -130,6 +133,10 @@ export class Statements {
     return { table: this.table, columns, rows, key: this.columns(key) };
   }
 
+  comparand(value: Value, field: string, parameters: unknown[]): string {
+    return (this.table.comparand ?? this.table.bind)(value, this.column(field), parameters);
+  }
+
   private changing(start: string, key: Row, parameters: unknown[]): Statement {
     const { version, inTransaction } = this.table;
     const sql = `${start} where ${this.equals(key, parameters)}`;
@@ -158,9 +165,7 @@ export class Statements {
   }
 
   private bound(fields: string[], row: Row, parameters: unknown[]): string[] {
-    return fields.map(
-      (field) => this.table.bind(fieldOf(row, field), this.column(field), parameters) + this.collate(fields, field),
-    );
+    return fields.map((field) => this.comparand(fieldOf(row, field), field, parameters) + this.collate(fields, field));
   }
 
   private collated(fields: string[]): string {

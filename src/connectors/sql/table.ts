@@ -115,7 +115,8 @@ class SqlTable implements Table {
 
   lock(keys: Row[], lockFor: LockFor = 'fields'): Promise<Answer<LockedRows>> {
     return answer(async () => {
-      if (!this.shape.writable) throw connectionRefused(`${this.shape.name} is not a table, so it cannot be changed.`);
+      const { writable, name, whyNotWritable = 'is not a table' } = this.shape;
+      if (!writable) throw connectionRefused(`${name} ${whyNotWritable}, so it cannot be changed.`);
       return lockRows(await this.driver.begin(), this.statements, keys, lockFor);
     });
   }

@@ -9,6 +9,8 @@ export type Syntax = 'sqlite' | 'postgres' | 'mysql';
 export interface Query {
   sql: string;
   parameters: Value[];
+  /** It works out a write's rows and values, so what would fail the write must fail it too. */
+  standsForWrite?: boolean;
 }
 
 /**

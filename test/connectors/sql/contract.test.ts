@@ -6,6 +6,7 @@ import { parseCondition } from '../../../src/domain/condition/index.js';
 import type { Database } from '../../../src/domain/connector.js';
 import type { Row } from '../../../src/domain/value.js';
 import { FakeDatabase } from '../../support/fake-database.js';
+import { flavours } from '../../support/mysql.js';
 import { hasPostgres } from '../../support/postgres.js';
 import { startRestServer } from '../../support/rest-server.js';
 import { forTest, settingsOf } from '../open-effect.js';
@@ -13,6 +14,7 @@ import {
   accepted,
   change,
   itemRefusal,
+  mysqlTarget,
   passingFault,
   postgresTarget,
   scanAll,
@@ -128,9 +130,9 @@ function tableContract(create: Create, described: readonly object[] = columns) {
   });
 }
 
-function databaseContract(create: Create) {
+function databaseContract(create: Create, described?: readonly object[]) {
   const setUp = setUpWith(create);
-  tableContract(create);
+  tableContract(create, described);
 
   test('finds the rows of each value among more values than one statement takes', async () => {
     const { table } = await setUp();
@@ -245,6 +247,18 @@ describe.runIf(hasPostgres)('PostgreSQL', () => {
     const { database, query } = await postgresTarget(ordersSql(name), { lockTimeoutMs });
     return { database, atTarget: () => query(readSql(name)) };
   });
+});
+
+describe.each(flavours)('%s', (flavour) => {
+  const types = { integer: /^int\b/, text: /^text collate utf8mb4_/ };
+  databaseContract(
+    async (name, lockTimeoutMs) => {
+      const setup = `set sql_mode = 'ANSI_QUOTES'; ${ordersSql(name)}`;
+      const { database, query } = await mysqlTarget(flavour, setup, { lockTimeoutMs });
+      return { database, atTarget: () => query(readSql(name)) };
+    },
+    columns.map((column) => ({ ...column, type: expect.stringMatching(types[column.type]) })),
+  );
 });
 
 describe('the fake', () => {

@@ -3,10 +3,11 @@ import type { Database } from '../../../src/domain/connector.js';
 import type { Queries } from '../../../src/domain/sql/queries.js';
 import { Script } from '../../../src/domain/sql/script.js';
 import type { Row, Value } from '../../../src/domain/value.js';
+import { flavours } from '../../support/mysql.js';
 import { hasPgBouncer, startPgBouncer } from '../../support/pgbouncer.js';
 import { hasPostgres } from '../../support/postgres.js';
 import { openSession } from '../../support/project-shop.js';
-import { open, postgresTarget, sqliteTarget } from './targets.js';
+import { mysqlTarget, open, postgresTarget, sqliteTarget } from './targets.js';
 
 const notes = `create table notes (id integer primary key, body text); insert into notes values (1, 'a'), (2, 'b')`;
 const endless = 'with recursive n (i) as (select 1 union all select i from n) select count(*) from n';
@@ -33,6 +34,7 @@ async function complaint(database: Database, sql: string, params: Row = {}) {
 const targets = {
   sqlite: async () => sqliteTarget(notes),
   ...(hasPostgres && { postgres: () => postgresTarget(notes) }),
+  ...Object.fromEntries(flavours.map((flavour) => [flavour, () => mysqlTarget(flavour, notes)])),
 };
 
 describe.each(Object.entries(targets))("a job's query on %s", (_, target) => {

@@ -1,13 +1,16 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { onTestFinished } from 'vitest';
+import { openMysql } from '../../../src/connectors/mysql/driver.js';
+import { readUrl } from '../../../src/connectors/mysql/url.js';
 import { openPostgres } from '../../../src/connectors/postgres/driver.js';
 import { openSqlite } from '../../../src/connectors/sqlite/driver.js';
 import type { Answer, Table } from '../../../src/domain/connector.js';
 import type { Row } from '../../../src/domain/value.js';
+import { connectMysql, createMysqlDatabase, type Flavour } from '../../support/mysql.js';
 import { createDatabase } from '../../support/postgres.js';
 
 export const itemRefusal = { ok: false, refusal: { scope: 'item', temporary: false } };
@@ -46,6 +49,21 @@ export async function postgresTarget(setup: string, timeouts = {}) {
   await outside.query(setup);
   const query = async (sql: string) => (await outside.query(sql)).rows as Row[];
   return { url, query, database: open({ type: 'postgres', url, ...timeouts }) };
+}
+
+export function mysqlAt(url: string, timeouts = {}) {
+  const address = readUrl(url, resolve);
+  if (typeof address === 'string') throw new Error(address);
+  return openMysql({ address, ...timeouts });
+}
+
+export async function mysqlTarget(flavour: Flavour, setup: string, timeouts = {}) {
+  const url = await createMysqlDatabase(flavour);
+  const { query, end } = await connectMysql(url);
+  const database = mysqlAt(url, timeouts);
+  onTestFinished(() => database.close().then(end));
+  await query(setup);
+  return { url, query, database };
 }
 
 export function accepted<T>(answer: Answer<T>): T {

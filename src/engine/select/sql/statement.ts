@@ -30,7 +30,7 @@ async function translate(
   const translation = await (statement.verb === 'insert'
     ? translateInsertion(pasted, statement)
     : translateModification(pasted, statement, cascade));
-  const query = script.bind(translation.query);
+  const query = { ...script.bind(translation.query), standsForWrite: true };
   await asking(query, () => queries.columns(query));
   return { ...translation, query };
 }

@@ -53,14 +53,14 @@ export class Translator {
 
   /** What a row is found by, for its write and its undo. */
   key(): string[] {
-    const { writable, primaryKey } = this.table.shape;
+    const { writable, whyNotWritable = 'is a view. Name its table', primaryKey } = this.table.shape;
     const isWhole = (fields: string[]): boolean =>
       this.ref.columns.every(({ name, nullable }) => !nullable || !fields.includes(name));
     const key = primaryKey.length > 0 ? primaryKey : this.table.wholeRows?.uniqueKeys.find(isWhole);
     if (key && writable) return key;
     const cause = writable
       ? `A table with no key is refused: ${this.label} has no primary key, by which a row could be found again for its undo`
-      : `${this.label} is a view. Name its table`;
+      : `${this.label} ${whyNotWritable}`;
     throw this.pasted.script.fault(this.mention.nameTokens[0], cause);
   }
 
