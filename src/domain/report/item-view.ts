@@ -1,7 +1,7 @@
 import { roundIsInDoubt } from '../effect/facts.js';
 import type { Json } from '../json.js';
 import { type PathChange, pathChanges } from '../json-path/difference.js';
-import { lastImage, originalImage, originalValues } from '../run/images.js';
+import { isNew, lastImage, originalImage, originalValues } from '../run/images.js';
 import type { Change, ChangeKind } from '../run/impact.js';
 import type { Item, ItemState } from '../run/item.js';
 import { isLive } from '../run/standing.js';
@@ -54,7 +54,9 @@ export function viewOf(item: Item, fields: readonly string[]): ItemView {
     live: isLive(item),
     ...shown(fields.length > 0 ? before : null, after),
     reason: item.reason ?? null,
-    detail: item.detail ?? (isNoRow(after) && !item.reason ? takenAlong(item) : null),
+    detail:
+      item.detail ??
+      (isNoRow(after) && !item.reason ? (isNew(item) ? 'its new row was deleted' : takenAlong(item)) : null),
   };
 }
 

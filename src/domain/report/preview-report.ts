@@ -42,7 +42,7 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
   return {
     headline: outlet
       ? effectHeadline(run, outlet)
-      : `Ready to ${work}${place}.${alreadySetNote(definition, preview)} Nothing is written yet.`,
+      : `Ready to ${workInWords(run, definition, preview, place)}.${alreadySetNote(definition, preview)} Nothing is written yet.`,
     facts: present(
       `Selected: ${selectionOf(definition, revision)}`,
       ...sqlLines(definition.job),
@@ -71,19 +71,16 @@ export function previewReport(run: Run, definition: Definition, revision: Revisi
   };
 }
 
-/** Follows "Ready to", and is the label of the approval. */
-function workInWords(
-  { counts }: Run,
-  { target }: Definition,
-  { alreadySet, toInsert = 0, referrers }: Preview,
-): string {
+/** Follows "Ready to", and without a place it is the label of the approval. */
+function workInWords({ counts }: Run, { target }: Definition, preview: Preview, place = ''): string {
+  const { alreadySet, toInsert = 0, referrers = [] } = preview;
   const rows = counts.pending - alreadySet;
-  if (target?.change === 'delete') {
-    const others = (referrers ?? []).reduce((sum, one) => sum + (one.fate === 'delete' ? one.rows : 0), 0);
-    return `delete ${counted(rows, 'row')}${others > 0 ? ` (and ${counted(others, 'row that refers', 'rows that refer')} to ${rows === 1 ? 'it' : 'them'})` : ''}`;
+  if (target?.change === 'insert') {
+    return `insert ${counted(toInsert, 'row')}${rows > toInsert ? ` and change ${number(rows - toInsert)}` : ''}${place}`;
   }
-  if (target?.change !== 'insert') return `change ${counted(rows, 'row')}`;
-  return `insert ${counted(toInsert, 'row')}${rows > toInsert ? ` and change ${number(rows - toInsert)}` : ''}`;
+  const others = referrers.reduce((sum, one) => sum + (one.fate === 'delete' ? one.rows : 0), 0);
+  const along = `, and ${counted(others, 'row that refers', 'rows that refer')} to ${rows === 1 ? 'it' : 'them'}`;
+  return `${target?.change ?? 'change'} ${counted(rows, 'row')}${place}${others > 0 ? along : ''}`;
 }
 
 function alreadySetNote({ target }: Definition, { alreadySet }: Preview): string {

@@ -30,7 +30,7 @@ describe.each(dialects)('a delete on %s', (target) => {
     async (batch) => {
       const original = await create(club);
       const previewed = await preview({ ...deleting('id <= 3', { cascade: true }), pace: { batch } });
-      expect(previewed.report.headline).toContain('Ready to delete 3 rows (and 8 rows that refer to them)');
+      expect(previewed.report.headline).toMatch(/^Ready to delete 3 rows in \S+members, and 8 rows that refer to them/);
       expect(previewed.preview?.referrers?.map(({ table, fate, rows }) => `${fate} ${rows} ${table}`).sort()).toEqual([
         `delete 2 ${named('friends')}`,
         `delete 3 ${named('drinks')}`,
