@@ -39,7 +39,7 @@ import {
 import { interrupt, type MessageOptions } from './commands/interrupt.js';
 import { type PlanClient, planClientFor } from './commands/plan/client.js';
 import type { PruneOptions, PruneReport } from './commands/prune.js';
-import { type ListedStatus, listRuns, readEvents, readItems } from './commands/read.js';
+import { type ListedStatus, type ListQuery, listRuns, readEvents, readItems } from './commands/read.js';
 import type { Kept } from './commands/retention.js';
 import type { RunOptions } from './commands/run.js';
 import { subscribe } from './commands/subscribe.js';
@@ -140,8 +140,8 @@ export interface Client {
   /** Only the counts, which is cheap enough to sample. */
   progress(runId: string): Promise<Progress>;
   wait(runId: string, options?: WaitOptions): Promise<RunView>;
-  /** Newest first. `after` is the id of the last run of the page before. */
-  runs(options?: { state?: RunState; after?: string; limit?: number }): Promise<ListedStatus[]>;
+  /** Newest first. */
+  runs(options?: ListQuery<RunState>): Promise<ListedStatus[]>;
   items(runId: string, filter?: ItemFilter): AsyncIterable<ItemView>;
   itemPage(runId: string, options?: ItemFilter & { after?: number; skip?: number; limit?: number }): Promise<ItemPage>;
   journal(runId: string, key: string): Promise<JournalLine[]>;

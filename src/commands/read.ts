@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { pageSizeFor } from '../actions/attempt.js';
+import { looseName } from '../domain/column.js';
 import type { NoWorker } from '../domain/no-worker.js';
 import { busyPlanStates, type PlanState } from '../domain/plan/situation.js';
 import type { PlanStatus } from '../domain/plan/status.js';
@@ -13,6 +14,7 @@ import { type Status, statusOf } from '../domain/run/status.js';
 import { readItemPage, readNoWorker } from '../engine/views.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { RunEvent, RunReader } from '../ledger/run-reader.js';
+import { pagesOf } from '../ledger/tables.js';
 import { checked } from './context.js';
 
 export interface ListedStatus extends Status {
@@ -30,22 +32,51 @@ const itemQuerySchema = z.object({
 });
 const runQuerySchema = z.object({
   state: runStateSchema.optional(),
+  search: z.string().optional(),
   after: z.string().optional(),
   limit: z.int().positive().default(100),
 });
 
-export async function listRuns(
-  ledger: Ledger,
-  query: { state?: RunState; after?: string; limit?: number },
-): Promise<ListedStatus[]> {
-  const { state, after, limit } = checked(runQuerySchema, query);
-  const listed = await ledger.list({ states: state && [state], after, limit });
+export interface ListQuery<State> {
+  state?: State;
+  /** Words that must all occur in the title, the id or the state, in any case. */
+  search?: string;
+  /** The id of the last one of the page before. */
+  after?: string;
+  limit?: number;
+}
+
+const listedPerRead = 500;
+
+/** It compares here, since SQLite knows the case of ASCII letters only. */
+async function searched<Listed extends { id: string; title: string; state: string }>(
+  read: (page: { after?: string; limit: number }) => Promise<Listed[]>,
+  { search = '', after, limit = 100 }: ListQuery<unknown>,
+): Promise<Listed[]> {
+  if (search.trim() === '') return read({ after, limit });
+  const words = search.trim().split(/\s+/).map(looseName);
+  const found: Listed[] = [];
+  for await (const page of pagesOf<Listed>((last) => read({ after: last?.id ?? after, limit: listedPerRead }))) {
+    for (const one of page) {
+      const texts = [one.title, one.id, one.state].map(looseName);
+      if (words.every((word) => texts.some((text) => text.includes(word)))) found.push(one);
+      if (found.length === limit) return found;
+    }
+  }
+  return found;
+}
+
+export async function listRuns(ledger: Ledger, query: ListQuery<RunState>): Promise<ListedStatus[]> {
+  const { state, ...rest } = checked(runQuerySchema, query);
   const noWorker = await readNoWorker(ledger);
-  return listed.map(({ run, createdAt }) => ({
-    ...statusOf(run),
-    createdAt,
-    noWorker: activeStates.includes(run.state) ? noWorker : null,
-  }));
+  return searched(async (page) => {
+    const listed = await ledger.list({ states: state && [state], ...page });
+    return listed.map(({ run, createdAt }) => ({
+      ...statusOf(run),
+      createdAt,
+      noWorker: activeStates.includes(run.state) ? noWorker : null,
+    }));
+  }, rest);
 }
 
 export async function readEvents(ledger: Ledger, runId: string, after?: number): Promise<RunEvent[]> {
@@ -76,11 +107,8 @@ export interface ListedPlan extends PlanStatus {
   noWorker: NoWorker | null;
 }
 
-export async function listPlans(
-  ledger: Ledger,
-  { state, after, limit = 100 }: { state?: PlanState; after?: string; limit?: number },
-): Promise<ListedPlan[]> {
-  const listed = await ledger.plans.list({ states: state && [state], after, limit });
+export async function listPlans(ledger: Ledger, { state, ...rest }: ListQuery<PlanState>): Promise<ListedPlan[]> {
+  const listed = await searched((page) => ledger.plans.list({ states: state && [state], ...page }), rest);
   const noWorker = await readNoWorker(ledger);
   return listed.map((plan) => ({ ...plan, noWorker: busyPlanStates.includes(plan.state) ? noWorker : null }));
 }

@@ -15,7 +15,7 @@ export function noWorkerSince(at: number | null): NoWorker {
   const when = since ? `since ${since.slice(0, 19).replace('T', ' ')} UTC` : 'yet';
   return {
     since,
-    message: `No worker has answered ${when}. Nothing is lost. Start one with \`holdpoint up --detach\` or \`holdpoint worker\`; if one is running, try \`holdpoint doctor\`.`,
+    message: `No worker has answered ${when}. Nothing is lost. Start one on the server with \`holdpoint up\` or \`holdpoint worker\`; if one is running, try \`holdpoint doctor\`.`,
   };
 }
 

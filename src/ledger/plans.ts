@@ -24,7 +24,7 @@ export interface ListedPlan extends PlanStatus {
 }
 
 function noSuchPlan(id: string): HoldpointError {
-  return new HoldpointError('not_found', `There is no plan ${JSON.stringify(id)}. \`holdpoint plan list\` lists them.`);
+  return new HoldpointError('not_found', `There is no plan ${JSON.stringify(id)}.`);
 }
 
 const mostFolds = 50;

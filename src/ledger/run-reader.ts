@@ -21,7 +21,7 @@ export interface RunEvent {
 const storedDefinitionSchema = definitionSchema.partial({ startedAt: true });
 
 export function noSuchRun(runId: string): HoldpointError {
-  return new HoldpointError('not_found', `There is no run ${JSON.stringify(runId)}. \`holdpoint runs\` lists them.`);
+  return new HoldpointError('not_found', `There is no run ${JSON.stringify(runId)}.`);
 }
 
 /** Reads the facts of one run, inside or outside a transaction. */

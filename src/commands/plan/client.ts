@@ -9,7 +9,7 @@ import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
 import type { PlanEvent } from '../../ledger/plans.js';
 import type { Context } from '../context.js';
 import { interruptPlan, type PlanMessageOptions } from '../interrupt.js';
-import { type ListedPlan, listPlans } from '../read.js';
+import { type ListedPlan, type ListQuery, listPlans } from '../read.js';
 import { type PlanWaitOptions, waitForPlan } from '../wait.js';
 import type { PlanSource, PlanStartOptions } from './start.js';
 import { currentDigest, type PlanDecisionOptions, sendPlanCommand } from './steer.js';
@@ -65,7 +65,7 @@ export interface PlanClient {
   /** Sends the command of a report's choice that has a `planId`. One with a `runId` goes to the client's `decide`. */
   decide(command: ReadyPlanCommand, options?: PlanDecisionOptions): Promise<PlanView>;
   /** Newest first. `after` is the id of the last plan of the page before. */
-  list(options?: { state?: PlanState; after?: string; limit?: number }): Promise<ListedPlan[]>;
+  list(options?: ListQuery<PlanState>): Promise<ListedPlan[]>;
   events(planId: string, after?: number): Promise<PlanEvent[]>;
   /** All that has happened to the plan after the entry with this number, a page at a time. */
   log(planId: string, after?: number): Promise<(Entry & { number: number; at: string })[]>;

@@ -34,7 +34,7 @@ export function parseCondition(
 function paramValue(token: Token, params: Record<string, Scalar>): Scalar {
   const value = Object.hasOwn(params, token.value) ? params[token.value] : undefined;
   if (value !== undefined) return value;
-  const advice = `give it under \`params\` or with --param ${excerpt(token.value)}=VALUE`;
+  const advice = 'write its value, or give it under `params` or as a parameter of the run';
   throw complaint(token, `unknown parameter ${excerpt(token.source)}; ${advice}`);
 }
 

@@ -29,10 +29,10 @@ export function effectPreviewLines(run: Run, { job }: Definition): string[] {
   const atOnce = Math.min(callsAtOnceOf(run), run.slice ?? Infinity, pending + duplicate);
   return present(
     duplicate &&
-      `${counted(duplicate, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, and will go out only if you approve with --again.${job.preview?.sum ? ' The sums leave them out.' : ''}`,
+      `${counted(duplicate, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, and will go out only if you choose to repeat the duplicates.${job.preview?.sum ? ' The sums leave them out.' : ''}`,
     failed &&
       run.policy === 'confirm_then_run' &&
-      `${counted(failed, 'item has', 'items have')} no content that could be sent, and \`retry\` will not change that. Mend the data and run the job again: what has gone out by then is left out as a duplicate.`,
+      `${counted(failed, 'item has', 'items have')} no content that could be sent, and another try will not change that. Mend the data and run the job again: what has gone out by then is left out as a duplicate.`,
     !onlyReads(run) && `If an answer is lost: ${recoveryOf(run)}`,
     !onlyReads(run) &&
       atOnce > 1 &&

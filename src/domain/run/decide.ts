@@ -40,7 +40,7 @@ export const rules: Record<CommandType, Rule> = {
     from: ['selecting', 'awaiting_approval', 'running', 'pausing', 'paused', 'blocked', 'needs_decision'],
     because: 'it has already ended',
     unless: (run) =>
-      (run.state === 'needs_decision' && 'it has nothing left to send; `resolve` its unknown items') ||
+      (run.state === 'needs_decision' && 'it has nothing left to send; resolve its unknown items') ||
       (isUninterruptible(run) &&
         run.state !== 'blocked' &&
         'it is irreversible and runs through, because a half-sent list is worse than a whole one. In an emergency, use `temporal workflow terminate`'),

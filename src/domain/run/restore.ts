@@ -23,7 +23,7 @@ export type RecordedOfPlan = z.infer<typeof recordedOfPlanSchema>;
 const historyIsAhead = "Temporal's history is ahead of the ledger, as after a restore from a backup.";
 
 const wayOnForEffects =
-  'Each item that may have happened since is unknown. Check at the provider, `resolve` them as happened or to repeat, and resume.';
+  'Each item that may have happened since is unknown. Check at the provider, resolve them as happened or to repeat, and resume.';
 const wayOnForRows =
   'Rows written since the backup are not in the journal, so this run cannot undo them. Check the target before you resume.';
 

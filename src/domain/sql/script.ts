@@ -107,7 +107,10 @@ export class Script {
   private placeholder(token: Token, parameters: Value[]): string {
     const name = token.text.slice(1);
     if (!Object.hasOwn(this.params, name)) {
-      throw this.fault(token, `The parameter ${name} has no value. Give it with --param, or under \`params\``);
+      throw this.fault(
+        token,
+        `The parameter ${name} has no value. Write the value in its place, or give it as a parameter of the run`,
+      );
     }
     const position = parameters.push(storedIn(this.params, name));
     return this.syntax === 'postgres' ? `$${position}` : '?';

@@ -59,7 +59,11 @@ function onlyStatement(script: Script): Token[] {
     is(tokens[0], ...first) && tokens.every((token) => token.kind === 'word' && !is(token, ...verbs));
   const begin = isOnly(statements[0], 'begin', 'start') ? statements.shift() : undefined;
   const rollback = statements.find((tokens) => is(tokens[0], 'rollback'));
-  if (rollback) throw script.fault(rollback[0], 'ROLLBACK is refused. To change nothing, use --dry-run');
+  if (rollback)
+    throw script.fault(
+      rollback[0],
+      'ROLLBACK is refused. Leave it out: nothing is changed until the preview is approved',
+    );
   if (isOnly(statements.at(-1), 'commit', 'end')) statements.pop();
   else if (begin && statements.length === 1) throw script.fault(begin[0], 'This transaction has no COMMIT');
   const [first, second] = statements;

@@ -1,6 +1,8 @@
-import { createHash, createHmac, randomBytes, timingSafeEqual } from 'node:crypto';
+import { createHash, createHmac, randomBytes, randomUUID, timingSafeEqual } from 'node:crypto';
 import { chmodSync, existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { z } from 'zod';
+import type { Client } from '../../client.js';
 import { type ApiSettings, type NamedToken, soleTokenName } from '../../config/api.js';
 import type { Config } from '../../config/index.js';
 import { mayActAs, type Role } from '../../domain/access.js';
@@ -20,10 +22,10 @@ export function tokenFileOf({ stateDirectory }: Config): string {
 export class Access {
   private last: { config: Config; settings: ApiSettings };
   private complaint = '';
-  private readonly codes = new SignInCodes();
 
   constructor(
     private readonly config: () => Config,
+    private readonly notes: Client['notes'],
     private readonly notify: (notice: string) => void,
   ) {
     const first = config();
@@ -53,8 +55,8 @@ export class Access {
   }
 
   /** The token for the code of a sign-in link. */
-  redeem(code: string): string {
-    return this.codes.redeem(code, this.settings.tokens);
+  redeem(code: string): Promise<string> {
+    return redeemCode(code, this.settings.tokens, this.notes);
   }
 
   /** A slip in the config must not keep anyone from stopping a run, so the last good settings stay. */
@@ -117,21 +119,26 @@ export function tokenFor(actor: string, tokens: readonly NamedToken[]): string |
   return (named(actor) ?? named(soleTokenName))?.token;
 }
 
-export class SignInCodes {
-  private readonly spent = new Set<string>();
+const spentTopic = 'sign-in';
+const spentSchema = z.object({ claim: z.string(), expiresAt: z.number(), taker: z.string() });
 
-  /** Gives the token that the code was made from, once. */
-  redeem(code: string, tokens: readonly NamedToken[]): string {
-    const [expiry = '', nonce] = code.split('.');
-    const given = Buffer.from(code);
-    const found = tokens.find(({ token }) => {
-      const expected = Buffer.from(signed(`${expiry}.${nonce}`, token));
-      return expected.length === given.length && timingSafeEqual(expected, given);
-    });
-    if (!found || this.spent.has(code) || Number.parseInt(expiry, 36) < Date.now()) {
-      throw new ApiError('unauthorized', 'That link is used up or too old. `holdpoint page` prints a new one.');
-    }
-    this.spent.add(code);
-    return found.token;
-  }
+/** Gives the token that the code was made from, once. The ledger remembers that, over a restart and for every server. */
+async function redeemCode(code: string, tokens: readonly NamedToken[], notes: Client['notes']): Promise<string> {
+  const [expiry = '', nonce] = code.split('.');
+  const [claim, expiresAt] = [`${expiry}.${nonce}`, Number.parseInt(expiry, 36)];
+  const given = Buffer.from(code);
+  const found = tokens.find(({ token }) => {
+    const expected = Buffer.from(signed(claim, token));
+    return expected.length === given.length && timingSafeEqual(expected, given);
+  });
+  const refusal = new ApiError('unauthorized', 'That link is used up or too old. `holdpoint page` prints a new one.');
+  if (!found || expiresAt < Date.now()) throw refusal;
+
+  const taker = randomUUID();
+  await notes.add(spentTopic, claim, { claim, expiresAt, taker });
+  const spent = z.array(spentSchema).parse(await notes.all(spentTopic));
+  // Another server's clock may lag.
+  for (const old of spent) if (old.expiresAt + validForMs < Date.now()) await notes.remove(spentTopic, old.claim);
+  if (!spent.some((one) => one.taker === taker)) throw refusal;
+  return found.token;
 }

@@ -37,7 +37,7 @@ export interface ApiSetup extends ServiceSetup {
 }
 
 export function createApp({ config, client, notify, log, answerMcp }: ApiSetup, metrics: Metrics): OpenAPIHono<ApiEnv> {
-  const access = new Access(config, notify);
+  const access = new Access(config, client.notes, notify);
   const app = new OpenAPIHono<ApiEnv>();
 
   if (log) app.use(logRequests(log));

@@ -17,6 +17,10 @@ export const pageQuery = z.strictObject({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
 });
 
+export const listQuery = pageQuery.extend({
+  search: z.string().optional().meta({ description: 'Words that must all occur in the title, the id or the state.' }),
+});
+
 /** The cursor of the next page of numbered entries, or null if `readAfter` finds none. */
 export async function nextAfter(
   page: { number: number }[],

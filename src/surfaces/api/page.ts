@@ -43,6 +43,6 @@ export function addPage(app: OpenAPIHono<ApiEnv>, access: Access): void {
   );
   app.post('/sign-in', async (http) => {
     const { code } = checkInput(z.strictObject({ code: z.string() }), await readJson(http.req.raw), 'body');
-    return http.json({ token: access.redeem(code) }, 200, { 'cache-control': 'no-store' });
+    return http.json({ token: await access.redeem(code) }, 200, { 'cache-control': 'no-store' });
   });
 }

@@ -56,8 +56,16 @@ export function reportError(thrown: unknown, json: boolean): number {
   const known = error instanceof HoldpointError;
   if (json) printJson({ error: { code: known ? error.code : 'internal', message: messageOf(error) } });
   else
-    complain('error', known ? error.message : `Holdpoint has a fault: ${error instanceof Error ? error.stack : error}`);
+    complain(
+      'error',
+      known ? withListHint(error) : `Holdpoint has a fault: ${error instanceof Error ? error.stack : error}`,
+    );
   return known ? exitCodes[error.code] : 1;
+}
+
+function withListHint({ code, message }: HoldpointError): string {
+  const [, kind] = (code === 'not_found' && /There is no (run|plan) "/.exec(message)) || [];
+  return kind ? `${message} \`holdpoint ${kind === 'run' ? 'runs' : 'plan list'}\` lists them.` : message;
 }
 
 /** 0 ended clean, 1 ended otherwise, 3 needs a person. */

@@ -54,10 +54,10 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     status: (runId, { full } = {}) => get(schemas.runViewSchema, ['runs', runId], { full: full ? 'true' : undefined }),
     progress: (runId) => get(schemas.progressSchema, ['runs', runId, 'progress']),
     wait: (runId, options) => runs.wait(runId, options),
-    async runs({ state, after, limit = 100 } = {}) {
+    async runs({ state, search, after, limit = 100 } = {}) {
       const found: ListedStatus[] = [];
       for (let next: string | null | undefined = after; next !== null && found.length < limit; ) {
-        const query: Ask['query'] = { state, after: next, limit: Math.min(limit - found.length, largestPage) };
+        const query: Ask['query'] = { state, search, after: next, limit: Math.min(limit - found.length, largestPage) };
         const page: z.infer<typeof schemas.runPageSchema> = await get(schemas.runPageSchema, ['runs'], query);
         found.push(...page.runs);
         next = page.next;

@@ -44,8 +44,8 @@ export function remotePlans(transport: Transport): PlanClient {
     },
     resume: (planId, { digest, accept, keepDone, unchanged, commandId } = {}) =>
       send(planId, 'resume', { digest, accept, keepDone, unchanged }, commandId),
-    list: async ({ state, after, limit } = {}) =>
-      (await get(schemas.planPageSchema, [], { state, after, limit })).plans,
+    list: async ({ state, search, after, limit } = {}) =>
+      (await get(schemas.planPageSchema, [], { state, search, after, limit })).plans,
     events: async (planId, after) => (await get(schemas.planEventPageSchema, [planId, 'events'], { after })).events,
     log: async (planId, after) => (await get(schemas.planLogSchema, [planId, 'log'], { after })).entries,
   };

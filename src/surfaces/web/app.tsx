@@ -7,10 +7,11 @@ import { Empty } from './parts/states.js';
 import { PlanPage } from './plan/plan-page.js';
 import { useRoute, useTitle } from './route.js';
 import { RunPage } from './run/run-page.js';
+import { useCaller, useMay } from './server/caller.js';
 import { isDisconnected } from './server/http.js';
 import { useGet } from './server/queries.js';
 import { setToken, useSession } from './server/session.js';
-import type { Caller, Health } from './server/types.js';
+import type { Health } from './server/types.js';
 import { StartPage } from './start/start-page.js';
 import { StatsPage } from './stats.js';
 
@@ -24,7 +25,8 @@ export function App(): ReactNode {
 
 function Shell(): ReactNode {
   const [section = '', id, key] = useRoute();
-  const caller = useGet<Caller>('/me').data;
+  const caller = useCaller();
+  const mayStart = useMay('propose');
   return (
     <div className="shell">
       <header className="top">
@@ -33,11 +35,13 @@ function Shell(): ReactNode {
           <span className="wide-only">Holdpoint</span>
         </a>
         <nav aria-label="Sections">
-          {Object.entries(sections).map(([to, name]) => (
-            <a key={to} href={`#/${to}`} aria-current={to === section ? 'page' : undefined}>
-              {name}
-            </a>
-          ))}
+          {Object.entries(sections)
+            .filter(([to]) => mayStart || to !== 'new')
+            .map(([to, name]) => (
+              <a key={to} href={`#/${to}`} aria-current={to === section ? 'page' : undefined}>
+                {name}
+              </a>
+            ))}
         </nav>
         <span className="muted wide-only">{caller && `${caller.name}, may ${caller.role}`}</span>
         <button type="button" className="quiet" onClick={() => setToken(null)}>
@@ -45,7 +49,15 @@ function Shell(): ReactNode {
         </button>
       </header>
       <Trouble />
-      <main key={`${section}/${id}/${key}`}>{pageFor(section, id, key)}</main>
+      <main key={`${section}/${id}/${key}`}>
+        {section === 'new' && caller && !mayStart ? (
+          <Empty title="Your token may look, but not start a job">
+            <a href="#/">See all runs</a>
+          </Empty>
+        ) : (
+          pageFor(section, id, key)
+        )}
+      </main>
     </div>
   );
 }

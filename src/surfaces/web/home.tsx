@@ -1,11 +1,13 @@
-import { useInfiniteQuery } from '@tanstack/react-query';
-import type { ReactNode } from 'react';
+import { keepPreviousData, useInfiniteQuery } from '@tanstack/react-query';
+import { type ReactNode, useState } from 'react';
 import { progressInWords } from '../../domain/report/progress.js';
 import { counted, number } from '../../domain/words.js';
 import { StateBadge } from './parts/badge.js';
 import { Empty, Failure, Unready } from './parts/states.js';
 import { Time } from './parts/time.js';
+import { useSettled } from './parts/use-settled.js';
 import { linkTo, useTitle } from './route.js';
+import { useMay } from './server/caller.js';
 import { get, withQuery } from './server/http.js';
 import { useGet } from './server/queries.js';
 import type { PlanPage, RunPage } from './server/types.js';
@@ -15,46 +17,61 @@ type Page = { runs?: Listed[]; plans?: Listed[]; next: string | null };
 
 const pollMs = 2000;
 
-function useList(kind: 'runs' | 'plans', limit: number) {
+function useList(kind: 'runs' | 'plans', limit: number, search: string) {
   const query = useInfiniteQuery({
-    queryKey: [kind],
-    queryFn: ({ pageParam, signal }) => get<Page>(withQuery(`/${kind}`, { limit, after: pageParam }), signal),
+    queryKey: [kind, search],
+    queryFn: ({ pageParam, signal }) => get<Page>(withQuery(`/${kind}`, { limit, search, after: pageParam }), signal),
     initialPageParam: '',
     getNextPageParam: ({ next }) => next,
     refetchInterval: pollMs,
+    placeholderData: keepPreviousData,
   });
   return { kind, query, rows: query.data?.pages.flatMap((page) => page[kind] ?? []) ?? [] };
 }
 
 export function Home(): ReactNode {
   const waiting = useGet<{ runs: Listed[]; plans: Listed[] }>('/waiting', pollMs);
-  const lists = [useList('plans', 10), useList('runs', 30)];
+  const [text, setText] = useState('');
+  const search = useSettled(text).trim();
+  const lists = [useList('plans', 10, search), useList('runs', 30, search)];
+  const start = useMay('propose') && (
+    <a className="button primary" href="#/new">
+      Start a job
+    </a>
+  );
   const urgent = [...(waiting.data?.plans ?? []), ...(waiting.data?.runs ?? [])];
   useTitle(urgent.length > 0 ? `(${urgent.length}) Runs` : 'Runs');
   if (!waiting.data || lists.some(({ query }) => query.isPending)) return <Unready error={waiting.error} />;
-  if (lists.every(({ query, rows }) => query.data && rows.length === 0)) {
+  const isEmpty = lists.every(({ query, rows }) => query.data && !query.isPlaceholderData && rows.length === 0);
+  if (isEmpty && search === '') {
     return (
       <Empty title="Nothing has run yet">
-        <p>Pick a table or drop a file. You see every change before anything is written.</p>
-        <a className="button primary" href="#/new">
-          Start a job
-        </a>
+        {start && <p>Pick a table or drop a file. You see every change before anything is written.</p>}
+        {start}
       </Empty>
     );
   }
-  const shown = new Set(urgent.map(({ id }) => id));
+  const shown = new Set(search === '' ? urgent.map(({ id }) => id) : []);
   return (
     <div className="page">
       <div className="heading">
         <h1>Runs and plans</h1>
-        <a className="button primary" href="#/new">
-          Start a job
-        </a>
+        {start}
       </div>
-      <section className="stack tight" aria-label="Needs a person">
-        <h2>Needs a person</h2>
-        {urgent.length > 0 ? <Rows rows={urgent} /> : <p className="muted">Nothing waits for anyone.</p>}
-      </section>
+      <input
+        type="search"
+        aria-label="Search runs and plans"
+        placeholder="Search titles, ids and states"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+      {isEmpty && <p className="muted">No run or plan has those words.</p>}
+      {search === '' && (
+        <section className="stack tight" aria-label="Needs a person">
+          <h2>Needs a person</h2>
+          {urgent.length > 0 ? <Rows rows={urgent} /> : <p className="muted">Nothing waits for anyone.</p>}
+        </section>
+      )}
       {lists.map(({ kind, query, rows }) => {
         const rest = rows.filter(({ id }) => !shown.has(id));
         if (rest.length === 0 && !query.hasNextPage) return <Failure key={kind} error={query.error} />;

@@ -234,8 +234,8 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       const tab = await browse(await linkFor('vic', `runs/${id}`));
       await tab.sees(/Cause: .*missing\.db/);
       project.configure();
-      await tab.press('Resume');
-      await tab.sees('This needs the role approve, and vic has view.');
+      await tab.sees('This waits for someone who may approve');
+      expect(await tab.button('Resume').count()).toBe(0);
       await tab.audit('blocked');
       await tab.page.goto(await linkFor('ada', `runs/${id}`));
       await tab.sees('ada, may approve');

@@ -13,7 +13,7 @@ import {
   stepViewSchema,
 } from '../../schemas/plans.js';
 import { viewQuery } from '../../schemas/runs.js';
-import { cursor, nextAfter, pageQuery, repeatHeaders, repeatKeyOf, waitQuery } from '../conventions.js';
+import { cursor, listQuery, nextAfter, repeatHeaders, repeatKeyOf, waitQuery } from '../conventions.js';
 import type { Call, Router } from '../router.js';
 
 const stillAtWork = { 202: 'The plan was still at work when the time was up.' };
@@ -59,7 +59,7 @@ export function addPlanRoutes({ get, post }: Router): void {
   });
 
   get('listPlans', '/plans', 'List the plans, newest first', {
-    query: pageQuery.extend({ state: z.enum(planStates).optional() }),
+    query: listQuery.extend({ state: z.enum(planStates).optional() }),
     answer: planPageSchema,
   }).handle(({ client, query }) => listPage(client.plan.list, query).then(({ page, next }) => ({ plans: page, next })));
 

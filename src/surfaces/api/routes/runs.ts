@@ -16,7 +16,7 @@ import {
   viewQuery,
 } from '../../schemas/runs.js';
 import { demandRole } from '../access.js';
-import { pageQuery, repeatHeaders, repeatKeyOf, stillAtWork, waitQuery, withinTimeout } from '../conventions.js';
+import { listQuery, repeatHeaders, repeatKeyOf, stillAtWork, waitQuery, withinTimeout } from '../conventions.js';
 import { contentOf } from '../input.js';
 import { ApiError } from '../problem.js';
 import type { Call, Router } from '../router.js';
@@ -77,7 +77,7 @@ export function addRunRoutes({ get, post }: Router): void {
   });
 
   get('listRuns', '/runs', 'List the runs, newest first', {
-    query: pageQuery.extend({ state: runStateSchema.optional() }),
+    query: listQuery.extend({ state: runStateSchema.optional() }),
     answer: runPageSchema,
   }).handle(({ client, query }) => listPage(client.runs, query).then(({ page, next }) => ({ runs: page, next })));
 

@@ -1,7 +1,9 @@
 import { type ReactNode, useEffect, useState } from 'react';
+import { useMay } from '../server/caller.js';
 import { post } from '../server/http.js';
 import { useAction } from '../server/queries.js';
 import { Form } from './form.js';
+import { showReport } from './show-report.js';
 import { Failure } from './states.js';
 
 interface Props {
@@ -22,9 +24,11 @@ export function MessageBox({ subject, notice, placeholder, offersPause }: Props)
     const timer = isSuccess ? setTimeout(reset, confirmForMs) : undefined;
     return () => clearTimeout(timer);
   }, [isSuccess, reset]);
+  if (!useMay('propose')) return null;
   const say = async (said: string): Promise<void> => {
     await post(`${subject}/messages`, { text: said });
     setText((now) => (now === said ? '' : now));
+    showReport();
   };
   const canSend = text.trim() !== '' && !action.isPending;
   return (

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useRef } from 'react';
 import { Problem } from '../server/http.js';
 
 export function Empty({ title, children }: { title: string; children?: ReactNode }): ReactNode {
@@ -10,11 +10,16 @@ export function Empty({ title, children }: { title: string; children?: ReactNode
   );
 }
 
+/** The answer to an action comes into view, wherever its button was. */
 export function Failure({ error, lead }: { error: Error | null | undefined; lead?: string }): ReactNode {
+  const note = useRef<HTMLParagraphElement>(null);
+  useEffect(() => {
+    if (error instanceof Problem && error.isAnswer) note.current?.scrollIntoView({ block: 'nearest' });
+  }, [error]);
   if (!error) return null;
   const isStale = error instanceof Problem && error.code === 'stale';
   return (
-    <p className="note bad" role="alert">
+    <p ref={note} className="note bad" role="alert">
       {lead && !isStale && <strong>{lead} </strong>}
       {isStale && <strong>Someone else was first, or things have changed since you looked. </strong>}
       {error.message}

@@ -6,6 +6,7 @@ import { Breakdown } from '../parts/bars.js';
 import { Switcher } from '../parts/form.js';
 import { Export } from '../parts/links.js';
 import { Failure } from '../parts/states.js';
+import { useMay } from '../server/caller.js';
 import { path } from '../server/http.js';
 import { decide, useAction } from '../server/queries.js';
 import type { Choice, ItemFilter, Report, RunView } from '../server/types.js';
@@ -28,7 +29,8 @@ export function ReportCard({ report, run, digest, children }: Props): ReactNode 
   const action = useAction();
   const headline = useRef<HTMLHeadingElement>(null);
   const [why, setWhy] = useState<Why>('');
-  const asksWhy = run?.state === 'paused' && report.choices.some(({ command }) => 'runId' in command);
+  const mayDecide = useMay('approve');
+  const asksWhy = mayDecide && run?.state === 'paused' && report.choices.some(({ command }) => 'runId' in command);
   const choose = (command: Choice['command']): void => {
     headline.current?.focus({ preventScroll: true });
     action.mutate(() => decide(asksWhy && why && 'runId' in command ? { ...command, why } : command));
@@ -45,7 +47,7 @@ export function ReportCard({ report, run, digest, children }: Props): ReactNode 
       {isPreview && run.notice && (
         <p className={`note ${run.policy === 'confirm_then_run' ? 'warn' : 'busy'}`}>{run.notice}</p>
       )}
-      {run && <UnknownItems report={report} isBusy={action.isPending} choose={choose} />}
+      {run && mayDecide && <UnknownItems report={report} isBusy={action.isPending} choose={choose} />}
       {run && report.lists.length > 0 && <Lists key={digest} runId={run.id} lists={report.lists} />}
       {children}
       {asksWhy && (
@@ -62,7 +64,8 @@ export function ReportCard({ report, run, digest, children }: Props): ReactNode 
           />
         </div>
       )}
-      {(report.choices.length > 0 || action.error) && (
+      {!mayDecide && digest && <p className="note">This waits for someone who may approve.</p>}
+      {mayDecide && (report.choices.length > 0 || action.error) && (
         <div className={run?.policy === 'confirm_then_run' ? 'choices final' : 'choices'}>
           <Failure error={action.error} lead="About your last choice:" />
           {report.choices.map(({ label, command }, index) => (

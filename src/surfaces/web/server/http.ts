@@ -2,6 +2,9 @@ import { currentToken, setToken } from './session.js';
 
 /** The API's `code`, or `disconnected` if no answer came from it. */
 export class Problem extends Error {
+  /** It answers something that the person did, and not a read that the page made by itself. */
+  isAnswer = false;
+
   constructor(
     readonly code: string,
     message: string,
@@ -55,7 +58,9 @@ export async function post<Answer>(to: string, json: object | string): Promise<A
     unanswered.delete(identity);
     return answer;
   } catch (error) {
-    if (error instanceof Problem && !['disconnected', 'unreachable'].includes(error.code)) unanswered.delete(identity);
+    if (!(error instanceof Problem)) throw error;
+    if (!['disconnected', 'unreachable'].includes(error.code)) unanswered.delete(identity);
+    error.isAnswer = true;
     throw error;
   }
 }
