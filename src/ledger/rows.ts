@@ -26,7 +26,7 @@ export function itemFrom(row: Tables['items']): Item {
 }
 
 export function factsOf(item: Item): string {
-  const { wanted, goal, applied, stored, overwritten, written, otherChanges, related, waits } = item;
+  const { wanted, goal, applied, stored, overwritten, written, otherChanges, spared, related, waits } = item;
   const { intent, strays, reason, detail, effect } = item;
   return JSON.stringify({
     wanted,
@@ -36,6 +36,7 @@ export function factsOf(item: Item): string {
     overwritten,
     written,
     otherChanges,
+    spared,
     related,
     waits,
     intent,

@@ -1,5 +1,6 @@
 import type { Answer, RowChange, RowEvent, Table } from '../../domain/connector.js';
 import { conflictOf } from '../../domain/rules/drift.js';
+import { sparingOtherKeys } from '../../domain/rules/other-keys.js';
 import { type Definition, type Target, targetOf } from '../../domain/run/definition.js';
 import { originalRow } from '../../domain/run/frozen.js';
 import { addressOf, isNew, knownRow } from '../../domain/run/images.js';
@@ -139,6 +140,7 @@ async function markConflicts(
   const identity = { ...target, hidesRows: table.hidesRows };
   for (const [index, { item, change }] of written.entries()) {
     const goal = change.rendering && 'goal' in change.rendering ? change.rendering.goal : null;
-    change.conflict = conflictOf({ ...item, goal }, rows[index] ?? null, identity) ?? undefined;
+    const row = rows[index] ?? null;
+    change.conflict = conflictOf(sparingOtherKeys({ ...item, goal }, row, target), row, identity) ?? undefined;
   }
 }

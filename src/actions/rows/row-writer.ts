@@ -1,6 +1,7 @@
 import type { Answer, LockedRows, Refusal, Table, Write } from '../../domain/connector.js';
 import { messageOf } from '../../domain/errors.js';
 import { judge } from '../../domain/rules/drift.js';
+import { sparingOtherKeys } from '../../domain/rules/other-keys.js';
 import { concurrencyOf } from '../../domain/rules/stop-bound.js';
 import { type Definition, rowIdIn, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
 import { addressOf, comparedFields, isNew, lastImage, originalImage, valuesToWrite } from '../../domain/run/images.js';
@@ -140,8 +141,10 @@ export class RowWriter implements Executor {
     const verdicts = writes.map((write, index): Planned | Move => {
       const [item, row] = [items[index] as Item, rows.rows[index] ?? null];
       requireColumns(target.table, row, [...comparedFields(item), ...(item.stored ? [] : watched)]);
-      const values = withStamps(item, row, write.values, store.shape.columns);
-      return landedLate(item, row) ?? judge(item, row, driftCheck) ?? { item, row, write: { ...write, values } };
+      const sparing = sparingOtherKeys(item, row, target);
+      const values = withStamps(sparing, row, valuesToWrite(sparing), store.shape.columns);
+      const toWrite = { item: sparing, row, write: { ...write, values } };
+      return landedLate(item, row) ?? judge(sparing, row, driftCheck) ?? toWrite;
     });
     const planned = verdicts.filter((verdict) => 'write' in verdict);
     const outcomes = await this.changes.writeAll(rows, planned);
@@ -170,10 +173,10 @@ export class RowWriter implements Executor {
   }
 
   private async commit(started: Item[], rows: LockedRows, upcoming?: Item): Promise<Result> {
-    // The filter must not see a write that is only tried.
+    // The filter must not see a write that is only tried, and what a second write puts into JSON depends on the row.
     const chained =
       upcoming &&
-      (upcoming.stored || !this.filter.readsOtherRows) &&
+      (upcoming.stored ? !this.target.pathFields : !this.filter.readsOtherRows) &&
       this.changes.isPlain(upcoming) &&
       rows.commitAndTry?.(this.writeOf(upcoming));
     if (chained) this.headStart = { item: upcoming, locked: chained[1] };

@@ -35,7 +35,9 @@ export const update = rowAction<Update>({
       );
     }
     const definition = { ...selected, target };
-    return { definition, set: checkSet(resources, definition, spec.set, 'update.set') };
+    const set = checkSet(resources, definition, spec.set, 'update.set');
+    const pathFields = columnsSetBy(definition, Object.keys(set)).filter((field) => !Object.hasOwn(set, field));
+    return { definition: pathFields.length > 0 ? { ...selected, target: { ...target, pathFields } } : definition, set };
   },
 
   checkSet,

@@ -2,9 +2,10 @@
 // and skipped as `drifted`. Before an undo or a redo it is compared with what we wrote, and becomes a `conflict`.
 
 import { pathChanges } from '../json-path/difference.js';
+import { keepsPartOf } from '../json-path/merge.js';
 import type { Target } from '../run/definition.js';
 import { originalRow } from '../run/frozen.js';
-import { isNew, lastImage, originalImage, shows, valuesToWrite } from '../run/images.js';
+import { goalWithSpared, isNew, lastImage, originalImage, shows, valuesToWrite } from '../run/images.js';
 import type { Item, Move } from '../run/item.js';
 import { move, settled } from '../run/item.js';
 import { differingFields, isNoRow, pick, type Row, storedIn } from '../value.js';
@@ -90,7 +91,11 @@ export function isGone(item: Item, stored: Row, row: Row | null, identity: RowId
   if (isNoRow(stored)) return (shows(row, originalImage(item, stored)) && !item.related) || undefined;
   if (!row) return !identity.hidesRows || undefined;
   if (isNew(item)) return undefined;
-  const ours = differingFields(originalImage(item, stored), stored);
+  const original = originalImage(item, stored);
+  const ours = differingFields(original, stored);
+  const stands = (field: string): boolean =>
+    keepsPartOf(storedIn(original, field), storedIn(stored, field), storedIn(row, field));
+  if (ours.some(stands)) return undefined;
   const changes = ours.length > 0 ? pick(stored, ours) : stored;
   return differingFields(row, changes).length === Object.keys(changes).length || undefined;
 }
@@ -120,6 +125,9 @@ export function conflictOf(item: Item, row: Row | null, identity: RowIdentity): 
   }
   if (!row) return isRestored(item, row) && !identity.hidesRows ? null : whyMissing(identity);
   if (isAnotherRow(item, row, identity)) return 'all its other fields differ, so it seems that another row has its key';
+  if (item.goal && !goalWithSpared(item)) {
+    return differences(item.spared ?? {}, pick(originalRow(item.frozen), Object.keys(item.spared ?? {})));
+  }
   return isRestored(item, row) ? null : differences(row, expected);
 }
 

@@ -90,6 +90,8 @@ export const definitionSchema = z.object({
       /** What the run does to a row, if it is no update. An insert has no `from`: its values give its `key`. */
       change: z.enum(['insert', 'delete']).optional(),
       onConflict: onConflictSchema.optional(),
+      /** The columns that the job sets only by paths, so that the rest of their JSON is not its own. */
+      pathFields: names.optional(),
     })
     .nullable(),
   /** Where its effects go. Null for a run that changes rows. */

@@ -1,6 +1,7 @@
 // A row change is a pair of images, before and after. An image is some fields of a row, or `noRow`, which pairs with a
 // whole row. That covers an update, an insert and a delete, and an undo is the same pair turned round.
-import { holds, isNoRow, noRow, pick, type Row } from '../value.js';
+import { mergeValues } from '../json-path/merge.js';
+import { holds, isNoRow, noRow, pick, type Row, storedIn } from '../value.js';
 import type { Target } from './definition.js';
 import { originalRow } from './frozen.js';
 import type { Item } from './item.js';
@@ -16,7 +17,9 @@ export function shows(row: Row | null, image: Row): boolean {
 }
 
 export function originalValues(item: Item, fields: readonly string[]): Row {
-  return isNew(item) ? noRow : pick(originalRow(item.frozen), fields);
+  return isNew(item)
+    ? noRow
+    : pick(item.spared ? { ...originalRow(item.frozen), ...item.spared } : originalRow(item.frozen), fields);
 }
 
 /** The image from before the run that pairs with this one. A deleted row may have had columns that came after the freeze. */
@@ -33,7 +36,19 @@ export function lastImage(item: Item, other: Row): Row {
 }
 
 export function valuesToWrite(item: Item): Row {
-  return item.goal ?? originalImage(item, item.stored ?? {});
+  return item.goal ? (goalWithSpared(item) ?? item.goal) : originalImage(item, item.stored ?? {});
+}
+
+/** A goal is worked out from the frozen row, so it lacks the edits that were spared. Null if it sets one of their keys. */
+export function goalWithSpared({ goal, spared, frozen }: Item): Row | null {
+  if (!goal || !spared) return goal;
+  const values = Object.entries(goal).map(([field, value]) => [
+    field,
+    Object.hasOwn(spared, field)
+      ? mergeValues(storedIn(originalRow(frozen), field), value, storedIn(spared, field))
+      : value,
+  ]);
+  return values.some(([, value]) => value === undefined) ? null : Object.fromEntries(values);
 }
 
 /** The whole row as we last knew it, also if we have deleted it since. Null for a row that is still to be inserted. */

@@ -52,6 +52,8 @@ export const itemFactsSchema = z.object({
   written: writtenSchema.optional(),
   /** The fields that we did not write and that differed from the frozen row after our last write. */
   otherChanges: rowSchema.optional(),
+  /** For JSON in which someone has edited other keys since our write: what it would hold without this run. */
+  spared: rowSchema.optional(),
   /** What our last delete did besides, in order. It commits, and is undone, with it. */
   related: relatedSchema.optional(),
   /** How often its delete has gone to the end of the queue, behind items that refer to it. */
@@ -135,6 +137,7 @@ export function newItem({ position, key, rowId, frozen }: Pick<Item, 'position' 
     overwritten: undefined,
     written: undefined,
     otherChanges: undefined,
+    spared: undefined,
     related: undefined,
     waits: undefined,
     intent: undefined,

@@ -1,5 +1,6 @@
 // A trigger may set a column whatever is written to it, as with `updated_at`. An undo then restores only the others.
 import { readTime } from '../condition/time.js';
+import { meansTheSame } from '../json-path/merge.js';
 import { absent, differingFields, pick, type Row, sameValue, storedIn, toScalar, type Value } from '../value.js';
 import { showValue } from '../words.js';
 import { originalImage, originalValues } from './images.js';
@@ -7,7 +8,11 @@ import type { Item } from './item.js';
 
 /** The fields that do not hold their previous values after an undo has stored these. */
 export function keptFields(item: Item, stored: Row): string[] {
-  return differingFields(stored, originalImage(item, stored));
+  const original = originalImage(item, stored);
+  // Merged JSON is our own text, which a database may print in another way.
+  const isMerged = (field: string): boolean =>
+    Object.hasOwn(item.spared ?? {}, field) && meansTheSame(storedIn(stored, field), storedIn(original, field));
+  return differingFields(stored, original).filter((field) => !isMerged(field));
 }
 
 /** The kept fields that count against the undo: those that still hold this run's change, or all if no other was restored. */

@@ -5,6 +5,7 @@ import { checkSet, compileValues } from '../../../src/actions/update/values.js';
 import type { Column } from '../../../src/domain/column.js';
 import { doubtAbout, matches, parseCondition, withoutPaths } from '../../../src/domain/condition/index.js';
 import { pathChanges } from '../../../src/domain/json-path/difference.js';
+import { mergeValues } from '../../../src/domain/json-path/merge.js';
 import { readMessage } from '../../../src/domain/messages/read-message.js';
 import type { Definition } from '../../../src/domain/run/definition.js';
 import type { Row, Scalar, Value } from '../../../src/domain/value.js';
@@ -225,6 +226,24 @@ describe('a path in a condition', () => {
       ['{"a":"5"}', '{"a":5}', '{"a":9007199254740993}', '{"a":true}', '{}'].map((s) => ({ s })),
     );
   });
+});
+
+it.each<[ours: Value, original: Value, now: Value, undone: Value | undefined]>([
+  ['{"a":2}', '{"a":1}', '{ "a": 2, "n": 1.50 }', '{ "a": 1, "n": 1.50 }'],
+  ['{"p":{"a":1}}', '{}', '{"p":{"a":1},"b":2}', '{"b":2}'],
+  ['{"p":{"a":1}}', null, '{"p":{"a":1,"b":2}}', '{"p":{"b":2}}'],
+  ['{"a":1}', null, '{ "a": 1 }', null],
+  ['{"a":1,"b":0}', '{"a":0,"b":0}', '{"a":1}', '{"a":0}'],
+  [{ json: '{"a":2}' }, { json: '{"a":1}' }, { json: '{"a":2,"b":3}' }, { json: '{"a":1,"b":3}' }],
+  ['{"a":2}', '{"a":1}', '{"a":3}', undefined],
+  ['{"a":2}', '{"a":1}', '{}', undefined],
+  ['{"p":{"a":2}}', '{"p":{"a":1}}', '{}', undefined],
+  ['{"l":[1,2]}', '{"l":[1]}', '{"l":[1,2,3]}', undefined],
+  ['{}', '{"p":{"a":1}}', '{"p":{"b":2}}', undefined],
+  ['{"a":2}', '{"a":1}', '{"a":2,"b":1,"b":2}', undefined],
+  ['{"a":2}', '{"a":1}', 'broken', undefined],
+])('taking %j back to %j in %j gives %j', (ours, original, now, undone) => {
+  expect(mergeValues(ours, original, now)).toEqual(undone);
 });
 
 it('a change is worded by its paths', () => {

@@ -63,6 +63,39 @@ describe.each(dialects)('JSON paths on %s', (target) => {
     await expect(run(darken)).rejects.toThrow('does not list settings as writable');
   });
 
+  it("spare someone's edit of another key, in a correction and in an undo", async () => {
+    const { client, shop } = project;
+    const edit = (id: number, json: string) => shop.exec(`update users set settings = '${json}' where id = ${id}`);
+    const parsed = async () => (await stored()).slice(0, 3).map((json) => JSON.parse(String(json)));
+    for (const id of [1, 2, 3]) await edit(id, '{"a": 1, "ui": {"theme": "light"}}');
+    const job = { ...darken, update: { set: { 'settings.ui.theme': 'dark', 'settings.a': '{{ absent }}' } } };
+    const { id } = await run(job);
+    await edit(1, '{"ui": {"font": 12, "theme": "dark"}}');
+    await edit(2, '{"ui": {"theme": "pink"}}');
+    await edit(3, '{"b": "theirs", "ui": {"theme": "dark"}}');
+
+    await client.amend(id, { set: { 'settings.b': 'ours' } });
+    const proposed = await client.wait(id);
+    expect(proposed.report.facts).toContainEqual(expect.stringContaining('Someone else has changed 2 of these rows'));
+    expect(await project.accept(proposed)).toMatchObject({ live: 3, counts: { done: 1, conflict: 2 } });
+    expect(await parsed()).toEqual([
+      { b: 'ours', ui: { font: 12, theme: 'dark' } },
+      { ui: { theme: 'pink' } },
+      { b: 'theirs', ui: { theme: 'dark' } },
+    ]);
+
+    await edit(1, '{"b": "ours", "ui": {"font": 14, "theme": "dark"}}');
+    expect(await undo(id)).toMatchObject({ live: 1, counts: { undone: 2, conflict: 1 } });
+    expect(await parsed()).toEqual([
+      { a: 1, ui: { font: 14, theme: 'light' } },
+      { ui: { theme: 'pink' } },
+      { a: 1, b: 'theirs', ui: { theme: 'light' } },
+    ]);
+    expect((await client.itemPage(id, { state: 'conflict' })).items).toMatchObject([
+      { key: '2', reason: "settings.ui.theme was changed from 'dark' to 'pink'" },
+    ]);
+  });
+
   if (target === 'postgres') {
     it('keep the text of json, and edit arrays', async () => {
       await project.shop.exec(`alter table users add doc json, add tags text[];
