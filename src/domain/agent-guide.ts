@@ -4,7 +4,11 @@ export const languageGuide = `Conditions read like SQL: = != < <= > >=, in (…)
 Text stands in single quotes and compares case-sensitively; an odd field name stands in double quotes. There are no \
 functions, arithmetic or subqueries. A condition is no template: write :name in it, and give the value under "params".
 Templates are Liquid over the item's fields, such as "{{ price | times: 1.1 | round: 2 }}". A value that is exactly one \
-{{ }} keeps its type. The current time is {{ run.startedAt }}. Write a number of more than 15 digits as text.`;
+{{ }} keeps its type. The current time is {{ run.startedAt }}. Write a number of more than 15 digits as text.
+A path reaches into a JSON column or record, in conditions, templates and the keys of "set": settings.ui.theme, \
+settings.tags[0], settings["a.b"]. The rest of the value is kept. Inside JSON, 5 is not '5', and a missing path is null. \
+Test a list or a PostgreSQL array with tags contains 'vip', and edit it with "{{ tags | array_add: 'vip' }}" or \
+array_remove. Setting a path to "{{ absent }}" removes its key.`;
 
 export const jobGuide = `A job has a "select" and one action, and optionally "title", "params" and "expect": {"min", "max"}.
 "select" is {"from": "connection.table", "where": CONDITION}, or {"from", "all": true}, or {"run": ID} for the items that \

@@ -1,6 +1,5 @@
 // Tests that look inside JSON are evaluated here and never by a database, so they mean the same on every target.
-import { exactJsonText, parseExactJson } from '../effect/exact-json.js';
-import { isList, isObject, membersOf } from '../json-path/members.js';
+import { isList, isObject, membersOf, withoutSpaces } from '../json-path/members.js';
 import type { Path } from '../json-path/path.js';
 import { orUnreadable, readPath, Unreadable, valueOfJson } from '../json-path/read.js';
 import { fieldOf, type Row, type Value } from '../value.js';
@@ -17,7 +16,7 @@ export function valueIn(row: Row, { name, path }: Field): Value {
 }
 
 function comparable(json: string | undefined): Value {
-  if (isObject(json) || isList(json)) return { json: exactJsonText(parseExactJson(json) ?? null) };
+  if (isObject(json) || isList(json)) return { json: withoutSpaces(json) };
   return json === undefined ? null : valueOfJson(json);
 }
 

@@ -14,12 +14,13 @@ export interface PathChange {
 
 const deepest = 32;
 const mostShown = 10;
-/** A list of up to this many characters reads best as a whole. */
-const shortList = 80;
+/** A list or a new value of up to this many characters reads best as a whole. */
+const shortText = 80;
 
 /** Where two values of a field differ. Empty unless both are JSON objects, or lists too long to be shown. */
 export function pathChanges(field: string, before: Value, after: Value): PathChange[] {
-  const [old, json] = [toText(before).trim(), toText(after).trim()];
+  const json = toText(after).trim();
+  const old = before === null && json.length > shortText ? '{}' : toText(before).trim();
   if (old === json || !goesInto(old, json) || !isJson(old) || !isJson(json)) return [];
   const found = differences(old, json, []);
   const changes = found.slice(0, mostShown).map(([steps, from, to]) => ({
@@ -34,7 +35,7 @@ export function pathChanges(field: string, before: Value, after: Value): PathCha
 }
 
 function goesInto(old: string, json: string): boolean {
-  if (isList(old) && isList(json)) return Math.max(old.length, json.length) > shortList;
+  if (isList(old) && isList(json)) return Math.max(old.length, json.length) > shortText;
   return isObject(old) && isObject(json);
 }
 

@@ -3,7 +3,7 @@ import { canonical, exactJsonText, parseExactJson } from '../effect/exact-json.j
 import { badInput } from '../errors.js';
 import type { Value } from '../value.js';
 import { showValue } from '../words.js';
-import { isList, isObject, membersOf, withMembers } from './members.js';
+import { isList, isObject, membersOf, withMembers, withoutSpaces } from './members.js';
 import { isArrayColumn, type Path, pathText, type Step } from './path.js';
 import { jsonToArray } from './postgres-array.js';
 import { documentOf, placeOf, valueOfJson } from './read.js';
@@ -23,7 +23,7 @@ export function editValue(old: Value, edits: readonly Edit[], column: Column, is
   if (isArrayColumn(column)) return jsonToArray(json);
   if (typeof old === 'string' && document !== undefined) return old.replace(document, () => json);
   if (column.type !== nestedType && !(isRecord && column.kind === 'any')) return json;
-  return { json: exactJsonText(parseExactJson(json) ?? null) };
+  return { json: withoutSpaces(json) };
 }
 
 /** An edit of `path` itself comes first, then those inside it. All indexes mean the list before any removal. */
@@ -59,7 +59,8 @@ function edited(old: string | undefined, edits: readonly Edit[], path: Path): st
 }
 
 function noPlace(json: string | undefined, step: Step, path: Path): Error {
-  if (isList(json)) return badInput(`${pathText(path)} is a list with no element ${step}; add one with \`array_add\``);
+  if (isList(json) && /^-?\d+$/.test(String(step)))
+    return badInput(`${pathText(path)} is a list with no element ${step}; add one with \`array_add\``);
   const wanted = typeof step === 'number' ? 'a list' : 'an object';
   return badInput(`${pathText(path)} is ${showValue(valueOfJson(json))}, not ${wanted}`);
 }
@@ -85,5 +86,10 @@ function replaced(old: string | undefined, json: string | undefined): string | u
 /** The same for two texts that differ only in spacing, escapes, the order of keys or the spelling of numbers. */
 export function meaningOf(json: string): string {
   const parsed = parseExactJson(json);
-  return parsed === undefined ? json : exactJsonText(canonical(parsed));
+  try {
+    return parsed === undefined ? json : exactJsonText(canonical(parsed));
+  } catch {
+    // It is nested too deeply for the stack.
+    return json;
+  }
 }

@@ -33,6 +33,10 @@ export function membersOf(json: string): Member[] {
   return members;
 }
 
+export function withoutSpaces(json: string): string {
+  return json.replace(/("[^"\\]*(?:\\.[^"\\]*)*")|\s+/g, '$1');
+}
+
 function memberOf(text: string, hasKey: boolean): Member {
   const body = text.trim();
   const start = text.length - text.trimStart().length;

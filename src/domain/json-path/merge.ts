@@ -1,8 +1,7 @@
 // Three-way comparisons of JSON objects, key by key. A list counts as one value, since its elements have no names.
-import { exactJsonText, parseExactJson } from '../effect/exact-json.js';
 import { toScalar, toText, type Value } from '../value.js';
 import { meaningOf } from './edit.js';
-import { isList, isObject, membersOf, withMembers } from './members.js';
+import { isList, isObject, membersOf, withMembers, withoutSpaces } from './members.js';
 import { isJson } from './read.js';
 
 type Part = string | undefined;
@@ -18,7 +17,7 @@ export function mergeValues(from: Value, to: Value, other: Value): Value | undef
   if (json === clash) return undefined;
   if (json === parts[2]) return other;
   if (json === parts[1] || json === undefined) return to;
-  return typeof other === 'string' ? json : { json: exactJsonText(parseExactJson(json) ?? null) };
+  return typeof other === 'string' ? json : { json: withoutSpaces(json) };
 }
 
 function merged(from: Part, to: Part, other: Part, depth: number): Part | typeof clash {

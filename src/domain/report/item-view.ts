@@ -1,7 +1,7 @@
 import { roundIsInDoubt } from '../effect/facts.js';
 import type { Json } from '../json.js';
 import { type PathChange, pathChanges } from '../json-path/difference.js';
-import { isNew, lastImage, originalImage, originalValues } from '../run/images.js';
+import { goalWithSpared, isNew, lastImage, originalImage, originalValues } from '../run/images.js';
 import type { Change, ChangeKind } from '../run/impact.js';
 import type { Item, ItemState } from '../run/item.js';
 import { isLive } from '../run/standing.js';
@@ -46,7 +46,10 @@ function shown(from: Row | null, to: Row | null, result: Row | null = null): Pic
 
 /** `fields` are those that the run sets. */
 export function viewOf(item: Item, fields: readonly string[]): ItemView {
-  const after = item.state === 'pending' || item.state === 'started' ? item.goal : (item.stored ?? item.goal);
+  const after =
+    item.state === 'pending' || item.state === 'started'
+      ? (goalWithSpared(item) ?? item.goal)
+      : (item.stored ?? item.goal);
   const before = after ? originalImage(item, after) : originalValues(item, fields);
   return {
     key: item.key,
@@ -88,7 +91,7 @@ export function viewOfEffect(item: Item, fields: readonly string[]): ItemView {
 
 export function viewOfChange(item: Item, { kind, rendering, conflict }: Change, fields: readonly string[]): ItemView {
   const goal = rendering && 'goal' in rendering ? rendering.goal : null;
-  const after = kind === 'undo' ? originalImage(item, item.stored ?? {}) : goal;
+  const after = kind === 'undo' ? originalImage(item, item.stored ?? {}) : (goalWithSpared({ ...item, goal }) ?? goal);
   const now = lastImage(item, after ?? pick({}, fields));
   return {
     key: item.key,
@@ -113,8 +116,9 @@ export interface WithValues extends Partial<Record<Side, Record<string, Scalar> 
 }
 
 export function pathsOf(before: Row | null | undefined, after: Row | null | undefined): Pick<WithValues, 'paths'> {
-  const entries = Object.entries(after ?? {}).flatMap(([field, value]) => {
-    const changes = pathChanges(field, storedIn(before ?? {}, field), value);
+  if (!before || !after || isNoRow(before)) return {};
+  const entries = Object.entries(after).flatMap(([field, value]) => {
+    const changes = pathChanges(field, storedIn(before, field), value);
     return changes.length > 0 ? [[field, changes]] : [];
   });
   return entries.length > 0 ? { paths: Object.fromEntries(entries) } : {};

@@ -1,6 +1,6 @@
 // Someone has edited another key of a JSON value since we wrote to it. Their edit is taken into what the row would hold
 // without this run, and into what we left there. The compare-and-set then goes on as ever, and so keeps it.
-import { mergeValues } from '../json-path/merge.js';
+import { meansTheSame, mergeValues } from '../json-path/merge.js';
 import type { Target } from '../run/definition.js';
 import { originalValues } from '../run/images.js';
 import type { Item } from '../run/item.js';
@@ -13,10 +13,13 @@ export function sparingOtherKeys(item: Item, row: Row | null, { pathFields }: Ta
   const edited = differingFields(row, stored).filter((field) => pathFields.includes(field));
   const original = originalValues(item, edited);
   for (const field of edited) {
-    const withoutOurs = mergeValues(storedIn(stored, field), storedIn(original, field), storedIn(row, field));
+    const [ours, before, now] = [storedIn(stored, field), storedIn(original, field), storedIn(row, field)];
+    const withoutOurs = mergeValues(ours, before, now);
     if (withoutOurs === undefined) return item;
+    // Setting our key back is an edit too, which only an undo agrees with.
+    if (item.goal && !meansTheSame(mergeValues(before, ours, withoutOurs) ?? null, now)) return item;
     setField(spared, field, withoutOurs);
-    setField(stored, field, storedIn(row, field));
+    setField(stored, field, now);
   }
   return edited.length > 0 ? { ...item, stored, spared } : item;
 }

@@ -11,7 +11,7 @@ import type { Preview } from '../../domain/run/preview.js';
 import { fieldOf, toText, type Value } from '../../domain/value.js';
 import { counted, number, showValue } from '../../domain/words.js';
 import { Breakdown } from './breakdown.js';
-import { pathsReadBy, unknownPaths } from './unknown-paths.js';
+import { pathWarnings } from './unknown-paths.js';
 
 /** Reads the frozen selection once, for its preview and for a hash of all that would be written. */
 export async function summarise(
@@ -55,7 +55,7 @@ export async function summarise(
   );
   const found = (await check?.result()) ?? { alreadySet: 0, warnings: [] };
   warnings.unshift(...(definition.source.query?.warnings ?? []));
-  warnings.push(...found.warnings, ...(await unknownPaths(attempt, definition, pathsReadBy(definition), true)));
+  warnings.push(...found.warnings, ...(await pathWarnings(attempt, definition)));
   const preview = { count, breakdown: breakdown.result(), sums: sums.map((sum) => sum.result()), ...found, warnings };
   return { preview, content: hash.digest('hex') };
 }

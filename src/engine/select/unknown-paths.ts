@@ -1,17 +1,37 @@
 import type { Attempt } from '../../actions/attempt.js';
 import { templateShape } from '../../actions/rules.js';
 import { parseCondition, pathsOf } from '../../domain/condition/index.js';
+import { destinationOf } from '../../domain/json-path/destination.js';
 import type { Path } from '../../domain/json-path/path.js';
 import { PathSurvey } from '../../domain/json-path/survey.js';
 import { type Definition, sourceColumns } from '../../domain/run/definition.js';
-import { flatten } from '../../domain/run/frozen.js';
+import { flatten, originalRow } from '../../domain/run/frozen.js';
 import { number } from '../../domain/words.js';
 import { actionTemplates, compiled } from './file/templates.js';
 import { readSource } from './source.js';
 
 const mostRows = 10_000;
 
-export function pathsReadBy(definition: Definition): Path[] {
+export async function pathWarnings(attempt: Attempt, definition: Definition): Promise<string[]> {
+  return [
+    ...(await unknownPaths(attempt, definition, pathsReadBy(definition), true)),
+    ...(await mistypedKeys(attempt, definition)),
+  ];
+}
+
+/** To add a key is common, so only one that is spelled almost like another is worth a warning. */
+async function mistypedKeys({ reader, pageSize }: Attempt, { job, target }: Definition): Promise<string[]> {
+  if (!target?.pathFields) return [];
+  const survey = new PathSurvey(
+    Object.keys(job.update?.set ?? {}).map((name) => destinationOf(name, target.table.columns, '')),
+  );
+  for (const { frozen } of await reader.items.page({ limit: pageSize })) survey.see(originalRow(frozen));
+  return survey
+    .missing()
+    .flatMap(({ path, advice }) => (advice ? `The job sets ${path}, which the first rows lack.${advice}` : []));
+}
+
+function pathsReadBy(definition: Definition): Path[] {
   const { job, params } = definition;
   const { where } = job.select;
   const shape = templateShape(definition);

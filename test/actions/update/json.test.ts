@@ -84,7 +84,10 @@ describe.each(dialects)('JSON paths on %s', (target) => {
       { b: 'theirs', ui: { theme: 'dark' } },
     ]);
 
-    await edit(1, '{"b": "ours", "ui": {"font": 14, "theme": "dark"}}');
+    // Setting one of our keys back is an edit that a correction must not overwrite, and that an undo agrees with.
+    await edit(1, '{"b": "ours", "ui": {"font": 14, "theme": "light"}}');
+    await client.amend(id, { set: { 'settings.b': 'again' } });
+    expect(await project.accept(await client.wait(id))).toMatchObject({ counts: { conflict: 3 } });
     expect(await undo(id)).toMatchObject({ live: 1, counts: { undone: 2, conflict: 1 } });
     expect(await parsed()).toEqual([
       { a: 1, ui: { font: 14, theme: 'light' } },
@@ -128,6 +131,11 @@ describe.each(dialects)('JSON paths on %s', (target) => {
       { key: '4', reason: "the filter cannot tell, as settings is not JSON: it holds '{theme: light'" },
     ]);
     expect((await stored()).slice(2)).toEqual(['{}', '{theme: light', '{}']);
+
+    const typo = await client.run({ ...darken, update: { set: { 'settings.ui.Theme': 'x' } } }, { dryRun: true });
+    expect(typo.preview?.warnings).toEqual([
+      'The job sets settings.ui.Theme, which the first rows lack. Did you mean settings.ui.theme?',
+    ]);
 
     const grouped = { select: { ...select, groupBy: 'id' }, update: { target: 'shop.users', set: { settings: null } } };
     expect(await run(grouped)).toMatchObject({ state: 'failed', cause: expect.stringContaining('about the row 4') });

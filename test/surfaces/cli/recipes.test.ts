@@ -58,6 +58,12 @@ it('each recipe does at its target what the page says', async () => {
     async 'Backfill a column from another table'() {
       expect(await column('region')).toEqual(['north', 'north', 'west', 'south']);
     },
+    async 'Change a setting inside JSON'() {
+      expect(await shop.query('select settings from customers order by id')).toEqual([
+        { settings: '{"ui": {"theme": "dark"}, "tags": ["early"], "account": 9007199254740993}' },
+        { settings: null },
+      ]);
+    },
     async 'Mail each customer once'() {
       expect(await mail.counts()).toEqual({ 'ana@example.com': 1, 'ben@example.com': 1 });
       const texts = await Promise.all((await mail.mails()).map(async ({ ID }) => (await mail.read(ID)).Text.trim()));
