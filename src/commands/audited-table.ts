@@ -23,7 +23,12 @@ export async function auditedTable(context: Context, label: string): Promise<Aud
     // Two resources with one path hold the same records.
     const named = all.filter(({ name }) => ref.rest || name === ref.name);
     const addresses = [ref.identity, ...(await otherAddresses(context, table, named))];
-    return { label: tableLabel(ref), table, known: at(addresses, named), warning: null };
+    return {
+      label: tableLabel(ref),
+      table,
+      known: at(addresses, all).filter((known) => named.includes(known)),
+      warning: null,
+    };
   } catch (error) {
     const remembered = error instanceof HoldpointError && fromLedgerAlone(context, label, all, error);
     if (remembered) return remembered;

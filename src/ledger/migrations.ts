@@ -75,6 +75,8 @@ const migrations: Migration[] = [
     'create index items_due on items (run_id, due desc, turn, position) where due is not null',
     addStanding,
     'create table run_tables (target text not null, run_id text not null, primary key (target, run_id))',
+    `create table related_rows (run_id text not null, row_id text not null, position integer not null,
+      primary key (run_id, row_id, position)) ${dialect === 'sqlite' ? 'without rowid' : ''}`,
     indexStoredRuns,
     ...earlierReleaseGuards(dialect),
   ],

@@ -4,6 +4,7 @@ import type { Move } from '../domain/run/item.js';
 import type { Run } from '../domain/run/run.js';
 import { turnOf } from '../domain/run/write-order.js';
 import { type ColumnTypes, givenParameters, givenSql } from './bulk.js';
+import { indexRelatedOnSqlite, indexRelatedSql, type RelatedRow, relatedRowsOf } from './row-index.js';
 import { factsOf } from './rows.js';
 import { isSqlite, onSqlite } from './sqlite-work.js';
 import type { Db, Tables } from './tables.js';
@@ -93,7 +94,8 @@ export async function writeMoves(
     }),
   );
   const head = [runId, at, ...values];
-  if (!isSqlite(db)) return (await db.executeQuery(inOneStatement(sql, head, rows))).rows.length > 0;
+  const related = moves.flatMap(relatedRowsOf);
+  if (!isSqlite(db)) return (await db.executeQuery(inOneStatement(sql, head, rows, related))).rows.length > 0;
 
   return onSqlite(db, (prepare) => {
     if (!prepare(sql).get(Object.fromEntries(head.map((value, index) => [index + 1, value])))) return false;
@@ -105,6 +107,7 @@ export async function writeMoves(
       journal.run(runId, position, version, entry, at);
       update.run(version - 1, state, due, turn, facts, runId, position);
     }
+    indexRelatedOnSqlite(prepare, runId, related);
     return true;
   });
 }
@@ -112,8 +115,13 @@ export async function writeMoves(
 /** The statements for PostgreSQL by their precondition. Building one anew would cost a tenth of a single write's commit. */
 const statements = new Map<string, string[]>();
 
-function inOneStatement(precondition: string, head: unknown[], rows: MoveRow[]): CompiledQuery {
+function inOneStatement(precondition: string, head: unknown[], rows: MoveRow[], related: RelatedRow[]): CompiledQuery {
   if (rows.length === 0) return CompiledQuery.raw(precondition, head);
+  if (related.length > 0) {
+    const own = [...head, ...givenParameters(types, rows)];
+    const { parts, values } = indexRelatedSql(related, own.length + 1);
+    return CompiledQuery.raw(statementOf(precondition, givenSql(types, head.length + 1), parts), [...own, ...values]);
+  }
   let variants = statements.get(precondition);
   if (!variants) {
     // A single write brings two moves, its intent and the outcome of the write before. For so few, arrays are slower.
@@ -133,7 +141,7 @@ function valuesSql(count: number, first: number): string {
   return `(values (${tuples.join('), (')})) as given (${Object.keys(types)})`;
 }
 
-function statementOf(precondition: string, given: string): string {
+function statementOf(precondition: string, given: string, more = ''): string {
   return `with allowed as (${precondition}),
     moves as (select given.* from allowed, ${given}),
     journalled as (
@@ -142,6 +150,6 @@ function statementOf(precondition: string, given: string): string {
       update items set version = case items.version + 1 when moves.version then moves.version end,
         state = moves.state, due = moves.due, turn = moves.turn, facts = moves.facts,
         row_id = coalesce(moves.row_id, items.row_id)
-      from moves where items.run_id = $1 and items.position = moves.position)
+      from moves where items.run_id = $1 and items.position = moves.position)${more}
     select id from allowed`;
 }

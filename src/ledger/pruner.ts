@@ -5,6 +5,7 @@ import { asClaimOnly, withoutData } from '../domain/pruning.js';
 import type { Item } from '../domain/run/item.js';
 import { Failures } from './notes.js';
 import type { SurveyedRun } from './prune-survey.js';
+import { dropRelatedRows } from './row-index.js';
 import { itemRow, parsed } from './rows.js';
 import { changeRun } from './run-changes.js';
 import { isSqlite } from './sqlite-work.js';
@@ -12,9 +13,21 @@ import { type Db, insertIfNew } from './tables.js';
 import type { RunTransaction } from './transaction.js';
 
 const entriesPerCommit = 20;
+const relatedRowsPerCommit = 2000;
 const afterEveryDraft = 2 ** 31 - 1;
 const shrinkingTables = [
-  ...['runs', 'definitions', 'revisions', 'items', 'journal', 'changes', 'messages', 'decisions', 'events'],
+  ...[
+    'runs',
+    'definitions',
+    'revisions',
+    'items',
+    'journal',
+    'related_rows',
+    'changes',
+    'messages',
+    'decisions',
+    'events',
+  ],
   ...['plans', 'plan_log', 'plan_events', 'plan_decisions', 'files', 'file_chunks', 'notes', 'subscriptions'],
 ];
 
@@ -54,6 +67,7 @@ export class Pruner {
         const after = await cursorOf(db, 'run', runId);
         if (after === null) return false;
         if (await tx.dropOldChanges(afterEveryDraft, pageSize)) return true;
+        if (await dropRelatedRows(db, runId, relatedRowsPerCommit)) return true;
         const items = await tx.items.page({ after, limit: pageSize });
         if (items.length > 0) await dropItems(db, tx, items);
         return saveCursor(db, 'run', runId, items.at(-1)?.position ?? null);

@@ -2,7 +2,8 @@ import type Sqlite from 'better-sqlite3';
 import { CompiledQuery, SqliteAdapter } from 'kysely';
 import type { Db } from './tables.js';
 
-type Work<T> = (prepare: (sql: string) => Sqlite.Statement) => T;
+export type Prepare = (sql: string) => Sqlite.Statement;
+type Work<T> = (prepare: Prepare) => T;
 
 /** Many statements as one synchronous call, in a transaction. One by one, the way to the driver costs more than they do. */
 export class SqliteWork<T = unknown> {

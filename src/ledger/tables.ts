@@ -34,6 +34,8 @@ export interface Tables {
   };
   /** `target` is a table, as `row-index.ts` names it. A prune keeps these rows. */
   run_tables: { target: string; run_id: string };
+  /** The rows that an item has changed besides the one that its `row_id` names. */
+  related_rows: { run_id: string; row_id: string; position: number };
   claims: { identity: string; generation: number; run_id: string; position: number };
   changes: {
     run_id: string;

@@ -25,6 +25,14 @@ it.for(dialects)('a ledger on %s with work in every state', async (dialect, { sk
   await client.run(moving('id in (17, 18)'), { id: ids.pruned, yes: true });
   await client.prune({ olderThan: '0', force: true });
 
+  await project.shop.exec(`create table teams (id integer primary key);
+    create table members (id integer primary key, team_id integer references teams (id));
+    insert into teams values (1); insert into members values (1, 1)`);
+  await client.run(
+    { select: { from: 'shop.teams', all: true }, delete: { cascade: true } },
+    { id: ids.cascade, yes: true },
+  );
+
   const beforeThird = project.hold(3);
   await project.start(moving('id <= 4'), { id: ids.paused });
   await beforeThird.reached();

@@ -15,6 +15,7 @@ it.each(dialects)("finds a row's items on %s by index alone", async (dialect) =>
       select run_id, n, '"' || n || '"', 'row ' || n, version, state, facts, frozen from items, n`,
     `${numbers} insert into run_tables select '["db","db","t' || (n % 50) || '",["id"]]', 'run ' || n from n`,
     `insert into run_tables values ('["db","db","t1",["id"]]', 'r')`,
+    `insert into related_rows select run_id, 'other ' || position, position from items`,
     'analyze',
   ]) {
     await directly(place, statement);
@@ -42,6 +43,7 @@ it.each(dialects)("finds a row's items on %s by index alone", async (dialect) =>
   expect(plans).toHaveLength(3);
   expect(plans.join('\n')).not.toMatch(/SCAN (?!known)|Seq Scan/);
   expect(plans[1]).toMatch(/\(target=\?\)|Index Cond: \(target = /);
+  expect(plans[1]).toMatch(/PRIMARY KEY \(run_id=\? AND row_id=\?\)|related_rows_pkey.*\n.*Index Cond: .*row_id = /);
   expect(plans[1]).toMatch(
     /items_by_row \(run_id=\? AND row_id=\?\)|items_by_row.*\n.*Index Cond: .*run_id = .*row_id = /,
   );

@@ -13,7 +13,7 @@ export function storedFile(format: number, dialect: Dialect, part: 'ledger' | 's
 
 /** All tests share a Temporal server, so the runs of each stored ledger have ids of their own. */
 export function storedIds(format: number, dialect: Dialect) {
-  const names = ['pruned', 'paused', 'awaiting', 'completed', 'file', 'plan', 'mail', 'intent'] as const;
+  const names = ['pruned', 'paused', 'awaiting', 'completed', 'file', 'plan', 'mail', 'intent', 'cascade'] as const;
   const ids = names.map((name) => [name, `${name}-${format}-${dialect}`]);
   return Object.fromEntries(ids) as Record<(typeof names)[number], string>;
 }

@@ -1,4 +1,3 @@
-import type { Target } from '../run/definition.js';
 import { fieldOf, type Row } from '../value.js';
 
 /** A table as some runs have named it and its rows. One table may have several of these. */
@@ -8,14 +7,10 @@ export interface ChangedTable {
   /** Where the runs' connection pointed. */
   address: string;
   name: string;
-  /** Its primary key, or without one the job's key. */
+  /** Its primary key. Without one, the job's key, or what a cascade has found its rows by. */
   key: string[];
 }
 
-export function changedTableOf({ table, database, rowKey }: Target): ChangedTable {
-  return { database: database ?? table.identity, address: table.identity, name: table.name, key: rowKey };
-}
-
-export function rowIdIn({ database, name, key }: ChangedTable, row: Row): string {
+export function rowIdUnder({ database, name, key }: Omit<ChangedTable, 'address'>, row: Row): string {
   return JSON.stringify([database, name, ...key.map((field) => fieldOf(row, field))]);
 }

@@ -12,10 +12,12 @@ export interface RowChange {
   item: string;
   /** A `redo` is a run's second or later write of the row, after a correction. */
   kind: 'write' | 'undo' | 'redo';
+  /** What happened to the row. The undo of a delete is an `insert`. */
+  action: 'update' | 'insert' | 'delete';
   /** Who started the run, or asked for the correction or undo. */
   by: string;
   approvedBy: string | null;
-  /** The fields that were written. */
+  /** The fields that were written. Null where there is no row, and then the other has all its fields. */
   before: Record<string, Scalar> | null;
   after: Record<string, Scalar> | null;
   digits?: WithValues['digits'];
@@ -40,6 +42,10 @@ export interface Audit {
 export interface RowName {
   table: string;
   key: string;
+}
+
+export function deedOf({ kind, action }: RowChange): string {
+  return kind === 'write' ? action : action === 'update' ? kind : `${kind} (${action})`;
 }
 
 export function headlineOf({ table, key, changes }: Audit): string {

@@ -1,5 +1,7 @@
-import type { JournalEntry } from '../run/item.js';
-import { holds, type Row, readsAlike } from '../value.js';
+import { isNew } from '../run/images.js';
+import type { Item, JournalEntry, Related } from '../run/item.js';
+import { differingFields, holds, type Row, readsAlike } from '../value.js';
+import { type ChangedTable, rowIdUnder } from './changed-table.js';
 
 type Line = JournalEntry & { at: string };
 
@@ -13,6 +15,30 @@ export interface JournalledWrite {
   after: Row;
   /** Why nobody knows whether it happened. */
   doubt: string | null;
+  related?: Related[];
+  /** The images are those of a row that went with the item's own. */
+  isRelated?: true;
+}
+
+export interface SoughtRow {
+  table: ChangedTable;
+  rowId: string;
+  /** The fields that a person has named it by. In a table without a key, they tell it from others with its `rowId`. */
+  named: Row;
+}
+
+/** What an item's writes did to one row: its own, or one that referred to it. */
+export function writesOf({ table, rowId, named }: SoughtRow, item: Item, writes: JournalledWrite[]): JournalledWrite[] {
+  const hasId = (row: Row): boolean => rowIdUnder(table, row) === rowId;
+  const fits = (row: Row): boolean => !differingFields(row, named).some((field) => Object.hasOwn(row, field));
+  return writes.flatMap(({ related = [], ...write }) => {
+    // An insert that is undone and made again may get another key.
+    const isOwn = isNew(item) ? hasId(write.before) || hasId(write.after) : item.rowId === rowId;
+    const others = related
+      .filter((one) => one.table === table.name && hasId(one.key) && fits(one.before) && fits(one.after))
+      .map(({ before, after }): JournalledWrite => ({ ...write, before, after, isRelated: true }));
+    return isOwn ? [write, ...others] : others;
+  });
 }
 
 /** Reads an item's journal. An intent counts by the line that settles it. A REST target can fence no write. */
@@ -20,7 +46,7 @@ export function writesIn(journal: readonly Line[], isRest: boolean): JournalledW
   const writes: JournalledWrite[] = [];
   let [revision, isUndo] = [1, false];
   for (const [index, line] of journal.entries()) {
-    const { event, at, before = {}, after = {}, note = '' } = line;
+    const { event, at, before = {}, after = {}, related, note = '' } = line;
     const [, change, number] = (event === 'corrected' && /^(\w+), by revision (\d+)/.exec(note)) || [];
     if (change) [revision, isUndo] = [Number(number), change === 'undo' || change === 'drop'];
     if (event === 'landed_late') {
@@ -33,7 +59,7 @@ export function writesIn(journal: readonly Line[], isRest: boolean): JournalledW
     const doubt = doubtAfter(outcome, isRest);
     if (doubt === null && !(outcome && hasChanged(outcome, before))) continue;
     const kind = isUndo ? 'undo' : writes.some(({ doubt }) => doubt === null) ? 'redo' : 'write';
-    writes.push({ at, kind, revision, before, after: (doubt === null && outcome?.after) || after, doubt });
+    writes.push({ at, kind, revision, before, after: (doubt === null && outcome?.after) || after, related, doubt });
   }
   return writes;
 }

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { rowIdUnder } from '../audit/changed-table.js';
 import { type Column, columnSchema } from '../column.js';
 import { jsonSchema } from '../json.js';
 import { reachSchema } from '../plan/spec.js';
@@ -166,5 +167,5 @@ export function rowIdOf({ target }: Definition, frozen: Frozen): string | null {
 export function rowIdIn({ database, table, key, rowKey }: Target, row: Row): string {
   // SQLite lets a primary key be null, and then it names no row.
   const fields = rowKey.some((field) => fieldOf(row, field) === null) ? key : rowKey;
-  return JSON.stringify([database ?? table.identity, table.name, ...fields.map((field) => fieldOf(row, field))]);
+  return rowIdUnder({ database: database ?? table.identity, name: table.name, key: fields }, row);
 }

@@ -145,6 +145,7 @@ export const auditSchema = z.object({
       plan: text,
       item: z.string(),
       kind: z.enum(['write', 'undo', 'redo']),
+      action: z.enum(['update', 'insert', 'delete']),
       by: z.string(),
       approvedBy: text,
       before: values.nullable(),

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { type Audit, headlineOf, type RowChange, type RowName } from '../../domain/audit/report.js';
+import { type Audit, deedOf, headlineOf, type RowChange, type RowName } from '../../domain/audit/report.js';
 import { Badge } from './parts/badge.js';
 import { Form } from './parts/form.js';
 import { Failure } from './parts/states.js';
@@ -79,8 +79,6 @@ function TableOptions({ connection }: { connection: string }): ReactNode {
   return tables.map((table) => <option key={table} value={`${connection}.${table}`} />);
 }
 
-const kinds = { write: 'Write', undo: 'Undo', redo: 'Redo' };
-
 function Change({ change }: { change: RowChange }): ReactNode {
   const { at, kind, by, approvedBy, run, title, plan, inDoubt, note } = change;
   return (
@@ -88,7 +86,8 @@ function Change({ change }: { change: RowChange }): ReactNode {
       <Time at={at} exact />
       <span className="event">
         <Badge tone={inDoubt ? 'warn' : kind === 'write' ? 'good' : 'other'}>
-          {inDoubt ? `${kinds[kind]}, in doubt` : kinds[kind]}
+          {deedOf(change)}
+          {inDoubt && ', in doubt'}
         </Badge>
       </span>
       <div className="what stack tight">

@@ -8,6 +8,10 @@ CREATE TABLE public.customers (
     tier text,
     address text
 );
+CREATE TABLE public.members (
+    id integer NOT NULL,
+    team_id integer
+);
 CREATE TABLE public.orders (
     id integer NOT NULL,
     customer_id integer NOT NULL,
@@ -17,6 +21,9 @@ CREATE TABLE public.orders (
     address text NOT NULL,
     price numeric(12,2),
     note text
+);
+CREATE TABLE public.teams (
+    id integer NOT NULL
 );
 CREATE TABLE public.writes (
     number integer NOT NULL,
@@ -70,8 +77,14 @@ INSERT INTO public.writes VALUES (12, 15);
 SELECT pg_catalog.setval('public.writes_number_seq', 12, true);
 ALTER TABLE ONLY public.customers
     ADD CONSTRAINT customers_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.orders
     ADD CONSTRAINT orders_pkey PRIMARY KEY (id);
+ALTER TABLE ONLY public.teams
+    ADD CONSTRAINT teams_pkey PRIMARY KEY (id);
 ALTER TABLE ONLY public.writes
     ADD CONSTRAINT writes_pkey PRIMARY KEY (number);
 CREATE TRIGGER log_write AFTER UPDATE ON public.orders FOR EACH ROW EXECUTE FUNCTION public.log_write();
+ALTER TABLE ONLY public.members
+    ADD CONSTRAINT members_team_id_fkey FOREIGN KEY (team_id) REFERENCES public.teams(id);

@@ -3,6 +3,8 @@ CREATE TABLE orders (id integer primary key, customer_id integer not null, custo
         status text not null, region text, address text not null,
         price real, note text);
 CREATE TABLE writes (number integer primary key, id integer not null);
+CREATE TABLE teams (id integer primary key);
+CREATE TABLE members (id integer primary key, team_id integer references teams (id));
 INSERT INTO customers VALUES (1, 'ACME North', 'gold', '5 North Quay');
 INSERT INTO customers VALUES (2, 'ACME South', 'plain', '6 South Quay');
 INSERT INTO customers VALUES (3, 'Globex', 'plain', '7 Globe Lane');

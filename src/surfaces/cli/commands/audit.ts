@@ -1,5 +1,5 @@
 import type { Audit, RowChange } from '../../../client.js';
-import { headlineOf } from '../../../domain/audit/report.js';
+import { deedOf, headlineOf } from '../../../domain/audit/report.js';
 import { present } from '../../../domain/report/report.js';
 
 import { sideText } from '../../present/json.js';
@@ -21,10 +21,10 @@ function auditLines(audit: Audit): string[] {
 }
 
 function changeLines(change: RowChange): string[] {
-  const { at, kind, by, approvedBy, run, title, plan, inDoubt, note } = change;
+  const { at, by, approvedBy, run, title, plan, inDoubt, note } = change;
   return present(
     '',
-    `${at.slice(0, 19).replace('T', ' ')} UTC  ${kind} by ${by}${approvedBy ? `, approved by ${approvedBy}` : ''}`,
+    `${at.slice(0, 19).replace('T', ' ')} UTC  ${deedOf(change)} by ${by}${approvedBy ? `, approved by ${approvedBy}` : ''}`,
     `  run ${run}${plan ? ` of plan ${plan}` : ''}${title === run ? '' : `: ${title}`}`,
     `  before ${sideText(change, 'before') ?? 'no row'}`,
     `  after  ${sideText(change, 'after') ?? 'no row'}`,
