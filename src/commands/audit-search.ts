@@ -1,6 +1,6 @@
 // Finds the journalled writes of the row that a typed key means.
 import { rowIdUnder } from '../domain/audit/changed-table.js';
-import { readKey, storedForms } from '../domain/audit/typed-key.js';
+import { checkNumbers, readKey, storedForms } from '../domain/audit/typed-key.js';
 import { type JournalledWrite, type SoughtRow, writesIn, writesOf } from '../domain/audit/writes.js';
 import { knownRow } from '../domain/run/images.js';
 import type { Item } from '../domain/run/item.js';
@@ -53,6 +53,9 @@ export async function searchRow(
     writes.map(({ isRelated, before, after }) => ({ ...(isRelated ? {} : knownRow(item)), ...after, ...before })),
   );
   await lookUp(copies.filter((copy) => fields.every((field) => Object.hasOwn(copy, field))));
+
+  // SQLite keeps text in any column, so this is asked only now.
+  if (found.size === 0) checkNumbers(typed, columns);
 
   const others = new Set([...unasked].map(({ key }) => key.map((field) => `${field}=…`).join(',')));
   return {

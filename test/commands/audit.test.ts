@@ -143,6 +143,9 @@ describe.each(dialects)('an audit on %s', (target) => {
     expect(await notesOf('shop.lines', ['9007199254740992', '007', uuid, 1.5])).toEqual([]);
     await expect(client.audit('shop.lines', 1)).rejects.toThrow('as id=…,sku=…,token=…,size=…');
 
+    await expect(client.audit('shop.orders', [1, 2])).rejects.toThrow('id holds numbers');
+    await expect(client.audit('shop.orders', '')).rejects.toThrow("Give the row's key");
+
     await shop.exec('drop table lines');
     const found = await Promise.all(names.map((name) => notesOf('shop.Lines', name?.key ?? '')));
     expect(found).toEqual([['a, b!'], ['007!'], ['7!']]);

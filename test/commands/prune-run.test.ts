@@ -68,23 +68,26 @@ describe.each(dialects)('pruning one run on %s', (target) => {
     expect(await client.undo(other.id, { yes: true })).toMatchObject({ clean: true, counts: { undone: 1 } });
   });
 
-  it('keeps the duplicate guard without the addresses that were its keys, also after a prune by age', async () => {
-    await project.shop.exec("update orders set note = 'yuri' || id || '@example.test'");
-    const select = { ...ordersWhere('id <= 2'), key: 'note' };
-    const first = (await mailingThrough(project, startHttpApi(), 2)).twin({ select });
-    first.faults.drop('after', { to: first.to(2) });
-    await first.run();
-    await first.resolve('happened', { keys: ['yuri2@example.test'], receipt: 'yuri has answered' });
-    await project.client.prune({ olderThan: '0', force: true });
-    expect(await holdersOf('yuri')).toEqual(['decisions', 'items']);
+  it.runIf(target === dialects.at(-1))(
+    'keeps the duplicate guard without the addresses that were its keys, also after a prune by age',
+    async () => {
+      await project.shop.exec("update orders set note = 'yuri' || id || '@example.test'");
+      const select = { ...ordersWhere('id <= 2'), key: 'note' };
+      const first = (await mailingThrough(project, startHttpApi(), 2)).twin({ select });
+      first.faults.drop('after', { to: first.to(2) });
+      await first.run();
+      await first.resolve('happened', { keys: ['yuri2@example.test'], receipt: 'yuri has answered' });
+      await project.client.prune({ olderThan: '0', force: true });
+      expect(await holdersOf('yuri')).toEqual(['decisions', 'items']);
 
-    await project.client.prune({ run: first.id });
-    expect([await holdersOf('yuri'), await holdersOf(first.to(''))]).toEqual([[], []]);
-    expect(await first.twin().run()).toMatchObject({ clean: true, counts: { duplicate: 2 } });
-    expect(await first.received()).toEqual([1, 1]);
-  });
+      await project.client.prune({ run: first.id });
+      expect([await holdersOf('yuri'), await holdersOf(first.to(''))]).toEqual([[], []]);
+      expect(await first.twin().run()).toMatchObject({ clean: true, counts: { duplicate: 2 } });
+      expect(await first.received()).toEqual([1, 1]);
+    },
+  );
 
-  it('takes a plan only as a whole, with its goal, steps and messages', async () => {
+  it.runIf(target === dialects.at(-1))('takes a plan only as a whole, with its goal, steps and messages', async () => {
     const find = step('find', 'query', ordersWhere("id = 1 and customer <> 'Xenia'"), { why: 'Xenia asked' });
     const note = step('note', 'bulk', { select: { step: 'find' }, update: { set: { note: 'Xenia' } } });
     const plan = await Planned.start(project, [find, note], { goal: 'Help Xenia', restatement: 'Xenia gets a note' });

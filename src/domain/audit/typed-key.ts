@@ -4,6 +4,7 @@ import type { TableShape } from '../connector.js';
 import { JsonNumber, parseExactJson } from '../effect/exact-json.js';
 import { badInput } from '../errors.js';
 import { fieldOf, fromInteger, type Row, type Scalar, toText, type Value } from '../value.js';
+import { shorten } from '../words.js';
 
 export type RowKey = Scalar | Scalar[] | Record<string, Scalar>;
 
@@ -14,18 +15,19 @@ export type TypedKey = Record<string, string>;
 export function keyAsText(key: RowKey): string {
   const isNamed = key !== null && typeof key === 'object' && !Array.isArray(key);
   const parts = isNamed ? Object.entries(key).map(([field, value]) => `${field}=${value}`) : [key].flat();
-  if (parts.length === 0 || (isNamed ? Object.values(key) : parts).some((part) => part == null)) {
+  if (parts.join('') === '' || (isNamed ? Object.values(key) : parts).some((part) => part == null)) {
     throw badInput("Give the row's key.");
   }
-  return parts.length === 1 ? String(parts[0]) : JSON.stringify(parts);
+  return joined(parts.map(String));
+}
+
+function joined(parts: readonly string[]): string {
+  return parts.length > 1 && parts.some((part) => /,|^[\s[]|\s$/.test(part)) ? JSON.stringify(parts) : parts.join(', ');
 }
 
 /** Text that `readKey` takes for just this key. */
 export function namedKey(row: Row, fields: readonly string[]): string {
-  const parts = fields.map((field) => `${field}=${toText(fieldOf(row, field))}`);
-  return parts.length > 1 && /[,=]/.test(fields.map((field) => toText(fieldOf(row, field))).join(''))
-    ? JSON.stringify(parts)
-    : parts.join(', ');
+  return joined(fields.map((field) => `${field}=${toText(fieldOf(row, field))}`));
 }
 
 /** `keys` are those that the table's rows are known by. Bare values mean the primary key, if they fit it. */
@@ -48,6 +50,15 @@ export function readKey(
   }
   const forms = keys.map((fields) => fields.map((field) => `${field}=…`).join(','));
   throw badInput(`Name a row of ${table} as ${forms.join(' or as ')}.`);
+}
+
+/** A slip in the key must not read as "nobody has changed it". */
+export function checkNumbers(typed: TypedKey, columns: readonly Column[]): void {
+  for (const [field, text] of Object.entries(typed)) {
+    const isNumeric = columns.some(({ name, kind }) => name === field && kind === 'number');
+    if (isNumeric && Number.isNaN(Number(text)))
+      throw badInput(`${field} holds numbers, and ${JSON.stringify(shorten(text, 80))} is not one.`);
+  }
 }
 
 function partsOf(text: string, key: readonly string[]): string[] {

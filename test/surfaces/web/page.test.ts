@@ -131,7 +131,7 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       await tab.audit('row-changes');
       await page.getByLabel('Key').fill('<b>4/5</b>');
       await tab.press('Show its changes');
-      await tab.sees('No recorded change of shop.orders <b>4/5</b>.');
+      await tab.sees('id holds numbers, and "<b>4/5</b>" is not one.', page.getByRole('alert'));
       await page.getByLabel('Key').fill('4');
       await tab.press('Show its changes');
       await tab.sees('1 change of shop.orders 4.');

@@ -85,9 +85,10 @@ function listed(rows: string[][]): string[] {
 
 function sizeLines(report: PruneReport, { run, dryRun, compact }: PruneOptions): string[] {
   const { before, after } = report.bytes;
-  if (compact && !dryRun) return [`The ledger took ${size(before)}, and now takes ${size(after)}.`];
-  if (run !== undefined && !dryRun)
-    return ["Removed values can linger in the ledger's free space, until --compact rewrites it."];
+  const inTemporal = run !== undefined && 'Temporal keeps titles and messages until its retention ends.';
+  if (compact && !dryRun) return present(`The ledger took ${size(before)}, and now takes ${size(after)}.`, inTemporal);
+  if (inTemporal && !dryRun)
+    return ["Removed values can linger in the ledger's free space until --compact.", inTemporal];
   const hasFreed = !dryRun && summaryOf(report) !== '';
   const advice = hasFreed ? ' New runs reuse the freed space; --compact gives it back to the system.' : '';
   return [`The ledger takes ${size(after)}.${advice}`];
