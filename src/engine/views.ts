@@ -2,6 +2,7 @@
 
 import { HoldpointError } from '../domain/errors.js';
 import { type NoWorker, noWorkerSince, withNoWorker } from '../domain/no-worker.js';
+import { addresseeOf } from '../domain/plan/message.js';
 import { situationOf } from '../domain/plan/situation.js';
 import { type PlanStatus, planStatusOf } from '../domain/plan/status.js';
 import { stepViewOf } from '../domain/plan/step-view.js';
@@ -105,6 +106,8 @@ export async function viewPlan(
   const noWorker = situation.work === null ? null : await readNoWorker(ledger);
   const steps = plan.steps.map((step) => stepViewOf(plan, children, situation, step));
   const idOf = (number: number): string => steps.find((step) => step.number === number)?.id ?? '';
+  const addressee = plan.end ? null : addresseeOf(plan, children);
+  const addressed = plan.runs.find(({ runId }) => runId === addressee?.id);
   const { goal, restatement, source, approvedBy, checks } = plan;
   const view = {
     ...planStatusOf(plan, children, situation),
@@ -116,6 +119,7 @@ export async function viewPlan(
     marks: marksOf(plan),
     steps,
     irreversible: steps.filter(({ reach, struck }) => reach === 'irreversible' && !struck).map(({ id }) => id),
+    addressee: addressed ? idOf(addressed.step) : null,
     disagreements: plan.conflicts.map((conflict) => ({ ...conflict, steps: conflict.steps.map(idOf) })),
     run,
     report: withNoWorker(planReport({ plan, children, situation, inner: run?.report ?? null }), noWorker),

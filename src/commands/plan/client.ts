@@ -1,8 +1,10 @@
 import type { Json } from '../../domain/json.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
 import type { Entry } from '../../domain/plan/log.js';
+import { stepNumbered } from '../../domain/plan/plan.js';
 import type { PlanState } from '../../domain/plan/situation.js';
 import type { Author, Replan } from '../../domain/plan/spec.js';
+import { entryInWords } from '../../domain/report/plan-log.js';
 import type { PlanProgress, PlanView, ViewOptions } from '../../domain/report/views.js';
 import { progressOfPlan, readNoWorker, viewPlan } from '../../engine/views.js';
 import type { PlanSnapshot } from '../../ledger/plan-transaction.js';
@@ -46,7 +48,8 @@ export interface PlanClient {
     planId: string,
     options?: Steering & { accept?: boolean; keepDone?: boolean; unchanged?: boolean },
   ): Promise<PlanView>;
-  move(planId: string, step: string, options: Steering & { before: string }): Promise<PlanView>;
+  /** With null for `before`, the step goes last. */
+  move(planId: string, step: string, options: Steering & { before: string | null }): Promise<PlanView>;
   drop(planId: string, step: string, options?: Steering & { reason?: string }): Promise<PlanView>;
   gate(planId: string, step: string, options?: Steering): Promise<PlanView>;
   edit(
@@ -68,7 +71,7 @@ export interface PlanClient {
   list(options?: ListQuery<PlanState>): Promise<ListedPlan[]>;
   events(planId: string, after?: number): Promise<PlanEvent[]>;
   /** All that has happened to the plan after the entry with this number, a page at a time. */
-  log(planId: string, after?: number): Promise<(Entry & { number: number; at: string })[]>;
+  log(planId: string, after?: number): Promise<(Entry & { number: number; at: string; summary: string })[]>;
 }
 
 /** The methods that come down to one command, so that a remote client can share them. */
@@ -132,6 +135,12 @@ export function planClientFor(context: Context): PlanClient {
     },
     list: (options = {}) => listPlans(ledger, options),
     events: (planId, after) => plans.load(planId).then(() => plans.events(planId, after)),
-    log: (planId, after) => plans.load(planId).then(() => plans.log(planId, after)),
+    async log(planId, after) {
+      // The plan is read last, so that it has each step that the entries name.
+      const entries = await plans.log(planId, after);
+      const { plan } = await plans.load(planId);
+      const nameOf = (step: number): string => stepNumbered(plan, step).spec.id;
+      return entries.map((entry) => ({ ...entry, summary: entryInWords(entry, nameOf) }));
+    },
   };
 }

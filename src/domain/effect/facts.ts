@@ -30,6 +30,8 @@ export const effectFactsSchema = z.object({
       inDoubt: z.boolean(),
       /** The generation that `again` would grant. */
       next: count,
+      /** Only the recipient is the same, whom its plan has reached before. */
+      byRecipient: z.literal(true).optional(),
     })
     .optional(),
   attempts: count,
@@ -90,6 +92,8 @@ export const effectSummarySchema = z.object({
   lookUps: count.nullable(),
   /** How many items were left out as duplicates of an unknown effect. */
   doubts: count,
+  /** How many items are duplicates only by their recipient. */
+  byRecipient: count.optional(),
   /** How many messages have come since the approval. */
   heard: count,
   /** The latest attempts that have not returned, and results that came late. */

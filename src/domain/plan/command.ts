@@ -32,7 +32,8 @@ export const planCommandSchema = z.discriminatedUnion('type', [
     /** Set a proposal aside, go on without the planner, or go on with what an interrupted step has done. */
     unchanged: z.boolean().optional(),
   }),
-  z.strictObject({ ...steering, type: z.literal('move'), step, before: step }),
+  /** With null for `before`, the step goes last. */
+  z.strictObject({ ...steering, type: z.literal('move'), step, before: step.nullable() }),
   z.strictObject({ ...steering, type: z.literal('drop'), step, reason: proseSchema.optional() }),
   z.strictObject({ ...steering, type: z.literal('gate'), step }),
   z.strictObject({

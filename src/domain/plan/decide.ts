@@ -130,8 +130,9 @@ class Decider {
 
   private move(command: PlanCommandOf<'move'>): Ruling {
     if (command.step === command.before) throw this.refusal('a step cannot go before itself');
-    const [step, before] = [this.unbegun(command.step), this.step(command.before)];
-    const entry: Entry = { type: 'moved', step: step.number, before: before.number, actor: this.actor };
+    const step = this.unbegun(command.step);
+    const before = command.before === null ? null : this.step(command.before).number;
+    const entry: Entry = { type: 'moved', step: step.number, before, actor: this.actor };
     const next = fold(this.plan, [entry]);
     const flaw = flawOf(next);
     if (flaw) throw this.refusal(flaw);

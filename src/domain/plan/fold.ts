@@ -30,7 +30,7 @@ function apply(plan: Plan, entry: Entry): Plan {
       return withPlanner(plan, { problem: entry.cause, calls: plan.planner.calls + 1 });
     case 'moved': {
       const others = plan.steps.filter(({ number }) => number !== entry.step);
-      const place = others.findIndex(({ number }) => number === entry.before);
+      const place = entry.before === null ? others.length : others.findIndex(({ number }) => number === entry.before);
       return { ...plan, approvedBy: null, steps: others.toSpliced(place, 0, stepNumbered(plan, entry.step)) };
     }
     case 'gated':

@@ -44,7 +44,7 @@ export const entrySchema = z.discriminatedUnion('type', [
   z.object({ type: z.literal('opened'), execution: z.string() }),
   revisedSchema,
   z.object({ type: z.literal('planner_failed'), cause: z.string() }),
-  z.object({ type: z.literal('moved'), step, before: step, actor }),
+  z.object({ type: z.literal('moved'), step, before: step.nullable(), actor }),
   z.object({ type: z.literal('gated'), step, actor }),
   z.object({ type: z.literal('approved'), actor }),
   z.object({ type: z.literal('step_approved'), step, actor }),

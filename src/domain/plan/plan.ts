@@ -1,4 +1,4 @@
-import type { Json } from '../json.js';
+import { isRecord, type Json } from '../json.js';
 import type { PlanMessage, StepOutcome } from './log.js';
 import type { Author, Check, Reach, StepSpec } from './spec.js';
 
@@ -164,6 +164,11 @@ export function isCheckpoint(plan: Plan, step: Step): boolean {
   if (step.struck || step.state !== 'done') return false;
   const unfinished = ({ struck, state }: Step): boolean => !struck && state !== 'done' && state !== 'empty';
   return plan.steps.find((other) => other === step || unfinished(other)) === step;
+}
+
+/** From the output of an `ask` step. */
+export function answerIn(output: Json | undefined): string | null {
+  return isRecord(output) && typeof output.answer === 'string' ? output.answer : null;
 }
 
 export function openConflicts(plan: Plan): Conflict[] {

@@ -1,9 +1,10 @@
 import { z } from 'zod';
 import { jsonSchema } from '../json.js';
-import type { Run } from '../run/run.js';
+import { isUninterruptible, type Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
 import { statusOf, statusSchema } from '../run/status.js';
-import { hasBegun, isCheckpoint, type Plan, type Step, stepNamed, stepNumbered, stepStates } from './plan.js';
+import { shorten } from '../words.js';
+import { answerIn, hasBegun, isCheckpoint, type Plan, type Step, stepNamed, stepNumbered, stepStates } from './plan.js';
 import { type Children, childOf, isOpen, type Situation } from './situation.js';
 import { type Author, authorSchema, reachSchema } from './spec.js';
 
@@ -59,16 +60,20 @@ export const stepViewSchema = z.object({
   begun: z.boolean(),
   /** A rewind can go to just after it. */
   checkpoint: z.boolean(),
+  /** A message that names this step can correct its run. */
+  correctable: z.boolean(),
   /** As the plan has it, and as an edit replaces it. */
   input: jsonSchema,
   /** With the outputs of other steps filled in, once it has begun. */
   filledInput: jsonSchema,
   output: jsonSchema,
-  /** The plan was stopped, so nobody has accepted this output. */
+  /** The plan was stopped, so nobody has accepted this output. What a step wrote or sent is never a draft. */
   draft: z.boolean(),
   /** Marks the output as uncertain, and says why. */
   doubt: z.string().nullable(),
   question: z.string().nullable(),
+  /** Its start. `output` has the whole. */
+  answer: z.string().nullable(),
   problem: z.string().nullable(),
   run: statusSchema.nullable(),
   traces: z.array(traceSchema),
@@ -79,6 +84,7 @@ export function stepViewOf(plan: Plan, children: Children, situation: Situation,
   const { spec, by, state, struck, reach, outcome } = step;
   const run = childOf(step, children);
   const isWaiting = !struck && (state === 'pending' || state === 'invalid');
+  const answer = spec.tool === 'ask' ? answerIn(outcome?.output) : null;
   return {
     id: spec.id,
     number: step.number,
@@ -99,16 +105,22 @@ export function stepViewOf(plan: Plan, children: Children, situation: Situation,
     needsApproval: step.gate || reach !== 'none',
     begun: hasBegun(step),
     checkpoint: !plan.end && isCheckpoint(plan, step),
+    correctable: !plan.end && !struck && reach !== 'none' && run !== null && !isUninterruptible(run),
     input: spec.input ?? {},
     filledInput: step.input,
     output: outcome?.output ?? null,
-    draft: outcome !== null && plan.end?.kind === 'stopped',
+    draft: isDraft(plan, step),
     doubt: outcome?.doubt ?? null,
     question: spec.tool === 'ask' && state !== 'failed' ? step.note : null,
+    answer: answer && shorten(answer, 200),
     problem: state === 'failed' ? step.note : null,
     run: run && statusOf(run),
     traces: reach === 'none' ? [] : tracesOf(plan, children, step.number),
   };
+}
+
+export function isDraft(plan: Plan, { outcome, reach }: Step): boolean {
+  return plan.end?.kind === 'stopped' && outcome !== null && reach === 'none';
 }
 
 export function whyLabelOf(plan: Plan, step: Step): string {

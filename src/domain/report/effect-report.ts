@@ -27,9 +27,14 @@ export function effectHeadline(run: Run, outlet: EffectTarget): string {
 export function effectPreviewLines(run: Run, { job }: Definition): string[] {
   const { duplicate, failed, pending } = run.counts;
   const atOnce = Math.min(callsAtOnceOf(run), run.slice ?? Infinity, pending + duplicate);
+  const byRecipient = run.effects?.byRecipient ?? 0;
+  const identical = duplicate - byRecipient;
+  const leftOut = `and will go out only if you choose to repeat the duplicates.${job.preview?.sum ? ' The sums leave them out.' : ''}`;
   return present(
-    duplicate &&
-      `${counted(duplicate, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, and will go out only if you choose to repeat the duplicates.${job.preview?.sum ? ' The sums leave them out.' : ''}`,
+    identical &&
+      `${counted(identical, 'item has', 'items have')} the same ${job.once === undefined ? 'content' : '`once`'} as an earlier one, ${leftOut}`,
+    byRecipient &&
+      `${counted(byRecipient, 'item is', 'items are')} for a recipient whom this plan has or may have reached already, ${leftOut}`,
     failed &&
       run.policy === 'confirm_then_run' &&
       `${counted(failed, 'item has', 'items have')} no content that could be sent, and another try will not change that. Mend the data and run the job again: what has gone out by then is left out as a duplicate.`,

@@ -1,7 +1,7 @@
 import type { ReadyPlanCommand } from '../plan/command.js';
-import { activeSteps, openConflicts, type Plan, type Step } from '../plan/plan.js';
+import { activeSteps, type Conflict, openConflicts, type Plan, type Step } from '../plan/plan.js';
 import { type Children, type Situation, unanswered } from '../plan/situation.js';
-import { type Trace, tracesOf, whyLabelOf } from '../plan/step-view.js';
+import { isDraft, type Trace, tracesOf, whyLabelOf } from '../plan/step-view.js';
 import { warningsFor } from '../plan/warnings.js';
 import type { ReadyCommand } from '../run/command.js';
 import { isUninterruptible } from '../run/run.js';
@@ -51,9 +51,15 @@ export function traceLine({ runId, reach, done, undone, owed, unknown }: Trace):
   return `${present(...parts).join('; ')} (run ${runId})`;
 }
 
+export function settlementLines(conflicts: readonly Omit<Conflict, 'steps'>[]): string[] {
+  return conflicts.flatMap(({ number, text, settled }) =>
+    settled ? `Conflict ${number}: ${text}. Settled by ${settled.actor}: ${settled.text}` : [],
+  );
+}
+
 export function planReport(facts: PlanFacts): PlanReport {
   const { plan, children, situation, inner } = facts;
-  const { awaiting, state } = situation;
+  const { awaiting } = situation;
   const showsTraces = awaiting?.kind === 'plan' || awaiting?.kind === 'acceptance' || plan.end !== null;
   // The run's own report quotes the messages that it got.
   const messages = unanswered(plan, children).filter(({ sentTo }) => !inner || sentTo?.runId !== situation.run?.id);
@@ -65,8 +71,9 @@ export function planReport(facts: PlanFacts): PlanReport {
       ...detailsOf(facts),
       ...(inner ? [inner.headline, ...inner.facts] : []),
       ...(showsTraces ? tracesOf(plan, children).map(traceLine) : []),
+      plan.end && `${plan.end.actor} ${plan.end.kind} the plan.`,
       plan.prunedAt === undefined
-        ? state === 'stopped' && 'The outputs so far stay as drafts.'
+        ? plan.steps.some((step) => isDraft(plan, step)) && 'The outputs of steps that only read stay as drafts.'
         : `Pruned on ${plan.prunedAt.slice(0, 10)}: the outputs of its steps and the items of its runs are gone.`,
     ),
     lists: inner?.lists ?? [],

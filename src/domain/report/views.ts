@@ -56,6 +56,8 @@ export interface PlanView extends PlanStatus, Pick<Plan, 'goal' | 'restatement' 
   steps: StepView[];
   /** The ids of the steps that cannot be undone. */
   irreversible: string[];
+  /** The step that a message corrects unless it names another. */
+  addressee: string | null;
   disagreements: (Omit<Conflict, 'steps'> & { steps: string[] })[];
   /** The run that the plan waits on or for, with its preview or pause report. */
   run: RunView | null;

@@ -59,6 +59,10 @@ export function isDuplicateOfUnknown(item: Item | null): boolean {
   return item?.state === 'duplicate' && item.effect?.duplicateOf?.inDoubt === true;
 }
 
+export function isDuplicateByRecipient(item: Item | null): boolean {
+  return item?.state === 'duplicate' && item.effect?.duplicateOf?.byRecipient === true;
+}
+
 /** Lets a duplicate happen once more. */
 export function grantedAgain(item: Item, revision: number): Item {
   const { duplicateOf, ...effect } = effectOf(item);
@@ -111,5 +115,5 @@ export function markedIfDuplicate(runId: string, item: Item, { claims, inRun, in
   if (original) return asDuplicate(runId, item, { ...original, next });
   if (!inPlan) return item;
   const reason = `this plan has already sent to this recipient, as item ${inPlan.key} of run ${inPlan.runId}`;
-  return { ...asDuplicate(runId, item, { ...inPlan, inDoubt: false, next }), reason };
+  return { ...asDuplicate(runId, item, { ...inPlan, inDoubt: false, next, byRecipient: true }), reason };
 }

@@ -1,5 +1,5 @@
 import { digestOf } from '../digest.js';
-import { isDuplicateOfUnknown } from '../rules/duplicate-guard.js';
+import { isDuplicateByRecipient, isDuplicateOfUnknown } from '../rules/duplicate-guard.js';
 import { type Item, type Move, totalOf } from './item.js';
 import { keptFields } from './kept-fields.js';
 import {
@@ -106,15 +106,17 @@ export function recount(run: Run, changes: readonly { from: Item | null; to: Ite
   const inQueue = (item: Item | null): number => Number(item !== null && item.due !== null && item.due >= run.liveFrom);
   const next = { ...run, ...standingAfter(run, changes), counts: { ...run.counts } };
   let ofUnknown = run.effects?.doubts ?? 0;
+  let byRecipient = run.effects?.byRecipient ?? 0;
   for (const { from, to } of changes) {
     if (from) next.counts[from.state] -= 1;
     if (to) next.counts[to.state] += 1;
     next.remaining += inQueue(to) - inQueue(from);
     if (to?.state === 'started' && from?.state !== 'started') next.writes += 1;
     ofUnknown += Number(isDuplicateOfUnknown(to)) - Number(isDuplicateOfUnknown(from));
+    byRecipient += Number(isDuplicateByRecipient(to)) - Number(isDuplicateByRecipient(from));
     if (to && !from?.strays !== !to.strays) next.strays = lateWritesAfter(next, to);
   }
-  next.effects &&= { ...next.effects, doubts: ofUnknown };
+  next.effects &&= { ...next.effects, doubts: ofUnknown, byRecipient: byRecipient || undefined };
   return next;
 }
 

@@ -1,8 +1,8 @@
 import { isBadInput } from '../../domain/errors.js';
+import { disagreementAmong } from '../../domain/plan/check.js';
 import type { Entry } from '../../domain/plan/log.js';
 import { stepNamed } from '../../domain/plan/plan.js';
 import { type Check, stepsNamedIn } from '../../domain/plan/spec.js';
-import { shorten } from '../../domain/words.js';
 import type { PlanTransaction } from '../../ledger/plan-transaction.js';
 import { fillIn } from './fill-in.js';
 import { gatherOutputs } from './outputs.js';
@@ -25,10 +25,7 @@ export async function appendAndCheck(tx: PlanTransaction, entries: readonly Entr
 async function faultOf(tx: PlanTransaction, { equal }: Check): Promise<string | null> {
   try {
     const { outputs } = await gatherOutputs(tx, tx.plan, equal);
-    const values = equal.map((template) => fillIn(template, outputs, 'equal'));
-    const texts = values.map((value) => (typeof value === 'string' ? value : JSON.stringify(value)));
-    if (new Set(texts).size === 1) return null;
-    return equal.map((template, index) => `${template} is ${shorten(texts[index] ?? '', 100)}`).join(', but ');
+    return disagreementAmong(equal.map((template) => ({ template, value: fillIn(template, outputs, 'equal') })));
   } catch (error) {
     if (isBadInput(error)) return `it cannot be worked out: ${error.message}`;
     throw error;

@@ -35,10 +35,10 @@ interface Form {
 
 const forms: Record<string, Form> = {
   move: {
-    usage: 'STEP before STEP',
+    usage: 'STEP (before STEP|last)',
     role: 'propose',
-    pattern: /^(\S+)\s+before\s+(\S+)$/i,
-    command: ([step = '', before = ''], { id }) => ({ type: 'move', planId: id, step, before }),
+    pattern: /^(\S+)\s+(?:before\s+(\S+)|last)$/i,
+    command: ([step = '', before], { id }) => ({ type: 'move', planId: id, step, before: before ?? null }),
   },
   drop: {
     usage: 'STEP [REASON]',

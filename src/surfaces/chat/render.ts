@@ -1,7 +1,7 @@
 import type { PlanProgress, PlanView, Progress, RunView } from '../../client.js';
 import type { PlanStatus } from '../../domain/plan/status.js';
 import type { StepView } from '../../domain/plan/step-view.js';
-import { traceLine } from '../../domain/report/plan-report.js';
+import { settlementLines, traceLine } from '../../domain/report/plan-report.js';
 import { authorName, inWords, isStraightforward, progressInWords } from '../../domain/report/progress.js';
 import { type ItemList, present } from '../../domain/report/report.js';
 import type { Status } from '../../domain/run/status.js';
@@ -91,7 +91,11 @@ export function planCard(view: PlanView, prefix: string, inFull = false): Draft 
       report.headline,
       ...report.facts,
     ),
-    body: [...report.lists.flatMap(listLines), ...(steps.length > 0 ? ['', 'Steps', ...stepLines] : [])],
+    body: [
+      ...report.lists.flatMap(listLines),
+      ...(steps.length > 0 ? ['', 'Steps', ...stepLines] : []),
+      ...(isAboutAll ? settlementLines(view.disagreements) : []),
+    ],
     tail: hintsFor(view, prefix).flatMap((hint) => ['', hint]),
   };
 }
@@ -131,7 +135,7 @@ function stepInFull(step: StepView): string[] {
         step.doubt && `Uncertain: ${step.doubt}`,
         step.problem && `Failed: ${step.problem}`,
         ...traces,
-        `Chosen by ${authorName(by)}${decidedBy ? `, decided by ${decidedBy}` : ''}`,
+        `Chosen by ${authorName(by)}${decidedBy ? `, ${step.tool === 'ask' ? 'answered' : 'approved'} by ${decidedBy}` : ''}`,
       );
   return [stepLine(step), ...details.map((line) => `    ${line}`)];
 }

@@ -37,6 +37,7 @@ export const planViewSchema = planStatusSchema
     marks: texts,
     steps: z.array(stepViewSchema),
     irreversible: texts,
+    addressee: text,
     disagreements: z.array(
       z.object({
         number: z.int(),
@@ -74,6 +75,6 @@ export const planEventPageSchema = z.object({
 });
 
 export const planLogSchema = z.object({
-  entries: z.array(z.object({ number: z.int(), at: z.string() }).and(entrySchema)),
+  entries: z.array(z.object({ number: z.int(), at: z.string(), summary: z.string() }).and(entrySchema)),
   next: z.int().nullable(),
 });

@@ -34,6 +34,8 @@ describe('plans over HTTP', () => {
       status: 409,
       body: { detail: expect.stringContaining('move needs the output of find') },
     });
+    const last = await server.post('pat', `${plan}/move`, { step: 'find', before: null });
+    expect([last.status, last.body.detail]).toEqual([409, expect.stringContaining('which would not come before it')]);
     const input = { from: 'shop.orders', where: 'id <= 2' };
     const edit = () => server.post('pat', `${plan}/edit`, { step: 'find', input }, { 'idempotency-key': 'edit' });
     await edit();

@@ -1,6 +1,7 @@
 import type { Update } from 'grammy/types';
 import { describe, expect, it } from 'vitest';
-import { paramsOf } from '../../../src/surfaces/chat/commands.js';
+import type { PlanView } from '../../../src/client.js';
+import { paramsOf, readPlanOrder, wordsOf } from '../../../src/surfaces/chat/commands.js';
 import { fitted, plain, withButtons } from '../../../src/surfaces/chat/layout.js';
 import { fromSlack, slackMessage } from '../../../src/surfaces/chat/slack-format.js';
 import { fromTelegram, telegramMessage } from '../../../src/surfaces/chat/telegram-format.js';
@@ -101,4 +102,10 @@ describe('what a person writes', () => {
     expect(() => readDestination('slack:#ops', ['slack'])).toThrow('CHANNEL_ID');
     expect(() => readDestination('slack:C1', [])).toThrow('no chat.slack');
   });
+});
+
+it('moves a step last, or before one that is named last', () => {
+  const read = (text: string) => readPlanOrder(wordsOf(text), '/')?.commandFor({ id: 'p' } as PlanView);
+  expect(read('/move tell last')).toEqual({ type: 'move', planId: 'p', step: 'tell', before: null });
+  expect(read('/move tell before last')).toMatchObject({ before: 'last' });
 });

@@ -52,11 +52,12 @@ test('an edit shows its reason between the old step and the new, and a refusal c
     })),
   );
 
+  expect((await holdpoint(project, 'plan', 'move', id, 'move', '--last')).code).toBe(0);
   await plan.through('plan', 'move');
   expect((await holdpoint(project, 'plan', 'rewind', id, '--to', 'start', '--undo')).code).toBe(0);
   await plan.wait();
   expect(await project.shop.writes()).toEqual([1, 1]);
-  expect((await holdpoint(project, 'plan', 'log', id)).stdout).toContain(
-    'ana asked to rewind to the start, and to undo',
-  );
+  const { stdout: log } = await holdpoint(project, 'plan', 'log', id);
+  expect(log).toContain('ana moved move to the end');
+  expect(log).toContain('ana asked to rewind to the start, and to undo');
 });

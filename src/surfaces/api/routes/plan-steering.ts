@@ -17,7 +17,7 @@ const commands: Record<PlanCommand['type'], { role: Role; summary: string }> = {
   rewind: { role: 'approve', summary: 'Go back to just after the step `to`, or with null to the start' },
   stop: { role: 'approve', summary: 'End the plan, and keep or undo its writes' },
   accept: { role: 'approve', summary: 'Accept the result' },
-  move: { role: 'propose', summary: 'Put a step before another' },
+  move: { role: 'propose', summary: 'Put a step before another, or with null for `before` last' },
   drop: { role: 'propose', summary: 'Strike a step' },
   gate: { role: 'propose', summary: 'Make a step wait for an approval of its own' },
   edit: { role: 'propose', summary: "Replace a step's input, which invalidates what depends on it" },

@@ -15,7 +15,8 @@ interface Flags {
   accept?: boolean;
   keepDone?: boolean;
   unchanged?: boolean;
-  before: string;
+  before?: string;
+  last?: boolean;
   reason?: string;
   input: string;
   to: string;
@@ -72,9 +73,12 @@ export function addPlanSteeringCommands(parent: CliCommand): void {
     .option('--keep-done', 'with --accept: leave what is done as it is')
     .option('--unchanged', 'set the proposal aside, or go on with what an interrupted step has done');
 
-  add('move <plan> <step>', 'put a step before another', ({ plan, id, subject, flags }) =>
-    plan.move(id, subject, flags),
-  ).requiredOption('--before <step>', 'the step that it goes before');
+  add('move <plan> <step>', 'put a step before another, or last', ({ plan, id, subject, flags }) => {
+    if (flags.before === undefined && !flags.last) throw badInput('Say where the step goes: --before STEP or --last.');
+    return plan.move(id, subject, { digest: flags.digest, before: flags.before ?? null });
+  })
+    .addOption(new Option('--before <step>', 'the step that it goes before').conflicts('last'))
+    .option('--last', 'after all other steps');
 
   const reasonFlag = ['--reason <text>', 'stays in the plan, beside the struck step'] as const;
   add('drop <plan> <step>', 'strike a step', ({ plan, id, subject, flags }) => plan.drop(id, subject, flags)).option(
@@ -122,7 +126,7 @@ export function addPlanSteeringCommands(parent: CliCommand): void {
     ).requiredOption('--to <step>', 'the last step that stands, or `start`'),
   );
   withFate(
-    add('stop <plan>', 'end a plan; its outputs stay as drafts', ({ plan, id, flags }) =>
+    add('stop <plan>', 'end a plan without accepting its result', ({ plan, id, flags }) =>
       plan.stop(id, { digest: flags.digest, undo: undoes(flags) }),
     ),
   );

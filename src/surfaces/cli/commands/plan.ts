@@ -6,7 +6,6 @@ import { hasEnded } from '../../../domain/plan/status.js';
 import { number } from '../../../domain/words.js';
 import { destinationsOf, nonNegative, reportToOption, whyOption } from '../flags.js';
 import { outcomeCode, print, printJson, printListing, warn } from '../output.js';
-import { entryInWords } from '../plan/log.js';
 import { showPlan, showStanding } from '../plan/report.js';
 import { steerPlan } from '../plan/steer.js';
 import { logProgress } from '../progress.js';
@@ -132,6 +131,5 @@ async function log({ client, json }: Session, planId: string): Promise<void> {
     page = await client.plan.log(planId, entries.at(-1)?.number);
   }
   if (json) return printJson(entries);
-  const names = new Map((await client.plan.show(planId)).steps.map(({ number, id }) => [number, id]));
-  print(...entries.map((entry) => `${entry.at}  ${entryInWords(entry, (step) => names.get(step) ?? '?')}`));
+  print(...entries.map(({ at, summary }) => `${at}  ${summary}`));
 }

@@ -2,7 +2,7 @@ import type { PlanView } from '../../../client.js';
 import { isRecord, type Json } from '../../../domain/json.js';
 import type { Author } from '../../../domain/plan/spec.js';
 import type { StepView } from '../../../domain/plan/step-view.js';
-import { traceLine } from '../../../domain/report/plan-report.js';
+import { settlementLines, traceLine } from '../../../domain/report/plan-report.js';
 import { progressInWords } from '../../../domain/report/progress.js';
 import { present } from '../../../domain/report/report.js';
 import { number, shorten } from '../../../domain/words.js';
@@ -11,7 +11,7 @@ import { paragraph, wrapped } from '../render.js';
 const indent = '     ';
 const longestValue = 300;
 
-export function authorInWords({ role, name }: Author): string {
+function authorInWords({ role, name }: Author): string {
   return `${role === 'agent' ? 'the agent' : 'the user'} (${name})`;
 }
 
@@ -32,9 +32,7 @@ export function stepLines({ steps, checks, disagreements }: PlanView, full = fal
   let place = 0;
   const findings = [
     ...checks.map(({ name, equal }) => `Check "${name}": ${equal.join(' = ')}`),
-    ...disagreements.flatMap(({ number, text, settled }) =>
-      settled ? `Conflict ${number}: ${text}. Settled by ${settled.actor}: ${settled.text}` : [],
-    ),
+    ...settlementLines(disagreements),
   ];
   return [
     ...steps.flatMap((step) => ['', ...(step.struck ? struckLines(step) : liveLines(step, ++place, full))]),

@@ -9,14 +9,17 @@ import { Failure } from './states.js';
 interface Props {
   /** The path of the run or plan. */
   subject: string;
+  /** The plan's step that a typed message corrects. */
+  step?: string;
   notice: string | null;
   placeholder: string;
   offersPause: boolean;
+  children?: ReactNode;
 }
 
 const confirmForMs = 8000;
 
-export function MessageBox({ subject, notice, placeholder, offersPause }: Props): ReactNode {
+export function MessageBox({ subject, step, notice, placeholder, offersPause, children }: Props): ReactNode {
   const [text, setText] = useState('');
   const action = useAction();
   const { isSuccess, reset } = action;
@@ -25,15 +28,16 @@ export function MessageBox({ subject, notice, placeholder, offersPause }: Props)
     return () => clearTimeout(timer);
   }, [isSuccess, reset]);
   if (!useMay('propose')) return null;
-  const say = async (said: string): Promise<void> => {
-    await post(`${subject}/messages`, { text: said });
+  const say = async (said: string, step?: string): Promise<void> => {
+    await post(`${subject}/messages`, { text: said, step });
     setText((now) => (now === said ? '' : now));
     showReport();
   };
   const canSend = text.trim() !== '' && !action.isPending;
   return (
-    <Form className="message-box" onSubmit={() => canSend && action.mutate(() => say(text))}>
+    <Form className="message-box" onSubmit={() => canSend && action.mutate(() => say(text, step))}>
       <Failure error={action.error} />
+      {children}
       <div className="row">
         <input
           aria-label="Message"

@@ -4,24 +4,45 @@ import { counted, number } from '../../../domain/words.js';
 import { Badge, StateBadge } from '../parts/badge.js';
 import { Form } from '../parts/form.js';
 import { TemporalLink } from '../parts/links.js';
-import { MessageBox } from '../parts/message-box.js';
 import { Failure, Unready } from '../parts/states.js';
 import { useTitle } from '../route.js';
 import { ReportCard } from '../run/report.js';
+import { useMay } from '../server/caller.js';
 import { path, post } from '../server/http.js';
 import { useAction, useFollow, useLive } from '../server/queries.js';
-import type { PlanOutline } from '../server/types.js';
+import type { Choice, PlanOutline } from '../server/types.js';
+import { type Confirmation, ConfirmDialog, consequenceOf } from './confirm-dialog.js';
+import { PlanHistory } from './plan-history.js';
+import { PlanMessageBox } from './plan-message-box.js';
 import { type Intent, SteeringDialog } from './steering-dialog.js';
 import { StepList } from './step-list.js';
+import type { Steering } from './step-row.js';
 
 export function PlanPage({ id }: { id: string }): ReactNode {
   const subject = path`/plans/${id}`;
   const { data: plan, error } = useLive<PlanOutline>(`${subject}/outline`);
   const [intent, setIntent] = useState<Intent | null>(null);
+  const [confirmation, setConfirmation] = useState<Confirmation | null>(null);
+  const [aim, setAim] = useState('');
+  const [mayPropose, mayDecide] = [useMay('propose'), useMay('approve')];
   useFollow(subject);
   useTitle(plan ? `${inWords(plan.state)}: ${plan.title}` : id);
   if (!plan) return <Unready error={error} />;
   const isOpen = plan.state !== 'accepted' && plan.state !== 'stopped';
+  const guard = (command: Choice['command'], send: () => void): void => {
+    const consequence = consequenceOf(command, plan);
+    const title = plan.report.choices.find((choice) => choice.command === command)?.label ?? 'Decide this item';
+    if (consequence === null) send();
+    else setConfirmation({ title, consequence, send });
+  };
+  const steering: Steering = {
+    open: setIntent,
+    mayRewind: mayDecide,
+    aimAt(step) {
+      setAim(step);
+      document.querySelector<HTMLElement>('.message-box input')?.focus();
+    },
+  };
   return (
     <>
       <div className="page wide">
@@ -37,7 +58,7 @@ export function PlanPage({ id }: { id: string }): ReactNode {
               </span>
             </p>
           </div>
-          {isOpen && (
+          {isOpen && mayDecide && (
             <button type="button" onClick={() => setIntent({ type: 'stop' })}>
               Stop…
             </button>
@@ -59,27 +80,23 @@ export function PlanPage({ id }: { id: string }): ReactNode {
           )}
         </div>
         <div className={plan.awaiting?.kind === 'plan' ? 'plan to-approve' : 'plan'}>
-          <ReportCard report={plan.report} run={plan.run} digest={plan.awaiting?.digest}>
-            {isOpen && <Questions plan={plan} />}
+          <ReportCard report={plan.report} run={plan.run} digest={plan.awaiting?.digest} guard={guard}>
+            <Questions plan={plan} mayAnswer={isOpen && mayDecide} />
           </ReportCard>
-          <StepList plan={plan} steer={isOpen ? setIntent : null} />
+          <StepList plan={plan} steer={isOpen && mayPropose ? steering : null} />
         </div>
+        <PlanHistory id={id} />
       </div>
-      {isOpen && (
-        <MessageBox
-          subject={subject}
-          notice="Any message pauses the plan and its running step. A step that cannot be undone finishes first."
-          placeholder="Say what should change"
-          offersPause={plan.state === 'running'}
-        />
-      )}
+      {isOpen && <PlanMessageBox plan={plan} aim={aim} onAim={setAim} />}
+      {confirmation && <ConfirmDialog {...confirmation} onClose={() => setConfirmation(null)} />}
       {intent && <SteeringDialog plan={plan} intent={intent} onClose={() => setIntent(null)} />}
     </>
   );
 }
 
 /** What a button cannot answer: a step's question, and results that disagree. */
-export function Questions({ plan: { id, awaiting, disagreements } }: { plan: PlanOutline }): ReactNode {
+function Questions({ plan, mayAnswer }: { plan: PlanOutline; mayAnswer: boolean }): ReactNode {
+  const { id, awaiting, disagreements } = plan;
   const action = useAction();
   const ask = (label: string, button: string, verb: string, about: object): ReactNode => (
     <Form
@@ -100,16 +117,16 @@ export function Questions({ plan: { id, awaiting, disagreements } }: { plan: Pla
   );
   return (
     <>
-      {awaiting?.kind === 'question' && ask('Your answer', 'Answer', 'answer', { step: awaiting.step })}
+      {mayAnswer && awaiting?.kind === 'question' && ask('Your answer', 'Answer', 'answer', { step: awaiting.step })}
       {disagreements.map(({ number, text, settled }) =>
         settled ? (
           <p key={number} className="muted">
-            Conflict {number}, settled by {settled.actor}: {settled.text}
+            Conflict {number}: {text}. Settled by {settled.actor}: {settled.text}
           </p>
         ) : (
           <div key={number} className="stack tight">
             <p>{text}</p>
-            {ask('What holds?', `Settle conflict ${number}`, 'settle', { conflict: number })}
+            {mayAnswer && ask('What holds?', `Settle conflict ${number}`, 'settle', { conflict: number })}
           </div>
         ),
       )}

@@ -4,14 +4,13 @@ import { counted } from '../../../domain/words.js';
 import { Failure } from '../parts/states.js';
 import { useAction } from '../server/queries.js';
 import type { PlanOutline, Step } from '../server/types.js';
-import type { Intent } from './steering-dialog.js';
-import { StepDetail, StepRow } from './step-row.js';
+import { type Steering, StepDetail, StepRow } from './step-row.js';
 import { useReorder } from './use-reorder.js';
 
 interface Props {
   plan: PlanOutline;
-  /** Null once the plan has ended. */
-  steer: ((intent: Intent) => void) | null;
+  /** Null once the plan has ended, or if the token may only view. */
+  steer: Steering | null;
 }
 
 export function StepList({ plan, steer }: Props): ReactNode {
@@ -58,8 +57,8 @@ export function StepList({ plan, steer }: Props): ReactNode {
       <div className="heading">
         <h2>Steps</h2>
         <span className="row">
-          {steer && plan.done > 0 && (
-            <button type="button" className="quiet" onClick={() => steer({ type: 'rewind', to: null })}>
+          {steer?.mayRewind && plan.done > 0 && (
+            <button type="button" className="quiet" onClick={() => steer.open({ type: 'rewind', to: null })}>
               Rewind all…
             </button>
           )}
@@ -101,7 +100,7 @@ export function StepList({ plan, steer }: Props): ReactNode {
                     reorder={steer && reorder}
                     onToggle={() => toggle(line.key)}
                   >
-                    {opened.has(line.key) && <StepDetail plan={plan} step={line.step} steer={steer} action={action} />}
+                    {opened.has(line.key) && <StepDetail plan={plan} step={line.step} steer={steer} />}
                   </StepRow>
                 )}
               </li>

@@ -4,8 +4,8 @@ import { counted, number } from '../../../domain/words.js';
 import { Badge, StateBadge } from '../parts/badge.js';
 import { Failure } from '../parts/states.js';
 import { linkTo } from '../route.js';
-import { path, post } from '../server/http.js';
-import { type Action, useLive } from '../server/queries.js';
+import { path } from '../server/http.js';
+import { useLive } from '../server/queries.js';
 import type { FullStep, PlanOutline, Step } from '../server/types.js';
 import type { Intent } from './steering-dialog.js';
 import type { Reorder } from './use-reorder.js';
@@ -54,6 +54,12 @@ export function StepRow({ step, isCurrent, reorder, onToggle, children }: Props)
         </button>
       </div>
       {children}
+      {step.decidedBy !== null && (
+        <p className="change">
+          {step.tool === 'ask' && step.state === 'done' ? 'Answered' : 'Approved'} by {step.decidedBy}
+          {step.answer !== null && `: ${step.answer}`}
+        </p>
+      )}
       {change && (
         <p className="change">
           Changed by {authorName(change.by)}: {change.reason}
@@ -99,15 +105,21 @@ function Labels({ step }: { step: Step }): ReactNode {
   );
 }
 
+export interface Steering {
+  open(intent: Intent): void;
+  mayRewind: boolean;
+  /** Makes the message box correct this step. */
+  aimAt(step: string): void;
+}
+
 interface DetailProps {
   plan: PlanOutline;
   step: Step;
-  steer: ((intent: Intent) => void) | null;
-  action: Action;
+  steer: Steering | null;
 }
 
 /** Inputs and outputs can be large, so they are read only for an open row. */
-export function StepDetail({ plan, step, steer, action }: DetailProps): ReactNode {
+export function StepDetail({ plan, step, steer }: DetailProps): ReactNode {
   const { data: full, error } = useLive<FullStep>(path`/plans/${plan.id}/steps/${step.number}`);
   const json = (value: unknown): ReactNode => value != null && <pre>{JSON.stringify(value, null, 2)}</pre>;
   const runIds = new Set([...step.traces.map(({ runId }) => runId), ...(step.run ? [step.run.id] : [])]);
@@ -121,7 +133,6 @@ export function StepDetail({ plan, step, steer, action }: DetailProps): ReactNod
     ['Input', json(full?.filledInput ?? full?.input)],
     [step.draft ? 'Output, a draft' : 'Output', json(full?.output)],
     ['Planned by', authorName(step.by)],
-    ['Decided by', step.decidedBy],
     [
       'Items',
       runIds.size > 0 &&
@@ -132,8 +143,6 @@ export function StepDetail({ plan, step, steer, action }: DetailProps): ReactNod
         )),
     ],
   ];
-  const gate = (): Promise<unknown> =>
-    post(path`/plans/${plan.id}/gate`, { step: step.id, digest: plan.awaiting?.digest });
   return (
     <div className="detail stack tight">
       <dl className="values">
@@ -149,24 +158,25 @@ export function StepDetail({ plan, step, steer, action }: DetailProps): ReactNod
       <Failure error={error} />
       {steer && !step.struck && (
         <div className="row">
-          <button
-            type="button"
-            disabled={!full}
-            onClick={() => steer({ type: 'edit', step: step.id, input: full?.input })}
-          >
+          {step.correctable && (
+            <button type="button" onClick={() => steer.aimAt(step.id)}>
+              Correct…
+            </button>
+          )}
+          <button type="button" disabled={!full} onClick={() => full && steer.open({ type: 'edit', step: full })}>
             Edit input…
           </button>
           {!step.begun && !step.needsApproval && (
-            <button type="button" disabled={action.isPending} onClick={() => action.mutate(gate)}>
-              Ask me first
+            <button type="button" onClick={() => steer.open({ type: 'gate', step: step.id })}>
+              Ask me first…
             </button>
           )}
-          {step.checkpoint && (
-            <button type="button" onClick={() => steer({ type: 'rewind', to: step.id })}>
+          {step.checkpoint && steer.mayRewind && (
+            <button type="button" onClick={() => steer.open({ type: 'rewind', to: step.id })}>
               Rewind to here…
             </button>
           )}
-          <button type="button" onClick={() => steer({ type: 'drop', step: step.id })}>
+          <button type="button" onClick={() => steer.open({ type: 'drop', step: step.id })}>
             Drop…
           </button>
         </div>

@@ -1,4 +1,4 @@
-import { type ComponentProps, useState } from 'react';
+import { type ComponentProps, useEffect, useEffectEvent, useState } from 'react';
 import { path, post } from '../server/http.js';
 import type { Action } from '../server/queries.js';
 import type { PlanOutline } from '../server/types.js';
@@ -17,23 +17,17 @@ export function useReorder(plan: PlanOutline, action: Action): Reorder {
   const [drag, setDrag] = useState<{ id: string; over: string } | null>(null);
   const [announcement, announce] = useState('');
   const order = plan.steps.filter(({ struck }) => !struck).map(({ id }) => id);
+  const forgetRefusal = useEffectEvent(() => action.isError && action.reset());
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a refusal is out of date once the plan has moved on
+  useEffect(() => void forgetRefusal(), [plan.awaiting?.digest]);
 
   /** Gives the step the place that the target has now. */
   const move = (id: string, target: string | undefined): void => {
     if (target === undefined || target === id || action.isPending) return;
     const [from, to] = [order.indexOf(id), order.indexOf(target)];
-    let digest = plan.awaiting?.digest;
-    const put = async (step: string, before: string): Promise<void> => {
-      digest = (await post<PlanOutline>(path`/plans/${plan.id}/move`, { step, before, digest })).awaiting?.digest;
-    };
+    const before = order[to < from ? to : to + 1] ?? null;
     action.mutate(async () => {
-      const before = order[to < from ? to : to + 1];
-      if (before !== undefined) await put(id, before);
-      else {
-        // A step can only be put before another, so the last place takes a swap.
-        if (to > from + 1) await put(id, target);
-        await put(target, id);
-      }
+      await post(path`/plans/${plan.id}/move`, { step: id, before, digest: plan.awaiting?.digest });
       announce(`${id} is now step ${to + 1} of ${order.length}.`);
     });
   };

@@ -21,17 +21,20 @@ interface Props {
   run: RunView | null;
   /** Of the question that it asks, if any. */
   digest: string | undefined;
+  /** May ask before it sends a choice. */
+  guard?(command: Choice['command'], send: () => void): void;
   /** Questions that take words for an answer. */
   children?: ReactNode;
 }
 
-export function ReportCard({ report, run, digest, children }: Props): ReactNode {
+export function ReportCard({ report, run, digest, guard = (_, send) => send(), children }: Props): ReactNode {
   const action = useAction();
   const headline = useRef<HTMLHeadingElement>(null);
   const [why, setWhy] = useState<Why>('');
   const mayDecide = useMay('approve');
   const asksWhy = mayDecide && run?.state === 'paused' && report.choices.some(({ command }) => 'runId' in command);
-  const choose = (command: Choice['command']): void => {
+  const choose = (command: Choice['command']): void => guard(command, () => send(command));
+  const send = (command: Choice['command']): void => {
     headline.current?.focus({ preventScroll: true });
     action.mutate(() => decide(asksWhy && why && 'runId' in command ? { ...command, why } : command));
   };

@@ -21,6 +21,7 @@ export type SavedJobs = z.infer<typeof runs.savedJobsSchema>;
 
 export type PlanOutline = z.infer<typeof plans.planOutlineSchema>;
 export type PlanPage = z.infer<typeof plans.planPageSchema>;
+export type PlanLog = z.infer<typeof plans.planLogSchema>;
 export type Step = PlanOutline['steps'][number];
 export type FullStep = z.infer<typeof plans.stepViewSchema>;
 export type Report = PlanOutline['report'];

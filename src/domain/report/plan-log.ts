@@ -1,7 +1,8 @@
-import type { Entry } from '../../../domain/plan/log.js';
-import { present } from '../../../domain/report/report.js';
-import { shorten } from '../../../domain/words.js';
-import { authorInWords } from './steps.js';
+import type { Entry } from '../plan/log.js';
+import { answerIn } from '../plan/plan.js';
+import { shorten } from '../words.js';
+import { authorName } from './progress.js';
+import { present } from './report.js';
 
 /** `nameOf` gives the id of the step with a number. */
 export function entryInWords(entry: Entry, nameOf: (step: number) => string): string {
@@ -13,12 +14,12 @@ export function entryInWords(entry: Entry, nameOf: (step: number) => string): st
     case 'revised': {
       const added = entry.add?.map(({ id, replaces }) => (replaces ? `${id} (for ${replaces})` : id)).join(', ');
       const changes = present(added && `added ${added}`, entry.strike?.length && `struck ${entry.strike.join(', ')}`);
-      return `${authorInWords(entry.by)} ${shorten(changes.join('; '), 200) || 'changed no step'}: ${entry.reason}`;
+      return `${authorName(entry.by)} ${shorten(changes.join('; '), 200) || 'changed no step'}: ${entry.reason}`;
     }
     case 'planner_failed':
       return `the planner failed: ${entry.cause}`;
     case 'moved':
-      return `${entry.actor} moved ${nameOf(entry.step)} before ${nameOf(entry.before)}`;
+      return `${entry.actor} moved ${nameOf(entry.step)} ${entry.before === null ? 'to the end' : `before ${nameOf(entry.before)}`}`;
     case 'gated':
       return `${entry.actor} marked ${nameOf(entry.step)} as needing approval`;
     case 'approved':
@@ -31,8 +32,11 @@ export function entryInWords(entry: Entry, nameOf: (step: number) => string): st
       return `${nameOf(entry.step)} started${entry.runId ? `, as run ${entry.runId}` : ''}`;
     case 'asked':
       return `${nameOf(entry.step)} asked: ${entry.question}`;
-    case 'finished':
+    case 'finished': {
+      const answer = entry.actor && answerIn(entry.output);
+      if (answer) return `${entry.actor} answered ${nameOf(entry.step)}: ${answer}`;
       return `${nameOf(entry.step)} finished${entry.actor ? `, by ${entry.actor}` : ''}${entry.doubt ? `, but ${entry.doubt}` : ''}`;
+    }
     case 'interrupted':
       return `${nameOf(entry.step)} was interrupted`;
     case 'failed':
