@@ -1,4 +1,5 @@
 import type { Answer, RowChange, RowEvent, Table } from '../../domain/connector.js';
+import { roundingIn } from '../../domain/json-path/rounding.js';
 import { conflictOf } from '../../domain/rules/drift.js';
 import { sparingOtherKeys } from '../../domain/rules/other-keys.js';
 import { type Definition, type Target, targetOf } from '../../domain/run/definition.js';
@@ -16,7 +17,13 @@ import { reread } from '../links.js';
 async function predict({ connections }: Resources, target: Target, changes: RowChange[]): Promise<Answer<Row>[]> {
   if (changes.length === 0) return [];
   const table = await connections.table(target.table);
-  if (table.predict) return table.predict(changes);
+  const answers = await table.predict?.(changes);
+  if (answers) {
+    return answers.map((answer, index) => {
+      const cause = answer.ok && roundingIn(target.pathFields, changes[index]?.values ?? {}, answer.value);
+      return cause ? { ok: false, refusal: { scope: 'item', temporary: false, cause } } : answer;
+    });
+  }
   return changes.map(({ row, values }) => ({
     ok: true,
     value: readsAlike(row, values) ? pick(row, Object.keys(values)) : values,

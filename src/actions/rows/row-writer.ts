@@ -1,5 +1,6 @@
 import type { Answer, LockedRows, Refusal, Table, Write } from '../../domain/connector.js';
 import { messageOf } from '../../domain/errors.js';
+import { roundingIn } from '../../domain/json-path/rounding.js';
 import { judge } from '../../domain/rules/drift.js';
 import { sparingOtherKeys } from '../../domain/rules/other-keys.js';
 import { concurrencyOf } from '../../domain/rules/stop-bound.js';
@@ -167,6 +168,8 @@ export class RowWriter implements Executor {
 
   /** Only now is it certain under which key the database keeps a new row. */
   private stepAfter({ item, row, write }: Planned, written: Written): Move {
+    const rounding = roundingIn(this.target.pathFields, write.values, written.stored);
+    if (rounding) return failed(item, rounding);
     const step = afterWrite(item, row, written);
     if (!write.inserts || !isNew(item)) return step;
     return { ...step, to: { ...step.to, rowId: rowIdIn(this.target, written.stored) } };

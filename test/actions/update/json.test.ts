@@ -1,9 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { beforeEach, describe, expect, it } from 'vitest';
+import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
 import type { Job } from '../../../src/domain/run/job.js';
 import { describeItem } from '../../../src/surfaces/present/items.js';
 import { forTest } from '../../connectors/open-effect.js';
+import { connectMysql, createMysqlDatabase, flavours } from '../../support/mysql.js';
 import { dialects, useProject } from '../../support/project.js';
 import { startJsonServer } from '../../support/rest-server.js';
 
@@ -139,6 +140,32 @@ describe.each(dialects)('JSON paths on %s', (target) => {
 
     const grouped = { select: { ...select, groupBy: 'id' }, update: { target: 'shop.users', set: { settings: null } } };
     expect(await run(grouped)).toMatchObject({ state: 'failed', cause: expect.stringContaining('about the row 4') });
+  });
+
+  it.each(flavours)('lose no digit on %s', async (flavour) => {
+    const url = await createMysqlDatabase(flavour);
+    const erp = await connectMysql(url);
+    onTestFinished(erp.end);
+    await erp.query(`create table users (id int primary key, settings json);
+      insert into users values (1, json_object('n', 18446744073709551615)), (2, json_object('n', 12345678901234567890.12))`);
+    const read = async () => (await erp.query('select settings from users order by id')).map((row) => row.settings);
+    const before = await read();
+    project.configure({ connections: { erp: { type: 'mysql', url } } });
+    const { id } = await run({
+      select: { from: 'erp.users', where: 'settings.n > 1' },
+      update: { set: { 'settings.x': 1 } },
+    });
+    const [first, second] = ['{"n": 18446744073709551615, "x": 1}', '{"n": 12345678901234567890.12, "x": 1}'];
+    if (flavour === 'MySQL') {
+      const failed = [{ key: '2', reason: 'the database would round the number 12345678901234567890.12 in settings' }];
+      expect((await project.client.itemPage(id, { state: 'failed' })).items).toMatchObject(failed);
+      await project.client.retry(id);
+      await project.client.wait(id);
+      expect((await project.client.itemPage(id, { state: 'failed' })).items).toMatchObject(failed);
+    }
+    expect(await read()).toEqual([first, flavour === 'MySQL' ? before[1] : second]);
+    await undo(id);
+    expect(await read()).toEqual(before);
   });
 
   it('lead from a JSON file into a REST record', async () => {
