@@ -69,6 +69,8 @@ export function judge(item: Item, row: Row | null, driftCheck: DriftCheck): Move
       settled(item, 'conflict', { reason: conflict, overwritten: isGone(item, item.stored, row, driftCheck) }),
     );
   }
+  // A delete that was in conflict is wanted again, and its key has no row any more.
+  if (!row && isNoRow(item.goal)) return move(item, settled(item, 'done', { applied: item.goal, stored: item.goal }));
   if (!isRestored(item, row)) return null;
   const detail = row ? 'it already held its previous values' : 'someone else has deleted it';
   return move(item, settled(item, 'undone', { applied: null, stored: valuesToWrite(item), detail }));
