@@ -4,7 +4,7 @@ import type { Operator } from './operator.js';
 import type { Wish } from './oracle.js';
 import type { Round } from './round.js';
 import type { Point } from './schedule.js';
-import type { Shop } from './shop.js';
+import { absent, type Shop } from './shop.js';
 
 export interface Play {
   round: Round;
@@ -21,20 +21,24 @@ export interface Workload {
 }
 
 type Pace = NonNullable<Job['pace']>;
+type Stock = 'stock' | 'stockForInsert' | 'stockForDelete';
 type Say = (options: { messageId: string; onStored(): void }) => Promise<unknown>;
 
 const raise = { set: { price: '{{ price | times: 1.1 }}' } };
 const raised: Wish = ({ original }) => (original * 11) / 10;
 const restored: Wish = ({ original }) => original;
-const exclusion = {
+const exclusionFrom = (wish: Wish) => ({
   text: "exclude grade = 'b'",
-  wish: ((product) => (product.grade === 'b' ? restored : raised)(product)) as Wish,
-};
+  wish: ((product) => (product.grade === 'b' ? restored : wish)(product)) as Wish,
+});
+const exclusion = exclusionFrom(raised);
 const messages: { text: string; wish?: Wish }[] = [
   exclusion,
   { text: "set price = '{{ price | times: 1.2 }}'", wish: ({ original }) => (original * 12) / 10 },
   { text: 'pause' },
 ];
+
+const paces: Pace[] = [{}, { batch: 10 }, { concurrency: 4 }];
 
 const selection = ({ name }: Round) => ({ from: `shop.${name}`, where: "grade <> 'c'" });
 const boundOf = ({ batch = 1, concurrency = 1 }: Pace) => batch * concurrency;
@@ -55,10 +59,14 @@ async function start({ round, operator }: Play, job: JobInput): Promise<void> {
 }
 
 /** Stocks enough rows for some seconds of work. Up to 100, each is an activity of its own. */
-async function stockFor({ round, shop, random }: Play, { batch = 1, concurrency = 1 }: Pace): Promise<void> {
+async function stockFor(
+  { round, shop, random }: Play,
+  { batch = 1, concurrency = 1 }: Pace,
+  stock: Stock = 'stock',
+): Promise<void> {
   const isSmall = batch * concurrency === 1 && random.chance(0.3);
   const size = isSmall ? 12 : Math.max(120, 12 * batch * concurrency);
-  await shop.stock(round.name, size);
+  await shop[stock](round.name, size);
   round.lingerMs = isSmall ? 100 : (1500 * batch * concurrency) / size;
 }
 
@@ -107,8 +115,7 @@ async function update(play: Play, pace: Pace): Promise<void> {
 
 async function undo(play: Play): Promise<void> {
   const { round, operator, random } = play;
-  const { client } = operator;
-  const pace = random.pick<Pace>([{}, { batch: 10 }, { concurrency: 4 }]);
+  const pace = random.pick(paces);
   await stockFor(play, pace);
   const { lingerMs } = round;
   Object.assign(round, { isAim: false, lingerMs: 0 });
@@ -117,12 +124,44 @@ async function undo(play: Play): Promise<void> {
   await round.judgeSoFar();
 
   Object.assign(round, { isAim: true, lingerMs });
+  await undoWithPause(play, pace);
+}
+
+async function undoWithPause(play: Play, pace: Pace): Promise<void> {
+  const { round, operator } = play;
+  const { client } = operator;
   await operator.insist(({ messageId }) => client.undo(round.name, { messageId, timeoutMs: 10_000 }));
   const digest = digestOf(await operator.attend(), 'paused');
   round.wishes.push(restored);
   await operator.insist((ids) => client.resume(round.name, { digest, accept: true, ...ids }));
   await correct(play, pace, { text: 'pause' });
   expectState(await operator.attend(), 'completed');
+}
+
+/** Inserts or deletes, leaves some rows out halfway, and undoes the rest. */
+async function changeWholeRows(play: Play, stock: Stock, job: JobInput, wish: Wish): Promise<void> {
+  const { round, operator, random } = play;
+  const pace = random.pick(paces);
+  await stockFor(play, pace, stock);
+  round.writers = [round.name];
+  round.wishes.push(wish);
+  await start(play, { ...job, pace });
+  await correct(play, pace, exclusionFrom(wish));
+  expectState(await operator.attend(), 'completed');
+  await round.judgeSoFar();
+  await undoWithPause(play, pace);
+}
+
+function insert(play: Play): Promise<void> {
+  const { from, where } = selection(play.round);
+  const values = { product: '{{ id }}', price: '{{ price }}' };
+  const job = { select: { from: `${from}_list`, where }, insert: { into: from, values } };
+  return changeWholeRows(play, 'stockForInsert', job, ({ id }) => id * 100);
+}
+
+function deleteWithCascade(play: Play): Promise<void> {
+  const job = { select: selection(play.round), delete: { cascade: true } };
+  return changeWholeRows(play, 'stockForDelete', job, () => absent);
 }
 
 async function notify(play: Play, via: 'receipts' | 'blind' | 'api'): Promise<void> {
@@ -222,6 +261,8 @@ export const workloads: Workload[] = [
     play: (play) => update(play, { concurrency: 4, batch: play.random.pick([1, 5]) }),
   },
   { name: 'undo', points: ofWrites, play: undo },
+  { name: 'insert', points: ofWrites, play: insert },
+  { name: 'delete', points: ofWrites, play: deleteWithCascade },
   { name: 'mail', points: ofCalls, play: (play) => notify(play, 'blind') },
   { name: 'receipts', points: ofCalls, play: (play) => notify(play, 'receipts') },
   { name: 'request', points: ofCalls, play: (play) => notify(play, 'api') },

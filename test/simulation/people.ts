@@ -38,7 +38,7 @@ export class People {
     // Little of a run's time is spent at its target, and that is when a message is hardest to honour.
     const busy = run.state === 'running' && scheduler.current.runId === run.id && scheduler.current.isAtTarget;
     const urge = busy || endStates.includes(run.state) || run.state === 'needs_decision' ? 0.05 : 0.004;
-    if (random.chance(urge)) act(() => this.say(run.id, stage.compose()));
+    if (random.chance(urge)) act(() => this.say(run.id, stage.compose(run.id)));
     if (random.chance(0.02)) act(() => this.watch(run.id));
     if (world.strikes('blind command', 0.004)) act(() => this.send(this.blindCommand(run)));
     if (world.strikes('terminate', 0.002)) workflows.terminate(run.id);

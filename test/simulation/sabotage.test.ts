@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, it, vi } from 'vitest';
+import { References } from '../../src/actions/rows/references.js';
 import * as table from '../../src/domain/effect/table.js';
 import * as drift from '../../src/domain/rules/drift.js';
 import * as duplicates from '../../src/domain/rules/duplicate-guard.js';
@@ -15,6 +16,8 @@ import { overriding } from '../support/overriding.js';
 import { effects } from './effects/scenario.js';
 import { rows } from './rows/scenario.js';
 import { simulate } from './simulate.js';
+import { Transaction } from './whole-rows/database.js';
+import { wholeRows } from './whole-rows/scenario.js';
 
 type Sabotage = (ledger: Ledger) => Ledger;
 
@@ -117,6 +120,26 @@ describe('the rows scenario fails without', () => {
       run.state === 'blocked' ? block(run, 'stuck') : proceed(run),
     );
     await expectFailure(/: Progress: /);
+  });
+});
+
+describe('the whole-rows scenario fails without', () => {
+  it('the wait for an insert that is not committed yet', async () => {
+    const { find } = Transaction.prototype;
+    vi.spyOn(Transaction.prototype, 'find').mockImplementation(function (this: Transaction, name, key, lockFor) {
+      return find.call(this, name, key, lockFor === 'insert' ? 'fields' : lockFor);
+    });
+    await expectFailure(/: P3: \w changed orders \d+.* with no intent in the journal/, wholeRows);
+  });
+
+  it('the look for rows that refer to a deleted one', async () => {
+    vi.spyOn(References.prototype, 'areReferredTo').mockImplementation(async (found) => found.map(() => false));
+    await expectFailure(/: P3: \w changed .*(lines|notes) \d+.* with no intent in the journal/, wholeRows);
+  });
+
+  it('the look at the row that settles an open intent', async () => {
+    vi.spyOn(writes, 'inferred').mockImplementation(writes.notWritten);
+    await expectFailure(/: P[89]: (item \d+ of \w was inserted twice|\w says \d+ live)/, wholeRows);
   });
 });
 

@@ -49,7 +49,7 @@ export interface Stage {
   /** Called on every tick while faults are on. */
   disturb(): void;
   /** Something that a person might write to a run. */
-  compose(): Words;
+  compose(runId: string): Words;
   /** What a person writes to a run that has ended, after the faults. */
   lastWords(): Words | null;
   /** Fills in a command as a person might, who need not take a report's choice as it stands. */
@@ -66,5 +66,7 @@ export interface Scenario {
   name: string;
   /** Counters of its own that a few hundred seeds must all reach. */
   mustCover: string[];
+  /** How many seeds `npm test` plays, if not 100. */
+  usualSeeds?: number;
   setUp(world: World, referee: Referee): Stage;
 }

@@ -1,8 +1,9 @@
 import { effects } from './effects/scenario.js';
 import { rows } from './rows/scenario.js';
 import type { Scenario } from './scenario.js';
+import { wholeRows } from './whole-rows/scenario.js';
 
-const scenarios: Scenario[] = [rows, effects];
+const scenarios: Scenario[] = [rows, wholeRows, effects];
 
 /** The one that `HOLDPOINT_SCENARIO` names, or else all. */
 export function scenariosToPlay(): Scenario[] {

@@ -3,9 +3,6 @@ import { scenariosToPlay, seedsToPlay } from './scenarios.js';
 import { simulate } from './simulate.js';
 import type { Coverage } from './world.js';
 
-const usualSeeds = 100;
-const seeds = seedsToPlay(usualSeeds);
-
 const everyScenarioCovers = [
   ...['crash', 'freeze', 'thaw after the end', 'terminate', 'ledger down', 'ledger commit unanswered'],
   ...['accepted approve', 'refused command', 'stale command', 'repeated command', 'repeated message'],
@@ -14,6 +11,9 @@ const everyScenarioCovers = [
 ];
 
 describe.each(scenariosToPlay())('the $name scenario', (scenario) => {
+  const { usualSeeds = 100 } = scenario;
+  const seeds = seedsToPlay(usualSeeds);
+
   it(`keeps the promises, and finishes, for ${seeds.length} seeds`, {
     timeout: 60_000 + 2000 * seeds.length,
   }, async () => {

@@ -43,8 +43,7 @@ function setUp(world: World, referee: Referee): Stage {
   const oracles = new Map(
     Object.entries(jobs).map(([id, job]) => [id, new RowOracle(world, target, referee.ledger.read(id), job)]),
   );
-  // The engine keeps slices for runs of over 100 items, which would leave time for few seeds.
-  const sliced = new Set(runIds.filter((runId) => boundOf(jobs[runId]) > 1 || random.chance(0.6)));
+  const activityFor = writingActivities(random, jobs);
 
   target.onChange = async (id, by, values) => {
     const writer = oracles.get(by);
@@ -58,14 +57,7 @@ function setUp(world: World, referee: Referee): Stage {
   return {
     connections: connectionsTo(target, world, referee),
     jobs,
-    activityFor(runId, step) {
-      const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;
-      return {
-        name: position ? 'item' : 'slice',
-        attempts: 3,
-        run: (context, wake) => executeItems(context, { retryIntervalMs: 0, wake }, runId, position),
-      };
-    },
+    activityFor,
     disturb: () => disturb(world, target),
     compose: () => randomMessage(random),
     lastWords: () => (random.chance(0.5) ? undoAll : null),
@@ -75,11 +67,30 @@ function setUp(world: World, referee: Referee): Stage {
   };
 }
 
+export function writingActivities(random: Random, jobs: Stage['jobs']): Stage['activityFor'] {
+  // The engine keeps slices for runs of over 100 items, which would leave time for few seeds.
+  const sliced = new Set(Object.keys(jobs).filter((runId) => boundOf(jobs[runId]) > 1 || random.chance(0.6)));
+  return (runId, step) => {
+    const position = step.kind === 'item' && !sliced.has(runId) ? step.position : undefined;
+    return {
+      name: position ? 'item' : 'slice',
+      attempts: 3,
+      run: (context, wake) => executeItems(context, { retryIntervalMs: 0, wake }, runId, position),
+    };
+  };
+}
+
 function randomJob(random: Random): Job {
-  const pace = random.pick([{}, {}, {}, { trial: 2 }, { slice: 3 }, { perSecond: random.pick([10, 10, 10, 0.8]) }]);
-  return {
+  return withRandomPace(random, () => ({
     select: { from: 'shop.orders', where: random.pick(wideConditions) },
     update: { set: random.pick(assignments) },
+  }));
+}
+
+export function withRandomPace(random: Random, job: () => Job): Job {
+  const pace = random.pick([{}, {}, {}, { trial: 2 }, { slice: 3 }, { perSecond: random.pick([10, 10, 10, 0.8]) }]);
+  return {
+    ...job(),
     pace: {
       ...pace,
       ...(random.chance(0.35) && { batch: random.pick([2, 3, 5]) }),
