@@ -1,8 +1,11 @@
 import Sqlite from 'better-sqlite3';
 import pg from 'pg';
 import { whenUnlocked } from '../../src/connectors/sqlite/lock.js';
+import { connectMysql, type Flavour } from './mysql.js';
 
 export type Dialect = 'sqlite' | 'postgres';
+/** MySQL and MariaDB hold no ledger. */
+export type TargetKind = Dialect | Flavour;
 
 export interface Order {
   id: number;
@@ -29,7 +32,7 @@ export interface Session {
   close(): Promise<void>;
 }
 
-export async function openSession(dialect: Dialect, location: string): Promise<Session> {
+export async function openSession(dialect: TargetKind, location: string): Promise<Session> {
   if (dialect === 'sqlite') {
     // SQLite's own waiting would block a worker in this process, which may be the one that holds the lock.
     const db = new Sqlite(location, { timeout: 0 });
@@ -46,6 +49,11 @@ export async function openSession(dialect: Dialect, location: string): Promise<S
       close: async () => void db.close(),
     };
   }
+  if (dialect !== 'postgres') {
+    const { query, end } = await connectMysql(location);
+    await query("set sql_mode = concat(@@sql_mode, ',PIPES_AS_CONCAT')");
+    return { query, exec: async (sql) => void (await query(sql)), close: end };
+  }
   const client = new pg.Client(location);
   for (const type of [pg.types.builtins.NUMERIC, pg.types.builtins.INT8]) client.setTypeParser(type, Number);
   client.on('error', () => {});
@@ -57,7 +65,11 @@ export async function openSession(dialect: Dialect, location: string): Promise<S
   };
 }
 
+const mysqlWriteLog = `create table writes (number integer auto_increment primary key, id integer not null);
+  create trigger log_write after update on orders for each row insert into writes (id) values (new.id)`;
 const writeLog = {
+  MariaDB: mysqlWriteLog,
+  MySQL: mysqlWriteLog,
   sqlite: `create table writes (number integer primary key, id integer not null);
     create trigger log_write after update on orders begin insert into writes (id) values (new.id); end`,
   postgres: `create table writes (number serial primary key, id integer not null);
@@ -68,14 +80,14 @@ const writeLog = {
 
 /** The tables `orders` and `customers`, and `writes`, where a trigger logs each committed update of an order. */
 export class Shop {
-  readonly dialect: Dialect;
+  readonly dialect: TargetKind;
   /** The file or the URL. */
   readonly location: string;
   readonly query: Session['query'];
   readonly exec: Session['exec'];
   readonly close: Session['close'];
 
-  constructor(dialect: Dialect, location: string, session: Session) {
+  constructor(dialect: TargetKind, location: string, session: Session) {
     this.dialect = dialect;
     this.location = location;
     this.query = session.query;
@@ -83,7 +95,7 @@ export class Shop {
     this.close = session.close;
   }
 
-  static async open(dialect: Dialect, location: string): Promise<Shop> {
+  static async open(dialect: TargetKind, location: string): Promise<Shop> {
     const shop = new Shop(dialect, location, await openSession(dialect, location));
     if (dialect === 'sqlite') await shop.exec('pragma journal_mode = wal; pragma synchronous = off');
     return shop;
@@ -99,8 +111,8 @@ export class Shop {
       create table orders (id integer primary key, customer_id integer not null, customer text not null,
         status text not null, region text, address text not null,
         price ${this.dialect === 'sqlite' ? 'real' : 'numeric(12, 2)'}, note text);
-      with recursive ids (id) as (select 1 union all select id + 1 from ids where id < ${count + 4})
-      insert into orders select id,
+      insert into orders
+      with recursive ids (id) as (select 1 union all select id + 1 from ids where id < ${count + 4}) select id,
         case when id > ${count} then 3 else 2 - id % 2 end,
         case when id > ${count} then 'Globex' else 'ACME' end,
         case when id <= ${count} and id % 41 in (${cancelledIds}) then 'cancelled' else 'open' end,

@@ -9,9 +9,10 @@ import { type Client, connect, type RunOptions, type RunView } from '../../src/c
 import type { Job } from '../../src/domain/run/job.js';
 import { stopEngine } from '../../src/runtime/embedded/index.js';
 import { type RunningWorker, startWorker } from '../../src/worker.js';
+import { createMysqlDatabase, flavours } from './mysql.js';
 import { createDatabase, hasPostgres } from './postgres.js';
 import { type Hold, type HoldPoint, holdsOf, placeHold } from './project-hold.js';
-import { type Dialect, newAddress, Shop } from './project-shop.js';
+import { type Dialect, newAddress, Shop, type TargetKind } from './project-shop.js';
 import { type ChildWorker, forkWorker } from './project-worker.js';
 import './temporal-runtime.js';
 
@@ -21,6 +22,7 @@ export { cancelledIds, type Dialect, newAddress, oldAddress } from './project-sh
 
 /** For `describe.each`. */
 export const dialects: Dialect[] = hasPostgres ? ['sqlite', 'postgres'] : ['sqlite'];
+export const targetKinds: TargetKind[] = [...dialects, ...flavours];
 
 /** The story's job: ACME's 41 orders get the new address. */
 export const moveOrders: Job = {
@@ -43,8 +45,8 @@ export interface Settings {
 }
 
 export interface ProjectOptions extends Settings {
-  target?: Dialect;
-  /** Default: the same as the target. */
+  target?: TargetKind;
+  /** Default: PostgreSQL if the target is. */
   ledger?: Dialect;
   /** How many orders ACME has. Default: 41. */
   orders?: number;
@@ -75,13 +77,18 @@ export class Project {
     this.configFile = join(this.directory, 'holdpoint.yaml');
     this.closers.push(() => rmSync(this.directory, { recursive: true, force: true }));
     this.closers.push(() => stopEngine(this.stateDirectory));
-    this.shop = await Shop.open(target, target === 'sqlite' ? join(this.directory, 'shop.db') : await createDatabase());
+    this.shop = await Shop.open(target, await this.newShop(target));
     this.closers.push(() => this.shop.close());
     await this.shop.reset(orders);
     if (ledger === 'postgres') this.ledgerUrl = await createDatabase();
     this.configure();
     this.client = await this.connect('ana');
     if (worker) await this.startWorker();
+  }
+
+  private async newShop(target: TargetKind): Promise<string> {
+    if (target === 'sqlite') return join(this.directory, 'shop.db');
+    return target === 'postgres' ? createDatabase() : createMysqlDatabase(target);
   }
 
   get stateDirectory(): string {
@@ -95,7 +102,8 @@ export class Project {
   /** Writes holdpoint.yaml: the project's settings, and over them these. */
   configure({ shop, connections, config }: Settings = {}): void {
     const { dialect, location } = this.shop;
-    const own = { type: dialect, ...(dialect === 'sqlite' ? { file: 'shop.db' } : { url: location }) };
+    const type = dialect === 'MariaDB' || dialect === 'MySQL' ? 'mysql' : dialect;
+    const own = { type, ...(dialect === 'sqlite' ? { file: 'shop.db' } : { url: location }) };
     const settings = {
       connections: { shop: { ...own, ...this.options.shop, ...shop }, ...this.options.connections, ...connections },
       ledger: this.ledgerUrl,

@@ -23,6 +23,7 @@ export function openMysql(settings: { address: Address } & Partial<Timeouts>): D
 class MysqlDriver implements Driver {
   readonly dialect = mysqlDialect;
   readonly mostAtOnce = mostConnections;
+  readonly valuesPerQuery = 500;
   readonly queries: Queries;
 
   constructor(private readonly pool: Pool) {

@@ -16,6 +16,7 @@ const silenceMarginMs = 5000;
 export class Link {
   /** Why the connection can no longer be used. */
   loss: unknown;
+  version = '';
   private readonly waiting = new Set<(error: unknown) => void>();
 
   private constructor(
@@ -39,16 +40,24 @@ export class Link {
       supportBigNumbers: true,
     });
     const link = new Link(connection, statementTimeoutMs);
-    await link
-      .answerTo((done) => connection.connect(done), connectTimeoutMs)
-      .catch((error: unknown) => {
-        link.drop(error);
-        throw error;
-      });
-    return link;
+    // For an IP address, the library would have Node check the certificate against "localhost".
+    Object.assign(link.socket, { _host: address.host });
+    try {
+      await link.answerTo((done) => connection.connect(done), connectTimeoutMs);
+      link.version = (await link.texts('select version()'))[0]?.[0] ?? '';
+      return link;
+    } catch (error) {
+      link.drop(error);
+      const offersNoTls = error instanceof Error && 'code' in error && error.code === 'HANDSHAKE_NO_SSL_SUPPORT';
+      if (!offersNoTls || tls.mode !== 'PREFERRED') throw error;
+      return Link.open({ ...address, tls: { mode: 'DISABLED' } }, statementTimeoutMs);
+    }
   }
 
-  /** The connection must not keep the process alive while nobody waits for it. */
+  get isMariadb(): boolean {
+    return this.version.includes('MariaDB');
+  }
+
   get socket(): Socket {
     return (this.connection as Connection & { stream: Socket }).stream;
   }
@@ -131,5 +140,5 @@ export class Link {
 async function tlsOptions({ mode, ...files }: Address['tls']): Promise<ConnectionOptions['ssl']> {
   if (mode === 'DISABLED') return undefined;
   const [ca, cert, key] = await Promise.all([files.ca, files.cert, files.key].map((file) => file && readFile(file)));
-  return { ca, cert, key, rejectUnauthorized: mode !== 'REQUIRED', verifyIdentity: mode === 'VERIFY_IDENTITY' };
+  return { ca, cert, key, rejectUnauthorized: mode.startsWith('VERIFY'), verifyIdentity: mode === 'VERIFY_IDENTITY' };
 }

@@ -82,6 +82,7 @@ export class Pool {
 
   private keep(ready: Ready): void {
     if (ready.link.loss) return;
+    // An idle connection must not keep the process alive.
     ready.link.socket.unref();
     ready.expiry = setTimeout(() => ready.link.drop(databaseClosed()), this.timeouts.idleTimeoutMs / 2).unref();
     this.idle.push(ready);

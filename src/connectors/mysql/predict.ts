@@ -12,7 +12,7 @@ import { holdsTime, typeOf } from './types.js';
 import { assignedSql, hexOf, isEnumError, isRaw, unfit } from './write.js';
 
 const mostBytes: Record<string, number> = { tiny: 2 ** 8 - 1, '': 2 ** 16 - 1, medium: 2 ** 24 - 1 };
-const timeOfDay = /^-?(\d+ )?\d{1,3}(:[0-5]?\d){1,2}(\.\d+)?$|^-?\d{1,7}(\.\d+)?$/;
+const timeOfDay = /^-?(\d+ )?([0-7]?\d?\d|8[0-2]\d|83[0-8])(:[0-5]?\d){1,2}(\.\d+)?$|^-?\d{1,7}(\.\d+)?$/;
 
 /** Our sessions can store what older settings have left in a table, so that an undo can. A new value follows today's. */
 export function checkNew(value: Value, column: Column, { modes }: Server): void {

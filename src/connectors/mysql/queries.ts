@@ -18,7 +18,7 @@ const syntaxError = 1064;
 /** A result that was cut short: a recursion, a `group_concat`, a text beyond `max_allowed_packet`. */
 const cutShort = [1260, 1301, 1931];
 /** Values that could not be converted or computed. They only warn a SELECT, but fail a write in strict mode. */
-const badValues = [1264, 1265, 1292, 1365, 1366, 1411, 1441, 1916, 1917, 1918, 1977];
+const badValues = [1264, 1265, 1292, 1365, 1366, 1411, 1441, 1916, 1917, 1918];
 
 /** Each query gets a connection of its own, with the server's own modes and time zone. What it sets or locks ends with that. */
 export class MysqlQueries implements Queries {
@@ -46,8 +46,9 @@ export class MysqlQueries implements Queries {
       signal.throwIfAborted();
       const types = (await describe(link, query)).map(typeOf);
       const list = types.map((type, index) => fetchSql(`c${index}`, type)).join(', ');
-      // A limit makes the server work the rows out once, and keep their order. The query may have one already.
-      await prepare(link, query, types.length, list, `limit ${limits.itemsPerRun + 1}`).catch((error: unknown) => {
+      // MariaDB keeps the order of a WITH only under a limit. The query may have one already.
+      const limit = link.isMariadb ? `limit ${limits.itemsPerRun + 1}` : '';
+      await prepare(link, query, types.length, list, limit).catch((error: unknown) => {
         if (!isServerError(error) || error.errno !== syntaxError) throw error;
         return prepare(link, query, types.length, list);
       });
@@ -119,11 +120,16 @@ async function describe(link: Link, query: Query): Promise<Column[]> {
   );
   if (columns.length === 0) throw new QueryError('Give a SELECT without INTO: a query only reads');
   await prepare(link, query, columns.length, '*', '', 'limit 0');
+  // The server then names each column's own collation.
+  await link.run('set character_set_results = null');
   const fields = await link.answerTo<FieldPacket[]>((done) =>
     link.connection.query(executeSql(query), (error, _, found) => done(error, found)),
   );
+  await link.run('set character_set_results = utf8mb4');
+  const collations = await link.texts(`select id, collation_name from information_schema.collations
+    where id in (${fields.map(({ characterSet = 0 }) => characterSet)})`);
   return fields.map((field, index) => {
-    const type = resultType(field);
+    const type = resultType(field, collations.find(([id]) => Number(id) === field.characterSet)?.[1]);
     return { name: columns[index]?.name ?? '', kind: kindOf(type), type, nullable: true, generated: false };
   });
 }
@@ -150,6 +156,11 @@ async function checkWarnings(link: Link, { standsForWrite }: Query): Promise<voi
   const warnings = await link.texts('show warnings');
   const [[modes = ''] = []] = await link.texts('select @@sql_mode');
   const barred = standsForWrite && modes.includes('STRICT_') ? [...cutShort, ...badValues] : cutShort;
-  const [, , message] = warnings.find(([level, code]) => level !== 'Note' && barred.includes(Number(code))) ?? [];
+  const matters = ([level, code, text = '']: (string | undefined)[]): boolean => {
+    // In a temporary table, MySQL turns a date that its mode bars into the zero date.
+    const date = /^Incorrect date\w* value: '(.*)' for column/.exec(text)?.[1];
+    return date === undefined ? level !== 'Note' && barred.includes(Number(code)) : /[1-9]/.test(date);
+  };
+  const [, , message] = warnings.find(matters) ?? [];
   if (message) throw new QueryError(`MySQL: ${message}`);
 }

@@ -27,6 +27,8 @@ export function toRefused(error: unknown): Refused {
   if (error instanceof Refused) return error;
   if (!isServerError(error)) {
     const message = error instanceof AggregateError ? error.errors.map(messageOf).join('; ') : messageOf(error);
+    if (/RSA public key/.test(message))
+      return connectionRefused('MySQL takes this password only over TLS or a socket.');
     const cause = `Cannot reach MySQL: ${message}`;
     return setupMessages.test(message) ? connectionRefused(cause) : refusedForNow(cause);
   }

@@ -18,7 +18,7 @@ export interface Timeouts {
 }
 
 const allRows = 'sql_select_limit = 18446744073709551615, sql_big_selects = 1';
-const factsSql = `select version(), @@global.sql_mode, @@max_allowed_packet, @@log_bin and @@binlog_format = 'STATEMENT',
+const factsSql = `select @@global.sql_mode, @@max_allowed_packet, @@log_bin and @@binlog_format = 'STATEMENT',
   timestampdiff(minute, utc_timestamp(), convert_tz(utc_timestamp(), '+00:00', @@global.time_zone))`;
 
 /**
@@ -33,8 +33,8 @@ export function ownMode({ modes }: Server, isStrict = true): string {
 
 /** Gives a connection the settings that Holdpoint's own statements rely on. They end with the connection. */
 export async function setUp(link: Link, timeouts: Timeouts): Promise<Server> {
-  const [[version = '', modes = '', packet, logsStatements, offset] = []] = await link.texts(factsSql);
-  const isMariadb = version.includes('MariaDB');
+  const [[modes = '', packet, logsStatements, offset] = []] = await link.texts(factsSql);
+  const { isMariadb, version } = link;
   const isLater = isMariadb && version.localeCompare('11.5', 'en', { numeric: true }) > 0;
   const server = {
     isMariadb,
@@ -54,8 +54,7 @@ export async function setUp(link: Link, timeouts: Timeouts): Promise<Server> {
 
 /** For a job's own SQL, which must mean what it does to any other client. */
 export async function setUpForQuery(link: Link, timeouts: Timeouts): Promise<void> {
-  const [[version = ''] = []] = await link.texts('select version()');
-  await link.run(`set names utf8mb4, ${allRows}, ${timeoutsSql(timeouts, version.includes('MariaDB'))}`);
+  await link.run(`set names utf8mb4, ${allRows}, max_error_count = 65535, ${timeoutsSql(timeouts, link.isMariadb)}`);
   // A server whose default is `serializable` would lock what is read.
   await link.run('set session transaction isolation level repeatable read, read only');
   await link.run('start transaction read only');

@@ -92,18 +92,12 @@ const resultTypes: [number[], string][] = [
 ];
 
 /** The type of a query's column, as far as the server tells it. */
-export function resultType({
-  columnType = 0,
-  characterSet,
-  columnLength,
-  decimals,
-  extendedFormat,
-}: FieldPacket): string {
+export function resultType(field: FieldPacket, collation = 'utf8mb4_bin'): string {
+  const { columnType = 0, columnLength, decimals, extendedFormat } = field;
   const name = resultTypes.find(([codes]) => codes.includes(columnType))?.[1];
   // 31 and more stand for any number of decimals.
   if (name === 'double' && decimals < 31) return `double(${columnLength},${decimals})`;
   if ((name === 'timestamp' || name === 'datetime') && decimals > 0) return `${name}(${Math.min(decimals, 6)})`;
   if (extendedFormat === 'json') return 'json';
-  const binaryCharset = 63;
-  return name ?? (characterSet === binaryCharset ? 'blob' : 'text');
+  return name ?? (collation === 'binary' ? 'blob' : `text collate ${collation}`);
 }

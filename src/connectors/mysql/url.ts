@@ -1,4 +1,4 @@
-const tlsModes = ['DISABLED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'] as const;
+const tlsModes = ['DISABLED', 'PREFERRED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY'] as const;
 const options = ['socket', 'ssl-mode', 'ssl-ca', 'ssl-cert', 'ssl-key'];
 const advice =
   'give a URL such as mysql://user:password@host:3306/database, with any / ? # % in the password percent-encoded';
@@ -30,7 +30,8 @@ export function readUrl(text: string, absolute: (file: string) => string): Addre
       const file = searchParams.get(option);
       return file ? absolute(file) : undefined;
     });
-    const named = searchParams.get('ssl-mode') ?? (ca || cert ? 'VERIFY_IDENTITY' : 'DISABLED');
+    const usual = socketPath ? 'DISABLED' : 'PREFERRED';
+    const named = searchParams.get('ssl-mode') ?? (ca || cert ? 'VERIFY_IDENTITY' : usual);
     const mode = tlsModes.find((one) => one === named.toUpperCase());
     if (!mode) return `give one of ${tlsModes.join(', ')} as ssl-mode`;
     return {

@@ -111,7 +111,8 @@ export function comparedSql(value: Value, column: Column): string {
     case 'datetime':
     case 'timestamp': {
       const time = parseTime(toText(value));
-      return time && (type.family !== 'date' || !/[1-9]/.test(time.clock)) ? timeSql(time, type) : 'null';
+      if (!time || (type.family === 'date' && /[1-9]/.test(time.clock))) return 'null';
+      return `cast(${timeSql(time, type)} as ${type.family === 'date' ? 'date' : 'datetime(6)'})`;
     }
     default:
       return assignedSql(value, column);

@@ -115,6 +115,8 @@ export interface Driver {
   readonly dialect: Dialect;
   /** How many transactions it can have open. */
   readonly mostAtOnce: number;
+  /** Set where a search for more values than this at once is slow. */
+  readonly valuesPerQuery?: number;
   readonly queries?: Queries;
   describe(name: string): Promise<Description>;
   tableNames(): Promise<string[]>;

@@ -61,7 +61,7 @@ export class RowSteps {
 
   private checkNew({ values, original = {} }: Write): void {
     const { table, column } = this.statements;
-    if (!table.checkNew) return;
+    if (!table.checkNew || isNoRow(values)) return;
     for (const field of differingFields(original, values)) table.checkNew(storedIn(values, field), column(field));
   }
 

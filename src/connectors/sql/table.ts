@@ -83,7 +83,7 @@ class SqlTable implements Table {
       const reader = within instanceof OpenRows ? within : this.driver;
       const searches = values.map((value) => ({ value, found: [] as Row[] }));
       const possible = searches.filter(({ value }) => fields.every((field) => this.couldMatch(value, field)));
-      const rowsPerQuery = Math.floor(valuesPerQuery / fields.length);
+      const rowsPerQuery = Math.floor((this.driver.valuesPerQuery ?? valuesPerQuery) / fields.length);
       for (let start = 0; start < possible.length; start += rowsPerQuery) {
         const wanted = possible.slice(start, start + rowsPerQuery).map(({ value }) => value);
         const rows = await reader.select(this.statements.matching(fields, wanted, search));
