@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { Job } from '../../../src/domain/run/job.js';
-import { dialects, useProject } from '../../support/project.js';
+import { targetKinds, useProject } from '../../support/project.js';
 import { onTables } from './tables.js';
 
 const club = `
@@ -20,7 +20,7 @@ const deleting = (where: string, spec: Job['delete'] = {}, table = 'members'): J
   delete: spec,
 });
 
-describe.each(dialects)('a delete on %s', (target) => {
+describe.each(targetKinds)('a delete on %s', (target) => {
   const project = useProject({ target, orders: 1 });
   const { create, dump, preview, approve, run, undo, column, reasons } = onTables(project);
   const named = (table: string) => (target === 'postgres' ? `public.${table}` : table);
@@ -125,6 +125,8 @@ describe.each(dialects)('a delete on %s', (target) => {
   });
 
   it('restores rows that refer to each other, and what triggers would have changed', async () => {
+    const isMysql = target === 'MariaDB' || target === 'MySQL';
+    const each = isMysql ? 'for each row' : '';
     const trigger =
       target === 'postgres'
         ? `alter table people add foreign key (home) references homes (id);
@@ -132,10 +134,11 @@ describe.each(dialects)('a delete on %s', (target) => {
             as $$ begin update people set homes = homes + 1 where id = new.person; return null; end $$;
           create trigger counting after insert on homes for each row execute function count_home();
           create trigger leaving after delete on homes for each row execute function count_home()`
-        : `create trigger counting after insert on homes begin update people set homes = homes + 1 where id = new.person; end;
-          create trigger leaving after delete on homes begin select 1; end`;
+        : `${isMysql ? 'alter table people add foreign key (home) references homes (id);' : ''}
+          create trigger counting after insert on homes ${each} begin update people set homes = homes + 1 where id = new.person; end;
+          create trigger leaving after delete on homes ${each} begin ${isMysql ? 'do' : 'select'} 1; end`;
     const original = await create(`
-      create table people (id KEY, homes integer, home integer ${target === 'postgres' ? '' : 'references homes (id)'});
+      create table people (id KEY, homes integer, home integer ${target === 'sqlite' ? 'references homes (id)' : ''});
       create table homes (id KEY, person integer not null references people (id)); ${trigger};
       insert into people (homes) values (0); insert into homes (person) values (1), (1); update people set home = 2`);
     const previewed = await preview(deleting('id = 1', { cascade: true }, 'people'));

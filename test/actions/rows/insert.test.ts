@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Job } from '../../../src/domain/run/job.js';
-import { dialects, useProject } from '../../support/project.js';
+import { targetKinds, useProject } from '../../support/project.js';
 import { onTables } from './tables.js';
 
 const stock = `
@@ -11,7 +11,7 @@ const stock = `
   insert into goods (sku, name, held) values ('a', 'Anvil', 5), ('b', 'Bolt', 7)`;
 const values = { sku: '{{ sku }}', name: '{{ name }}', held: '{{ held }}' };
 
-describe.each(dialects)('an insert on %s', (target) => {
+describe.each(targetKinds)('an insert on %s', (target) => {
   const project = useProject({ target, orders: 4 });
   const { create, dump, preview, approve, run, undo, column, reasons } = onTables(project);
   const goods = () => column("sku || ' ' || name || ' ' || held from goods order by sku");

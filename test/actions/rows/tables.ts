@@ -2,10 +2,19 @@ import type { RunView } from '../../../src/client.js';
 import type { Job } from '../../../src/domain/run/job.js';
 import type { Project } from '../../support/project.js';
 
+/** MySQL ignores a column's own `references`, and gives a `text` no index or default. */
+function forMysql(sql: string) {
+  return sql
+    .replaceAll('KEY', 'integer auto_increment primary key')
+    .replaceAll('text not null', 'varchar(50) not null')
+    .replace(/(\w+)( integer(?: not null)?) references/g, '$1$2, foreign key ($1) references');
+}
+
 /** Runs jobs on tables of a test's own, and reads what they then hold. */
 export function onTables(project: Project) {
   let names: string[] = [];
   const isPostgres = () => project.shop.dialect === 'postgres';
+  const isMysql = () => !isPostgres() && project.shop.dialect !== 'sqlite';
   const dump = async () => {
     const tables: Record<string, string[]> = {};
     for (const name of names) {
@@ -28,8 +37,10 @@ export function onTables(project: Project) {
       const drops = names.map((name) => `drop table ${name} ${isPostgres() ? 'cascade' : ''};`).join('');
       names = [...sql.matchAll(/create table (\w+)/g)].map(([, name]) => name ?? '');
       const key = isPostgres() ? 'integer generated always as identity primary key' : 'integer primary key';
-      await project.shop.exec(isPostgres() ? drops : `pragma foreign_keys = off; ${drops} pragma foreign_keys = on`);
-      await project.shop.exec(sql.replaceAll('KEY', key));
+      const checks = isMysql() ? 'set foreign_key_checks' : 'pragma foreign_keys';
+      const [off, on] = isPostgres() ? ['', ''] : [`${checks} = off;`, `${checks} = on`];
+      await project.shop.exec(`${off} ${drops} ${on}`);
+      await project.shop.exec(isMysql() ? forMysql(sql) : sql.replaceAll('KEY', key));
       return dump();
     },
     run: async (job: Job) => approve(await preview(job)),
