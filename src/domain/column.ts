@@ -13,6 +13,8 @@ export const columnSchema = z.object({
   generated: z.boolean(),
   /** The database sets it to the time of each update that does not name it. */
   stampsUpdates: z.boolean().optional(),
+  /** In a new row, 0 asks the database for the next number. */
+  zeroIsDefault: z.boolean().optional(),
 });
 export type Column = z.infer<typeof columnSchema>;
 export type ColumnKind = Column['kind'];

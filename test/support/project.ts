@@ -22,7 +22,8 @@ export { cancelledIds, type Dialect, newAddress, oldAddress } from './project-sh
 
 /** For `describe.each`. */
 export const dialects: Dialect[] = hasPostgres ? ['sqlite', 'postgres'] : ['sqlite'];
-export const targetKinds: TargetKind[] = [...dialects, ...flavours];
+/** MySQL and MariaDB have quicker tests of their own, below Temporal, so here they join only on request. */
+export const targetKinds: TargetKind[] = [...dialects, ...(process.env.HOLDPOINT_ALL_TARGETS ? flavours : [])];
 
 /** The story's job: ACME's 41 orders get the new address. */
 export const moveOrders: Job = {

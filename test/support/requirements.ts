@@ -40,14 +40,14 @@ export const requirements: Requirement[] = [
     name: 'MariaDB',
     install: '`apt install mariadb-server` or `brew install mariadb`',
     find: findMariadb,
-    usedBy: /\b(hasMariadb|flavours|targetKinds)\b/,
+    usedBy: /\b(hasMariadb|flavours)\b/,
     partly: true,
   },
   {
     name: 'MySQL',
     install: '`brew install mysql@8.4`, or conda-forge: mysql-server, with mysqld on the PATH',
     find: findMysql,
-    usedBy: /\b(hasMysql|flavours|targetKinds)\b/,
+    usedBy: /\b(hasMysql|flavours)\b/,
     partly: true,
   },
   {

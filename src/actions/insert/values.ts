@@ -1,6 +1,6 @@
 import { columnNamed, columnsLike } from '../../domain/column.js';
 import { at, badInput } from '../../domain/errors.js';
-import { type Definition, tableLabel, targetOf } from '../../domain/run/definition.js';
+import { type Definition, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
 import type { Frozen } from '../../domain/run/frozen.js';
 import type { Rendering } from '../../domain/run/item.js';
 import type { Revision } from '../../domain/run/revision.js';
@@ -47,14 +47,14 @@ export function updatesOf(definition: Definition, values: Values): Values {
 }
 
 export function compileInsert(definition: Definition, revision: Revision, run: RunName): RowRules {
-  const { table, onConflict, rowKey } = targetOf(definition);
+  const { table, onConflict } = targetOf(definition);
   const updates = updatesOf(definition, revision.set);
   const forNew = compileValues(definition, revision, run);
   const forExisting = compileValues(definition, { ...revision, set: updates }, run);
   return {
     render(frozen, only) {
       const { current, newKey = {} } = frozen;
-      if (!current) return withoutDefaults(forNew.render(frozen, only), rowKey);
+      if (!current) return withoutDefaults(forNew.render(frozen, only), targetOf(definition));
       if (onConflict !== 'fail') return forExisting.render(frozen, only);
       const fields = Object.keys(newKey);
       const taken = `${tableLabel(table)} has a row with ${fields.join(', ')} = ${keyText(current, fields)} already`;
@@ -65,12 +65,14 @@ export function compileInsert(definition: Definition, revision: Revision, run: R
   };
 }
 
-/** Leaves to the database an empty cell, and a key that is null. */
-function withoutDefaults(rendering: Rendering, rowKey: string[]): Rendering {
+/** Leaves to the database an empty cell, a key that is null, and the 0 that asks MySQL for a number. */
+function withoutDefaults(rendering: Rendering, { rowKey, table }: Target): Rendering {
   if (!('goal' in rendering)) return rendering;
   const { goal } = rendering;
   const isGiven = (field: string): boolean =>
-    !sameValue(storedIn(goal, field), absent) && !(rowKey.includes(field) && storedIn(goal, field) === null);
+    !sameValue(storedIn(goal, field), absent) &&
+    !(rowKey.includes(field) && storedIn(goal, field) === null) &&
+    !(storedIn(goal, field) === 0 && table.columns.some(({ name, zeroIsDefault }) => zeroIsDefault && name === field));
   return { goal: pick(goal, Object.keys(goal).filter(isGiven)) };
 }
 
@@ -92,7 +94,7 @@ export async function findExisting(
   const found: FoundTarget[] = items.map(() => ({ current: null }));
   for (const key of keys) {
     const wanted = items.map((item): Row => {
-      const rendering = rules.render({ ...item, current: null }, key);
+      const rendering = withoutDefaults(rules.render({ ...item, current: null }, key), target);
       return 'goal' in rendering ? rendering.goal : {};
     });
     const rows = await followAll({ table: target.table, key, from: key }, table, wanted);

@@ -53,6 +53,7 @@ export async function attributesOf(session: Session, table: string): Promise<Att
     const isJson = collation === 'utf8mb4_bin' && checks.some(([check]) => check === `json_valid(${quoteName(name)})`);
     const type = isJson && declared === 'longtext' ? 'json' : `${declared}${collation ? ` collate ${collation}` : ''}`;
     const isExpression = extra.includes('DEFAULT_GENERATED');
+    const counts = extra.includes('auto_increment');
     return {
       name,
       kind: kindOf(type),
@@ -60,7 +61,8 @@ export async function attributesOf(session: Session, table: string): Promise<Att
       nullable: nullable === 'YES',
       generated: /(VIRTUAL|STORED) GENERATED|ROW (START|END)/.test(extra),
       ...(/on update/i.test(extra) && { stampsUpdates: true }),
-      counts: extra.includes('auto_increment'),
+      ...(counts && !session.server.modes.includes('NO_AUTO_VALUE_ON_ZERO') && { zeroIsDefault: true }),
+      counts,
       defaultSql: preset === undefined || isExpression ? preset?.replace(/\\(.)/g, '$1') : textSql(preset),
     };
   });
