@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import type { Column } from '../../domain/column.js';
 import { fromFloat, fromInteger, toText, type Value } from '../../domain/value.js';
 import { itemRefused } from '../sql/refused.js';
@@ -22,13 +23,12 @@ export function withHexText(quotedColumn: string): string {
   return `case typeof(${quotedColumn}) when 'text' then hex(${quotedColumn}) else ${quotedColumn} end`;
 }
 
-const decoders: Record<string, InstanceType<typeof TextDecoder>> = {};
-
 export function fromHexCell(cell: Cell, encoding: string): Value {
   if (typeof cell !== 'string') return fromCell(cell);
-  decoders[encoding] ??= new TextDecoder(encoding, { fatal: true, ignoreBOM: true });
+  const bytes = Buffer.from(cell, 'hex');
+  if (encoding === 'UTF-8' && isUtf8(bytes)) return bytes.toString();
   try {
-    return decoders[encoding].decode(Buffer.from(cell, 'hex'));
+    return new TextDecoder(encoding, { fatal: true, ignoreBOM: true }).decode(bytes);
   } catch {
     return { rawText: cell.toLowerCase() };
   }
