@@ -32,6 +32,8 @@ const querySourceSchema = tableRefSchema.pick({ connection: true, identity: true
   /** For a pasted statement: the columns of the changed row that it reads. */
   reads: names.optional(),
   warnings: names.optional(),
+  /** Of several new rows with one key, the database would insert the first and skip the others. */
+  skipsRepeats: z.boolean().optional(),
 });
 export type QuerySource = z.infer<typeof querySourceSchema>;
 

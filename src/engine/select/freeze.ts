@@ -46,7 +46,8 @@ export async function freeze(attempt: Attempt, definition: Definition): Promise<
     const ready = await renderedAhead(attempt, page, rules);
     await attempt.change(async (tx) => {
       const fresh = repeatsItems ? await unknownTo(tx, page, definition) : page;
-      await (definition.groupBy ? addGroups : addRows)(tx, fresh, ready);
+      const kept = definition.source.query?.skipsRepeats ? await firstOnEachRow(tx, fresh) : fresh;
+      await (definition.groupBy ? addGroups : addRows)(tx, kept, ready);
       checkTotal(totalOf(tx.run.counts));
       tx.run = { ...tx.run, selecting: { frozen: false, after: cursor } };
     });
@@ -74,6 +75,12 @@ async function unknownTo(tx: RunTransaction, page: Identified[], { source }: Def
     const items = item.frozen.items?.filter(({ row }) => !members.has(keyText(row, source.key))) ?? [];
     return items.length > 0 ? [{ ...item, frozen: { ...item.frozen, items } }] : [];
   });
+}
+
+async function firstOnEachRow(tx: RunTransaction, page: Identified[]): Promise<Identified[]> {
+  const holders = await tx.items.onRows(page.flatMap(({ rowId }) => rowId ?? []));
+  const taken = new Set(holders.map(({ rowId }) => rowId));
+  return page.filter(({ rowId }) => rowId === null || (!taken.has(rowId) && taken.add(rowId)));
 }
 
 async function addRows(tx: RunTransaction, page: Identified[], rules: Rules): Promise<void> {

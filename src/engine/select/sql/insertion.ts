@@ -31,8 +31,7 @@ export async function translateInsertion(pasted: Pasted, statement: Statement & 
   return {
     action: { insert: { into: target.label, values, ...conflict.spec } },
     source: { table: null, columns: [{ ...onlyColumn, name: numbered }, ...columns], key: [numbered] },
-    reads: conflict.reads,
-    warnings: [],
+    traits: conflict.traits,
     query: conflict.query,
     toItem(found) {
       const all = toRow(columns, (index) => found[index + 1] ?? null);

@@ -36,8 +36,10 @@ export async function translateModification(
   return {
     action: verb === 'update' ? { update: { set } } : { delete: { cascade } },
     source: { table: target.ref, columns, key },
-    reads: target.namedIn(statement.tokens),
-    warnings: where ? [] : [`The statement has no WHERE, so it ${verb}s ${everyRow}${limited}.`],
+    traits: {
+      reads: target.namedIn(statement.tokens),
+      warnings: where ? [] : [`The statement has no WHERE, so it ${verb}s ${everyRow}${limited}.`],
+    },
     query: [
       [statement.withClause, 'select', selectList(list)],
       ['from', statement.from, 'where (', where ?? '1 = 1', ')', order.length > 0 ? order : byKey],

@@ -42,8 +42,8 @@ export async function defineStatement(
   statement: PastedStatement,
 ): Promise<{ job: Job; source: Definition['source'] }> {
   const { queries, source: connection } = await resources.connections.queries(statement.via);
-  const { action, source, reads, warnings } = await translate(resources, queries, given, statement);
-  return { job: { ...given.job, ...action }, source: { ...source, query: { ...connection, reads, warnings } } };
+  const { action, source, traits } = await translate(resources, queries, given, statement);
+  return { job: { ...given.job, ...action }, source: { ...source, query: { ...connection, ...traits } } };
 }
 
 export async function* statementPages(

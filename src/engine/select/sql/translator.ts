@@ -2,7 +2,7 @@ import type { Resources } from '../../../actions/attempt.js';
 import { type Column, columnNamed } from '../../../domain/column.js';
 import type { Table } from '../../../domain/connector.js';
 import { isBadInput } from '../../../domain/errors.js';
-import { type Definition, type TableRef, tableLabel } from '../../../domain/run/definition.js';
+import { type Definition, type QuerySource, type TableRef, tableLabel } from '../../../domain/run/definition.js';
 import type { Frozen } from '../../../domain/run/frozen.js';
 import type { Job } from '../../../domain/run/job.js';
 import { type Assignment, isCalled, isDefault, type TableMention } from '../../../domain/sql/clauses.js';
@@ -16,9 +16,7 @@ import { toText, type Value } from '../../../domain/value.js';
 export interface Translation {
   action: Partial<Job>;
   source: Pick<Definition['source'], 'table' | 'columns' | 'key'>;
-  /** The target's columns that the statement reads. */
-  reads: string[];
-  warnings: string[];
+  traits: Omit<QuerySource, 'connection' | 'identity'>;
   query: Sql;
   /** Takes the query's rows in order. Null for one that is no item. */
   toItem(values: Value[]): Frozen | null;

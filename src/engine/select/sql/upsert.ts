@@ -9,7 +9,7 @@ import type { Conflict, Insertion } from '../../../domain/sql/insert.js';
 import { joined, type Script, type Sql, selectList } from '../../../domain/sql/script.js';
 import { is, isName, type Token } from '../../../domain/sql/tokens.js';
 import { fieldOf, keyText, type Row, toText, type Value } from '../../../domain/value.js';
-import type { Pasted, Translator } from './translator.js';
+import type { Pasted, Translation, Translator } from './translator.js';
 
 export interface NewRows {
   columns: Column[];
@@ -24,7 +24,7 @@ interface ConflictTranslation {
   spec: Pick<Insert, 'onConflict' | 'key' | 'set'>;
   /** It starts with the columns of the new rows' query. */
   query: Sql;
-  reads: string[];
+  traits: Translation['traits'];
   /** Takes the query's further columns. */
   toItem?(row: Row, values: Value[]): Pick<Frozen, 'current' | 'computed'>;
 }
@@ -36,7 +36,7 @@ export async function translateConflict(
   { conflict, rowAlias }: Insertion,
   rows: NewRows,
 ): Promise<ConflictTranslation> {
-  const plain = { spec: {}, query: rows.query, reads: [] };
+  const plain = { spec: {}, query: rows.query, traits: {} };
   if (!conflict) return plain;
   const named = conflict.key?.map((token) => target.column(token).name);
   const isGiven = (field: string): boolean => rows.columns.some(({ name }) => name === field);
@@ -48,7 +48,10 @@ export async function translateConflict(
     tokens.every((token) => isName(token) || is(token, '.', '(', ')'));
   // MySQL's `id = id` is its way to say DO NOTHING.
   const assignments = conflict.assignments.filter((one) => !copies(one, null));
-  if (assignments.length === 0) return key ? { ...plain, spec: { onConflict: 'skip', key: named } } : plain;
+  if (assignments.length === 0) {
+    // With a second key, the first of two rows might itself be skipped for that.
+    return key ? { ...plain, spec: { onConflict: 'skip', key: named }, traits: { skipsRepeats: !otherKey } } : plain;
+  }
   if (!key || otherKey) {
     const found = keys.map((fields) => `(${fields.join(', ')})`).join(' and ') || 'none';
     throw script.fault(
@@ -76,7 +79,7 @@ export async function translateConflict(
       set: Object.fromEntries(newColumns.map(({ name }) => [name, computedTemplate('computed', name)])),
     },
     query: upsertQuery(script, target, { rows, newRow, key, where: conflict.where }, [...assigned.values()]),
-    reads: target.namedIn([...changes.flatMap(({ tokens }) => tokens), ...(conflict.where ?? [])]),
+    traits: { reads: target.namedIn([...changes.flatMap(({ tokens }) => tokens), ...(conflict.where ?? [])]) },
     toItem(row, values) {
       const current = toRow(columns, (index) => values[index] ?? null);
       if (key.some((field) => fieldOf(current, field) === null)) return { current: null };

@@ -215,7 +215,7 @@ export class Generator {
       ).join(',\n');
     const fresh = () => `'new ${++this.codes}'`;
     const someTaken = (index: number) => (random.chance(0.6) ? `'c${index + 1}'` : fresh());
-    const kind = random.pick(['values', 'select', 'whole', 'skip', 'upsert', 'upsert']);
+    const kind = random.pick(['values', 'select', 'whole', 'skip', 'repeats', 'upsert', 'upsert']);
     if (kind === 'values') return `INSERT INTO parts (code, ${columns}) VALUES ${rows(fresh)}`;
     if (kind === 'whole')
       return `insert into bins select bin + 10, shelf, ${this.text(null)}, size * 1.5 from bins where size > 2`;
@@ -226,6 +226,10 @@ export class Generator {
     }
     // A skipped row uses up a generated key in some databases, so these give their own.
     const into = `into parts (id, code, ${columns}) values ${rows((index) => `${syntax === 'mysql' ? random.pick([index + 1, index + 20]) : index + 20}, ${someTaken(index)}`)}`;
+    if (kind === 'repeats') {
+      const repeating = `into bins (bin, shelf, size) select bin, 3, n from parts where bin > 0 order by id desc`;
+      return syntax === 'mysql' ? `insert ignore ${repeating}` : `insert ${repeating} on conflict do nothing`;
+    }
     if (kind === 'skip') {
       const ignoring = this.only({ sqlite: `insert or ignore ${into}`, mysql: `insert ignore ${into}` });
       return this.oneOf(
