@@ -20,7 +20,7 @@ export async function translateInsertion(pasted: Pasted, statement: Statement & 
   const { source } = statement;
   const rows =
     'rows' in source
-      ? fromValues(pasted, target, statement, source.rows)
+      ? await fromValues(pasted, target, statement, source.rows)
       : await fromQuery(pasted, target, statement, source.query);
   const { columns } = rows;
   const conflict = await translateConflict(pasted, target, statement, rows);
@@ -52,14 +52,20 @@ function columnsFor({ script }: Pasted, target: Translator, statement: Insertion
   throw script.fault(at, `This gives ${counted(count, 'value')} for ${counted(columns.length, 'column')}`);
 }
 
-function fromValues(pasted: Pasted, target: Translator, statement: Statement & Insertion, rows: Token[][][]): NewRows {
+async function fromValues(
+  pasted: Pasted,
+  target: Translator,
+  statement: Statement & Insertion,
+  rows: Token[][][],
+): Promise<NewRows> {
+  const asInserted = await target.inserting();
   const [all = []] = rows.map((cells) => columnsFor(pasted, target, statement, cells.length, cells[0]?.[0]));
   const isGiven = (cells: Token[][] | undefined, column: Column): boolean =>
     !isDefault(cells?.[all.indexOf(column)] ?? []);
   const columns = all.filter((column) => rows.some((cells) => isGiven(cells, column)));
   const lists = rows.map((cells, index) => {
     const valueFor = (column: Column): Sql => (isGiven(cells, column) && cells[all.indexOf(column)]) || 'null';
-    return [String(index), ...columns.map((column) => target.asAssigned(valueFor(column), column))];
+    return [String(index), ...columns.map((column) => asInserted(valueFor(column), column))];
   });
   const query =
     pasted.script.syntax === 'mysql'
@@ -83,6 +89,7 @@ async function fromQuery(
   tokens: Token[],
 ): Promise<NewRows> {
   const { script, queries } = pasted;
+  const asInserted = await target.inserting();
   const own = withClause.length > 0 ? [withClause, 'select * from (', tokens, ') as holdpoint_given'] : tokens;
   // Without a limit, MySQL drops the order of an inner query, and with it that of the generated keys.
   const isUnlimited = script.syntax === 'mysql' && !tokens.some((token) => token.depth === 0 && is(token, 'limit'));
@@ -90,7 +97,7 @@ async function fromQuery(
   const columns = columnsFor(pasted, target, statement, given.length, tokens[0]);
   const fields = columns.map(({ name }) => name);
   const names = columns.map((_, index) => `holdpoint_${index}`);
-  const values = columns.map((column, index) => target.asAssigned(`holdpoint_${index}`, column));
+  const values = columns.map((column, index) => asInserted(`holdpoint_${index}`, column));
   return {
     columns,
     query: [

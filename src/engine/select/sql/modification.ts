@@ -2,7 +2,7 @@ import { toRow } from '../../../connectors/sql/driver.js';
 import { columnsLike } from '../../../domain/column.js';
 import { Unselectable } from '../../../domain/errors.js';
 import type { Frozen } from '../../../domain/run/frozen.js';
-import { type Assignment, isCalled } from '../../../domain/sql/clauses.js';
+import { type Assignment, isCalled, isDefault } from '../../../domain/sql/clauses.js';
 import { computedTemplate } from '../../../domain/sql/computed.js';
 import { selectList } from '../../../domain/sql/script.js';
 import type { Modification, Statement } from '../../../domain/sql/statement.js';
@@ -32,6 +32,11 @@ export async function translateModification(
   const set = Object.fromEntries(newColumns.map(({ name }) => [name, computedTemplate('computed', name)]));
   const everyRow = `every row of ${target.label}${isJoined ? ' that its join finds' : ''}`;
   const limited = order.some((token) => is(token, 'limit')) ? ', up to its LIMIT' : '';
+  // MySQL cannot check the statement, and its SELECT would take `set n = count(*)`. A WHERE does not.
+  const unchecked = pasted.script.syntax === 'mysql' ? statement.assignments : [];
+  const noAggregate = unchecked.map(({ tokens }) =>
+    isDefault(tokens) ? [] : ['and (true or (', tokens, ') is null)'],
+  );
   let last: Frozen | undefined;
   return {
     action: verb === 'update' ? { update: { set } } : { delete: { cascade } },
@@ -42,7 +47,7 @@ export async function translateModification(
     },
     query: [
       [statement.withClause, 'select', selectList(list)],
-      ['from', statement.from, 'where (', where ?? '1 = 1', ')', order.length > 0 ? order : byKey],
+      ['from', statement.from, 'where (', where ?? '1 = 1', ')', noAggregate, order.length > 0 ? order : byKey],
     ],
     toItem(values) {
       const row = toRow(columns, (index) => values[index] ?? null);

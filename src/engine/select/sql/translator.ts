@@ -6,7 +6,7 @@ import { type Definition, type QuerySource, type TableRef, tableLabel } from '..
 import type { Frozen } from '../../../domain/run/frozen.js';
 import type { Job } from '../../../domain/run/job.js';
 import { type Assignment, isCalled, isDefault, type TableMention } from '../../../domain/sql/clauses.js';
-import { asAssigned, postgresDefaultSql, quoted } from '../../../domain/sql/dialects.js';
+import { asAssigned, mysqlCounterSql, postgresDefaultSql, quoted } from '../../../domain/sql/dialects.js';
 import type { Queries } from '../../../domain/sql/queries.js';
 import type { Script, Sql } from '../../../domain/sql/script.js';
 import { is, isName, type Token } from '../../../domain/sql/tokens.js';
@@ -79,7 +79,7 @@ export class Translator {
     return [this.mention.qualifier, `.${this.quoted(name)}`];
   }
 
-  asAssigned(value: Sql, column: Column): Sql {
+  private asAssigned(value: Sql, column: Column): Sql {
     return asAssigned[this.pasted.script.syntax](value, column);
   }
 
@@ -123,14 +123,29 @@ export class Translator {
     return tokens.some(readsWholeRow) ? all : all.filter((name) => names.includes(name.toLowerCase()));
   }
 
+  /** As `asAssigned`, for the values of new rows. */
+  async inserting(): Promise<(value: Sql, column: Column) => Sql> {
+    const { script } = this.pasted;
+    const [table = null, database = null] = this.mention.nameTokens
+      .filter(isName)
+      .map((token) => script.nameOf(token))
+      .reverse();
+    const counter = script.syntax === 'mysql' ? await this.lookUp(mysqlCounterSql, [database, table]) : null;
+    return (value, column) =>
+      column.name === counter ? ['nullif(', this.asAssigned(value, column), ', 0)'] : this.asAssigned(value, column);
+  }
+
   private async defaultOf({ name }: Column): Promise<Sql> {
-    const { script, queries } = this.pasted;
-    if (script.syntax !== 'postgres') return ['default(', this.qualified(name), ')'];
-    const parameters = [this.mention.nameTokens.map(({ text }) => text).join(''), name];
-    for await (const [row] of queries.rows({ sql: postgresDefaultSql, parameters }, new AbortController().signal)) {
-      return toText(row?.[0] ?? null);
-    }
-    throw new Error(`PostgreSQL does not list the column ${name}.`);
+    if (this.pasted.script.syntax !== 'postgres') return ['default(', this.qualified(name), ')'];
+    const table = this.mention.nameTokens.map(({ text }) => text).join('');
+    return toText(await this.lookUp(postgresDefaultSql, [table, name]));
+  }
+
+  private async lookUp(sql: string, parameters: Value[]): Promise<Value> {
+    const found: Value[][] = [];
+    for await (const rows of this.pasted.queries.rows({ sql, parameters }, new AbortController().signal))
+      found.push(...rows);
+    return found[0]?.[0] ?? null;
   }
 }
 

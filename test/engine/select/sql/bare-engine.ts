@@ -1,10 +1,11 @@
 import { randomUUID } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 import type { EngineContext } from '../../../../src/actions/attempt.js';
+import { loadConfig } from '../../../../src/config/index.js';
 import { parseJob } from '../../../../src/config/job-file.js';
 import { Connections } from '../../../../src/connectors/connections.js';
 import type { Correction } from '../../../../src/domain/run/correction.js';
@@ -25,7 +26,9 @@ import { Ledger } from '../../../../src/ledger/ledger.js';
 export async function bareEngine(shop: { type: string } & Record<string, unknown>) {
   const directory = mkdtempSync(join(tmpdir(), 'holdpoint-engine-'));
   const ledger = await Ledger.open({ type: 'sqlite', file: join(directory, 'ledger.db') });
-  const settings = { name: 'shop', identity: 'shop', sql: true, ...shop };
+  const file = join(directory, 'holdpoint.yaml');
+  writeFileSync(file, JSON.stringify({ connections: { shop: { ...shop, sql: true } } }));
+  const settings = { ...loadConfig(file).connection('shop') };
   const connections = new Connections(() => settings);
   onTestFinished(async () => {
     await Promise.all([connections.close(), ledger.close()]);

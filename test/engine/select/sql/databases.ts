@@ -1,5 +1,6 @@
 import type { Syntax } from '../../../../src/domain/sql/queries.js';
-import { postgresTarget, sqliteTarget } from '../../../connectors/sql/targets.js';
+import { mysqlTarget, postgresTarget, sqliteTarget } from '../../../connectors/sql/targets.js';
+import { type Flavour, flavours } from '../../../support/mysql.js';
 import { hasPostgres } from '../../../support/postgres.js';
 
 /** A new database, with a session of the test's own. */
@@ -17,7 +18,7 @@ interface Kind {
   create(setup: string): Promise<TestDatabase>;
 }
 
-export const sqlite: Kind = {
+const sqlite: Kind = {
   name: 'SQLite',
   syntax: 'sqlite',
   async create(setup) {
@@ -31,7 +32,7 @@ export const sqlite: Kind = {
   },
 };
 
-export const postgres: Kind = {
+const postgres: Kind = {
   name: 'PostgreSQL',
   syntax: 'postgres',
   async create(setup) {
@@ -41,4 +42,13 @@ export const postgres: Kind = {
   },
 };
 
-export const databases: Kind[] = [sqlite, ...(hasPostgres ? [postgres] : [])];
+function mysql(name: Flavour): Kind {
+  async function create(setup: string): Promise<TestDatabase> {
+    const { url, query } = await mysqlTarget(name, setup);
+    const dump = (table: string) => query(`select * from ${table} order by 1, 2`);
+    return { settings: { type: 'mysql', url }, exec: query, query, dump };
+  }
+  return { name, syntax: 'mysql', create };
+}
+
+export const databases: Kind[] = [sqlite, ...(hasPostgres ? [postgres] : []), ...flavours.map(mysql)];

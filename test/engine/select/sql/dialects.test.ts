@@ -31,7 +31,22 @@ const cases: Record<Syntax, { schema: string; statements: string[] }> = {
       "with src as (select 3 as n) insert into odd as o (n, m, at, doc) (select n, 'sad', '2026-01-01', null from src)",
     ],
   },
-  mysql: { schema: '', statements: [] },
+  mysql: {
+    schema: `create table odd (id integer primary key auto_increment, n bigint unsigned, at timestamp(3) null, day datetime,
+        d decimal(12, 8), f float, bits bit(8), mood enum('sad', 'ok'), raw varbinary(9), doc json, t time, twice integer as (id2 * 2),
+        id2 integer, unique (id2)); insert into odd (n, at) values (1, '2026-07-01 12:00'), (2, null)`,
+    statements: [
+      "update low_priority `odd` o set o.day = at, o.at = '2026-01-01 10:00:00.5', d = 10 / 3, f = 1 / 3, bits = b'101' # it's",
+      'update odd set n = 18446744073709551615 - id, mood = "ok", raw = 0x00ff, doc = json_object("a", 1.5), t = day where id--1 = 2',
+      'update odd a, (select max(id) as last from odd) b set id2 = 249999 / 100000, at = day + interval 1 day where a.id = b.last',
+      'update (select 1 as one) b right join odd on odd.id = b.one set id2 = 10 * id + one',
+      "insert odd set id = 0, n = '7', at = '2026-07-01', mood = default",
+      'insert into odd () values ()',
+      'insert into odd (id, d) value (null, 2 / 3), (null, 1e-3)',
+      'insert into odd (id2, n) select 11, 2.5 union all select 12, 1 on duplicate key update n = n - values(n)',
+      'delete odd.* from odd left join odd b on b.id = odd.id + 1 where b.id is null',
+    ],
+  },
 };
 
 describe.each(databases)('statements in the dialect of $name', ({ syntax, create }) => {

@@ -13,7 +13,8 @@ const schema = `
   insert into moves values (1, 1, 5), (2, 1, 6), (3, 2, 7);
   create table loose (word varchar(10)); create view open_stock as select * from stock`;
 
-describe.each(databases)('on $name', ({ syntax, create }) => {
+// MariaDB stands for MySQL here, since nothing below depends on what differs between them.
+describe.each(databases.filter(({ name }) => name !== 'MySQL'))('on $name', ({ syntax, create }) => {
   async function setUp(more = '') {
     const shop = await create(schema + more);
     const column = async (name: string) =>
