@@ -50,10 +50,18 @@ import type { Audit, RowChange, RowName } from './domain/audit/report.js';
 import type { RowKey } from './domain/audit/typed-key.js';
 import type { ItemView } from './domain/report/item-view.js';
 import type { ItemFilter } from './domain/report/report.js';
-import { type ItemPage, type Progress, progressOf, type RunView, type ViewOptions } from './domain/report/views.js';
+import {
+  type ItemPage,
+  type ItemQuery,
+  type Progress,
+  progressOf,
+  type RunView,
+  type ViewOptions,
+} from './domain/report/views.js';
 import type { ReadyCommand } from './domain/run/command.js';
 import type { Correction } from './domain/run/correction.js';
 import type { JobInput } from './domain/run/job.js';
+import type { Pointing } from './domain/run/pointing.js';
 import type { Run, RunState } from './domain/run/run.js';
 import type { Destination, Subject, Subscription } from './domain/subscription.js';
 import { readNoWorker, viewRun } from './engine/views.js';
@@ -78,6 +86,7 @@ export type {
   Kept,
   ListedStatus,
   MessageOptions,
+  Pointing,
   Progress,
   PruneOptions,
   PruneReport,
@@ -127,6 +136,8 @@ export interface Client {
   say(runId: string, text: string, options?: MessageOptions): Promise<RunView>;
   /** Returns with the proposal. */
   amend(runId: string, amendment: Amendment, options?: MessageOptions & WaitOptions): Promise<RunView>;
+  /** Corrects by items' keys, or by a value that an item or the breakdown shows. Returns with the proposal. */
+  point(runId: string, pointing: Pointing, options?: MessageOptions & WaitOptions): Promise<RunView>;
   resume(runId: string, options?: ResumeOptions): Promise<RunView>;
   abort(runId: string, options?: DecisionOptions & { digest?: string }): Promise<RunView>;
   retry(runId: string, options?: DecisionOptions & { digest?: string }): Promise<RunView>;
@@ -143,7 +154,7 @@ export interface Client {
   /** Newest first. */
   runs(options?: ListQuery<RunState>): Promise<ListedStatus[]>;
   items(runId: string, filter?: ItemFilter): AsyncIterable<ItemView>;
-  itemPage(runId: string, options?: ItemFilter & { after?: number; skip?: number; limit?: number }): Promise<ItemPage>;
+  itemPage(runId: string, options?: ItemQuery): Promise<ItemPage>;
   journal(runId: string, key: string): Promise<JournalLine[]>;
   /** The journal of the whole run, or the lines that hold some text. */
   journalPage(runId: string, query?: JournalQuery): Promise<JournalPage>;
@@ -217,6 +228,8 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     say: (runId, text, options = {}) => view(interrupt(context, runId, { text }, options)),
     amend: async (runId, amendment, options = {}) =>
       view((await corrections()).amendRun(context, runId, amendment, options)),
+    point: async (runId, pointing, options = {}) =>
+      view((await import('./commands/point.js')).pointInRun(context, runId, pointing, options)),
     resume: (runId, options = {}) => view(resumeRun(context, runId, options)),
     abort: (runId, options = {}) => view(abortRun(context, runId, options)),
     async retry(runId, options = {}) {

@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { HoldpointError } from '../domain/errors.js';
 import { digitsOf, pathsOf, type WithValues } from '../domain/report/item-view.js';
 import type { ReadyCommand } from '../domain/run/command.js';
-import type { JournalEntry } from '../domain/run/item.js';
-import { isNoRow, type Scalar, toScalars } from '../domain/value.js';
+import type { Item, JournalEntry } from '../domain/run/item.js';
+import { isNoRow, type Row, type Scalar, toScalars, toText } from '../domain/value.js';
 import type { Ledger } from '../ledger/ledger.js';
-import type { RunReader } from '../ledger/run-reader.js';
+import { noSuchItem, type RunReader } from '../ledger/run-reader.js';
 import { checked } from './context.js';
 import { unlessPruned } from './read.js';
 
@@ -56,43 +55,57 @@ export async function readStats(ledger: Ledger): Promise<Stats> {
 }
 
 export interface JournalQuery {
-  /** Text to find in a line's key, event, values or notes, in any case. */
+  /** Text to find in a line's key, event, values or notes, or in what its item sends, in any case. */
   search?: string;
   after?: string;
 }
 
 export interface JournalPage {
-  lines: (JournalLine & { key: string })[];
+  /** `to` is a mail's recipient. */
+  lines: (JournalLine & { key: string; to?: string })[];
   /** Pass it as `after` for the next page. Null on the last. In a search, a page before the last may be empty. */
   next: string | null;
 }
+
+const firstPlace = '0.0';
 
 const querySchema = z.object({
   search: z.string().default(''),
   after: z
     .string()
     .regex(/^\d{1,9}\.\d{1,9}$/, 'give the `next` of the page before')
-    .default('0.0'),
+    .default(firstPlace),
 });
 
 const linesPerRead = 200;
 const readsPerPage = 25;
 
-/** The journal of a whole run, item by item. */
+/** The journal of a whole run, item by item. A search for an item's key begins with that item. */
 export async function searchJournal(ledger: Ledger, runId: string, query: JournalQuery): Promise<JournalPage> {
   const { search, after } = checked(querySchema, query);
   const reader = ledger.read(runId);
-  return unlessPruned(reader, 'has no journal to show', () => linesAfter(reader, after, search));
+  return unlessPruned(reader, 'has no journal to show', async () => {
+    const [named] = search === '' ? [] : await reader.items.withKeys([search]);
+    const { lines, next } = await linesAfter(reader, after, search);
+    if (!named) return { lines, next };
+    const own = after === firstPlace ? await reader.items.journal(named.position) : [];
+    const first = own.map((entry) => ({ key: named.key, ...recipientOf(named), ...journalLineOf(entry) }));
+    return { lines: [...first, ...lines.filter(({ key }) => key !== named.key)], next };
+  });
 }
 
 async function linesAfter(reader: RunReader, after: string, search: string): Promise<JournalPage> {
   const lines: JournalPage['lines'] = [];
+  const { outlet } = await reader.definition();
   let [position = 0, version = 0] = after.split('.').map(Number);
   for (let reads = 0; reads < readsPerPage && lines.length < linesPerRead; reads += 1) {
     const rows = await reader.items.journalAfter({ position, version }, linesPerRead);
+    // What an effect sends stands with its item, and in none of its lines.
+    const effects = await reader.items.at(outlet ? [...new Set(rows.map((row) => row.position))] : []);
     for (const row of rows) {
-      const line = { key: row.key, ...journalLineOf(row.entry) };
-      if (mentions(line, search.toLowerCase())) lines.push(line);
+      const effect = effects.find((item) => item.position === row.position);
+      const line = { key: row.key, ...recipientOf(effect), ...journalLineOf(row.entry) };
+      if (search === '' || mentions(line, row.entry, effect?.goal, search.toLowerCase())) lines.push(line);
       ({ position, version } = row);
     }
     if (rows.length < linesPerRead) return { lines, next: null };
@@ -100,14 +113,21 @@ async function linesAfter(reader: RunReader, after: string, search: string): Pro
   return { lines, next: `${position}.${version}` };
 }
 
-function mentions(line: JournalPage['lines'][number], text: string): boolean {
-  const { key, event, note, ref, actor, before, after } = line;
-  const words = [key, event, event.replaceAll('_', ' '), note, ref, actor];
-  return [...words, ...Object.values(before ?? {}), ...Object.values(after ?? {})].some((value) =>
-    String(value ?? '')
-      .toLowerCase()
-      .includes(text),
-  );
+function recipientOf(item: Item | undefined): { to?: string } {
+  const to = item?.effect && item.goal?.to;
+  return typeof to === 'string' ? { to } : {};
+}
+
+function mentions(
+  { key, event, note, ref, actor }: JournalPage['lines'][number],
+  { before, after, related = [] }: JournalEntry,
+  content: Row | null | undefined,
+  text: string,
+): boolean {
+  const rows = [before, after, content, ...related.flatMap((other) => [other.key, other.before, other.after])];
+  const values = rows.flatMap((row) => Object.values(row ?? {}).map(toText));
+  const words = [key, event, event.replaceAll('_', ' '), note, ref, actor, ...related.map(({ table }) => table)];
+  return [...words, ...values].some((value) => value?.toLowerCase().includes(text));
 }
 
 export type JournalLine = Omit<JournalEntry, 'before' | 'after' | 'related'> & {
@@ -126,7 +146,7 @@ export async function readJournal(ledger: Ledger, runId: string, key: string): P
   const reader = ledger.read(runId);
   return unlessPruned(reader, 'has no journal to show', async () => {
     const [item] = await reader.items.withKeys([key]);
-    if (!item) throw new HoldpointError('not_found', `Run ${runId} has no item with the key ${JSON.stringify(key)}.`);
+    if (!item) throw noSuchItem(runId, key);
     return (await reader.items.journal(item.position)).map(journalLineOf);
   });
 }

@@ -5,8 +5,7 @@ import type { NoWorker } from '../domain/no-worker.js';
 import { busyPlanStates, type PlanState } from '../domain/plan/situation.js';
 import type { PlanStatus } from '../domain/plan/status.js';
 import { refuseIfPruned } from '../domain/pruning.js';
-import type { ItemFilter } from '../domain/report/report.js';
-import type { ItemPage } from '../domain/report/views.js';
+import type { ItemPage, ItemQuery } from '../domain/report/views.js';
 import { changeKinds } from '../domain/run/impact.js';
 import { itemStateSchema } from '../domain/run/item.js';
 import { activeStates, type RunState, runStateSchema } from '../domain/run/run.js';
@@ -29,6 +28,7 @@ const itemQuerySchema = z.object({
   after: z.int32().nonnegative().default(0),
   skip: z.int32().nonnegative().default(0),
   limit: z.int().positive().default(1000),
+  records: z.boolean().optional(),
 });
 const runQuerySchema = z.object({
   state: runStateSchema.optional(),
@@ -85,11 +85,7 @@ export async function readEvents(ledger: Ledger, runId: string, after?: number):
   return reader.events(after);
 }
 
-export async function readItems(
-  ledger: Ledger,
-  runId: string,
-  query: ItemFilter & { after?: number; skip?: number; limit?: number },
-): Promise<ItemPage> {
+export async function readItems(ledger: Ledger, runId: string, query: ItemQuery): Promise<ItemPage> {
   const { after, limit, ...filter } = checked(itemQuerySchema, query);
   const reader = ledger.read(runId);
   const run = await reader.load();

@@ -10,16 +10,20 @@ import type { ItemView } from '../domain/report/item-view.js';
 import { outlineOf } from '../domain/report/outline.js';
 import { marksOf, planReport } from '../domain/report/plan-report.js';
 import { noticeOf } from '../domain/report/preview-report.js';
-import type { ItemFilter, Report } from '../domain/report/report.js';
+import { recordOf, recordShapeOf } from '../domain/report/records.js';
+import type { Report } from '../domain/report/report.js';
 import { bytesOf, kB, shortPlanView, shortRunView } from '../domain/report/shorten.js';
 import {
   type ItemPage,
+  type ItemQuery,
   type PlanProgress,
   type PlanView,
   progressOf,
   type RunView,
   type ViewOptions,
 } from '../domain/report/views.js';
+import type { Item } from '../domain/run/item.js';
+import { revise } from '../domain/run/revision.js';
 import { onlyReads, type Run } from '../domain/run/run.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { PlanSnapshot } from '../ledger/plan-transaction.js';
@@ -70,30 +74,38 @@ export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = 
 export async function readItemPage(
   reader: RunReader,
   run: Run,
-  { state, change, skip }: ItemFilter & { skip?: number },
+  { state, change, skip, records }: ItemQuery,
   after: number,
   limit: number,
 ): Promise<ItemPage> {
   // `say` and `progress` must start quickly, and need none of the actions.
   const { actionOf } = await import('../actions/index.js');
   const definition = await reader.definition();
-  const { fields, reversible, ...show } = actionOf(definition.job).views(definition, await reader.revision());
-  const page = (views: ItemView[], last: number | undefined): ItemPage => ({
-    items: onlyReads(run) ? views.map((view) => ({ ...view, live: false })) : views,
+  const revision = await reader.revision();
+  const proposed = revise(revision, run.proposal?.corrections ?? []);
+  const { fields, reversible, ...show } = actionOf(definition.job).views(definition, change ? proposed : revision);
+  const shape = records && { records: recordShapeOf(definition, proposed, await reader.preview(), fields) };
+  const record = records && recordOf(definition);
+  const page = (shown: [Item, ItemView][]): ItemPage => ({
+    items: shown.map(([{ frozen }, view]) => ({
+      ...view,
+      live: view.live && !onlyReads(run),
+      ...(record && { record: record(frozen) }),
+    })),
     fields,
     reversible,
-    next: views.length === limit ? (last ?? null) : null,
+    ...shape,
+    next: shown.length === limit ? (shown.at(-1)?.[0].position ?? null) : null,
   });
   if (change === undefined) {
     const items = await reader.items.page({ state, after, skip, limit });
-    return page(items.map(show.item), items.at(-1)?.position);
+    return page(items.map((item) => [item, show.item(item)]));
   }
   if (!run.proposal)
     throw new HoldpointError('refused', `Run ${run.id} has no open proposal, so it has no changes to list.`);
   const which = change === 'conflict' ? { conflicts: true } : { kind: change };
   const changes = await reader.items.changes(run.proposal.draft, { ...which, after, skip, limit });
-  const views = changes.map(({ item, change }) => show.change(item, change));
-  return page(views, changes.at(-1)?.item.position);
+  return page(changes.map(({ item, change }) => [item, show.change(item, change)]));
 }
 
 export async function viewPlan(

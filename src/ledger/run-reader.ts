@@ -24,6 +24,10 @@ export function noSuchRun(runId: string): HoldpointError {
   return new HoldpointError('not_found', `There is no run ${JSON.stringify(runId)}.`);
 }
 
+export function noSuchItem(runId: string, key: string): HoldpointError {
+  return new HoldpointError('not_found', `Run ${runId} has no item with the key ${JSON.stringify(key)}.`);
+}
+
 /** Reads the facts of one run, inside or outside a transaction. */
 export class RunReader {
   readonly items: ItemReader;

@@ -27,6 +27,8 @@ export interface ItemView extends WithValues {
   receipt?: string | null;
   /** In a list of a proposal's changes: what accepting would do. `before` is then what the row holds now. */
   change?: ChangeKind;
+  /** If asked for: its fields when it was selected, as text. */
+  record?: Record<string, string | null>;
 }
 
 export function rowOrNull(image: Row | null | undefined): Row | null {

@@ -64,7 +64,8 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
   const onlyDone =
     hit <= done && run.live === done && unchanged + conflict + unknown + (run.effects ? failed : 0) === 0;
   const those = onlyDone && totalOwed(run.owed) === 0 ? `${number(hit)} of those` : counted(hit, 'item');
-  const effect = hit > 0 ? `hits ${those}` : kinds.length > 0 ? 'hits none of those' : 'changes no item';
+  const unwritten = tally.drop > 0 ? `leaves out ${counted(tally.drop, 'item')} not yet written` : 'hits none of those';
+  const effect = hit > 0 ? `hits ${those}` : kinds.length > 0 ? unwritten : 'changes no item';
   return {
     headline: `${headlineOf(run, 'Paused')}. The correction ${effect}.`,
     facts: present(

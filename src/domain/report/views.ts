@@ -10,7 +10,8 @@ import type { Suggestion } from '../run/suggestion.js';
 import type { ItemView } from './item-view.js';
 import { timeLeftMs } from './outline.js';
 import type { PlanReport } from './plan-report.js';
-import type { Report } from './report.js';
+import type { RecordShape } from './records.js';
+import type { ItemFilter, Report } from './report.js';
 
 export interface Progress extends Status {
   timeLeftMs: number | null;
@@ -38,12 +39,22 @@ export interface ViewOptions {
   full?: boolean;
 }
 
+export interface ItemQuery extends ItemFilter {
+  after?: number;
+  skip?: number;
+  limit?: number;
+  /** Give each item its `record`, and the page its `records`. */
+  records?: boolean;
+}
+
 export interface ItemPage {
   items: ItemView[];
   /** The fields that `before` and `after` may have. */
   fields: string[];
   /** False for effects, which have no `before`. */
   reversible: boolean;
+  /** If the records were asked for. */
+  records?: RecordShape;
   /** Pass it as `after` for the next page. Null on the last. */
   next: number | null;
 }

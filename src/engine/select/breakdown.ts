@@ -36,7 +36,9 @@ export class Breakdown {
   }
 }
 
-function labelOf(value: Value): string {
+/** Text that reads like one of the two marks is quoted, so that a label stands for one value. */
+export function labelOf(value: Value): string {
   if (value === null) return '(null)';
-  return value === '' ? '(empty)' : toText(value);
+  if (typeof value !== 'string') return toText(value);
+  return value === '' ? '(empty)' : value.replace(/^'*\((null|empty)\)'*$/, "'$&'");
 }

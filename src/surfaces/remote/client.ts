@@ -41,6 +41,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     },
     amend: (runId, amendment, options = {}) =>
       runs.correct(runId, 'amend', { ...amendment, why: options.why }, options),
+    point: (runId, pointing, options = {}) => runs.correct(runId, 'point', { ...pointing, why: options.why }, options),
     resume: (runId, { digest, accept, keepDone, unchanged, why, commandId } = {}) =>
       runs.send(runId, 'resume', { digest, accept, keepDone, unchanged, why }, commandId),
     abort: (runId, { digest, why, commandId } = {}) => runs.send(runId, 'abort', { digest, why }, commandId),
@@ -67,12 +68,13 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     async *items(runId, filter) {
       for await (const page of itemPages(client, runId, filter)) yield* page.items;
     },
-    itemPage: (runId, { state, change, after, skip, limit = largestPage } = {}) =>
+    itemPage: (runId, { state, change, after, skip, records, limit = largestPage } = {}) =>
       get(schemas.itemPageSchema, ['runs', runId, 'items'], {
         state,
         change,
         after,
         skip,
+        records: records ? 'true' : undefined,
         limit: Math.min(limit, largestPage),
       }),
     journal: async (runId, key) => (await get(schemas.journalSchema, ['runs', runId, 'journal'], { key })).lines,

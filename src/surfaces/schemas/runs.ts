@@ -55,6 +55,7 @@ const itemSchema = z
     output: z.any().optional(),
     receipt: text.optional(),
     change: changeKindSchema.optional(),
+    record: z.record(z.string(), text).optional(),
   })
   .meta({ id: 'Item' });
 
@@ -101,6 +102,13 @@ export const itemPageSchema = z.object({
   items: z.array(itemSchema),
   fields: z.array(z.string()),
   reversible: z.boolean(),
+  records: z
+    .object({
+      action: z.enum(['update', 'insert', 'delete']).nullable(),
+      identifying: z.array(z.string()),
+      newValues: z.array(z.object({ field: z.string(), source: scalarSchema.optional() })),
+    })
+    .optional(),
   next: z.int().nullable(),
 });
 
@@ -113,7 +121,7 @@ export const journalSchema = z.object({
 });
 
 export const journalPageSchema = z.object({
-  lines: z.array(journalSchema.shape.lines.element.extend({ key: z.string() })),
+  lines: z.array(journalSchema.shape.lines.element.extend({ key: z.string(), to: z.string().optional() })),
   next: text,
 });
 

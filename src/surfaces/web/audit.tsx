@@ -5,7 +5,7 @@ import { Form } from './parts/form.js';
 import { Failure } from './parts/states.js';
 import { Time } from './parts/time.js';
 import { linkTo, useTitle } from './route.js';
-import { Values } from './run/item-rows.js';
+import { Values } from './run/values.js';
 import { path, withQuery } from './server/http.js';
 import { useGet } from './server/queries.js';
 import type { Connections } from './server/types.js';

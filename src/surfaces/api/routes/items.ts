@@ -16,7 +16,10 @@ import type { Call, Router } from '../router.js';
 const mediaTypes = { csv: 'text/csv', jsonl: 'application/x-ndjson' };
 const formatSchema = z.enum(['csv', 'jsonl']).default('csv');
 const media = Object.values(mediaTypes);
-const search = z.string().optional().meta({ description: "Text in a line's key, event, values or notes." });
+const search = z.string().optional().meta({
+  description:
+    "Text in a line's key, event, values or notes, or in what its item sends. The item with that very key comes first.",
+});
 
 export function addItemRoutes({ get }: Router): void {
   get('listItems', '/runs/{id}/items', "A page of the run's items, or of what the open proposal would do to them", {
@@ -25,9 +28,10 @@ export function addItemRoutes({ get }: Router): void {
       after: cursor.default(0),
       skip: cursor.optional().meta({ description: 'Items to pass over first.' }),
       limit: pageQuery.shape.limit,
+      records: z.enum(['true', 'false']).optional().meta({ description: 'Add the fields of each selected record.' }),
     }),
     answer: itemPageSchema,
-  }).handle(({ client, id, query }) => client.itemPage(id, oneFilter(query)));
+  }).handle(({ client, id, query }) => client.itemPage(id, { ...oneFilter(query), records: query.records === 'true' }));
 
   get('exportItems', '/runs/{id}/export', 'All items as one file', {
     query: z.strictObject({ ...itemFilterSchema.shape, format: formatSchema }),

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Client, RunView } from '../../../client.js';
 import { badInput } from '../../../domain/errors.js';
 import { correctionSchema } from '../../../domain/run/correction.js';
+import { pointingSchema } from '../../../domain/run/pointing.js';
 import { whySchema } from '../../../domain/run/run.js';
 import { readyCommandSchema, runViewSchema } from '../../schemas/runs.js';
 import { demandRole } from '../access.js';
@@ -39,6 +40,15 @@ export function addRunSteeringRoutes({ post }: Router): void {
     const { why, ...amendment } = call.body;
     const options = { why, messageId: await repeatIdOf(call) };
     return withinTimeout(call, (waiting) => call.client.amend(call.id, amendment, { ...options, ...waiting }));
+  });
+
+  post('point', '/runs/{id}/point', 'Correct by keys, or by a value that an item or the breakdown shows', {
+    ...correction,
+    body: pointingSchema.extend({ why }),
+  }).handle(async (call) => {
+    const { why, ...pointing } = call.body;
+    const options = { why, messageId: await repeatIdOf(call) };
+    return withinTimeout(call, (waiting) => call.client.point(call.id, pointing, { ...options, ...waiting }));
   });
 
   const undoSummary = 'Propose restoring the previous values. `yes` accepts that, and needs the role `approve`';

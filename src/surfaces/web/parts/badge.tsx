@@ -20,11 +20,19 @@ export function Badge({ tone = 'plain', children }: { tone?: Tone; children: Rea
 }
 
 /** An end that is not clean must not look like a success. */
-export function StateBadge({ state, clean = true }: { state: string; clean?: boolean }): ReactNode {
+export function StateBadge({
+  state,
+  clean = true,
+  word,
+}: {
+  state: string;
+  clean?: boolean;
+  word?: string;
+}): ReactNode {
   const isFlawed = !clean && toneOf(state) === 'good';
   return (
     <span className={`badge state ${isFlawed ? 'bad' : toneOf(state)}`}>
-      {inWords(state)}
+      {word ?? inWords(state)}
       {isFlawed && ', not clean'}
     </span>
   );

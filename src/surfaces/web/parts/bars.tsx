@@ -2,30 +2,43 @@ import type { ReactNode } from 'react';
 import { number } from '../../../domain/words.js';
 import type { Preview } from '../server/types.js';
 
-export function Bars({ title, values }: { title: string; values: { value: string; count: number }[] }): ReactNode {
+interface BarsProps {
+  title: string;
+  values: { value: string; count: number }[];
+  onPick?(value: string): void;
+}
+
+export function Bars({ title, values, onPick }: BarsProps): ReactNode {
+  const Line = onPick ? 'button' : 'div';
   const total = values.reduce((sum, { count }) => sum + count, 0) || 1;
   return (
     <figure className="bars">
       <figcaption>{title}</figcaption>
       {values.map(({ value, count }) => (
-        <div key={value}>
+        <Line key={value} {...(onPick && { type: 'button', onClick: () => onPick(value) })}>
           <span title={value}>{value}</span>
           <span className="track">
             {count > 0 && <span className="busy" style={{ width: `${(100 * count) / total}%` }} />}
           </span>
           <span>{number(count)}</span>
-        </div>
+        </Line>
       ))}
     </figure>
   );
 }
 
-export function Breakdown({ preview }: { preview: Preview }): ReactNode {
+export function Breakdown({
+  preview,
+  onPick,
+}: {
+  preview: Preview;
+  onPick?(field: string, value: string): void;
+}): ReactNode {
   if (preview.breakdown.length === 0) return null;
   return (
     <div className="breakdown">
       {preview.breakdown.map(({ field, values }) => (
-        <Bars key={field} title={field} values={values} />
+        <Bars key={field} title={field} values={values} onPick={onPick && ((value) => onPick(field, value))} />
       ))}
     </div>
   );

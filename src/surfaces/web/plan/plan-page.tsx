@@ -7,6 +7,7 @@ import { TemporalLink } from '../parts/links.js';
 import { Failure, Unready } from '../parts/states.js';
 import { useTitle } from '../route.js';
 import { ReportCard } from '../run/report.js';
+import { Suggestions } from '../run/suggestions.js';
 import { useMay } from '../server/caller.js';
 import { path, post } from '../server/http.js';
 import { useAction, useFollow, useLive } from '../server/queries.js';
@@ -80,7 +81,13 @@ export function PlanPage({ id }: { id: string }): ReactNode {
           )}
         </div>
         <div className={plan.awaiting?.kind === 'plan' ? 'plan to-approve' : 'plan'}>
-          <ReportCard report={plan.report} run={plan.run} digest={plan.awaiting?.digest} guard={guard}>
+          <ReportCard
+            report={plan.report}
+            run={plan.run}
+            digest={plan.awaiting?.digest}
+            guard={guard}
+            suggestions={<Suggestions subject={subject} view={plan} />}
+          >
             <Questions plan={plan} mayAnswer={isOpen && mayDecide} />
           </ReportCard>
           <StepList plan={plan} steer={isOpen && mayPropose ? steering : null} />

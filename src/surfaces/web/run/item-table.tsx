@@ -1,45 +1,36 @@
-import { useQueries } from '@tanstack/react-query';
 import { useVirtualizer } from '@tanstack/react-virtual';
 import { type ReactNode, useRef, useState } from 'react';
+import type { Part } from '../../../domain/run/pointing.js';
 import { number } from '../../../domain/words.js';
-import { AuditLink } from '../audit.js';
-import { Dialog } from '../parts/form.js';
 import { Failure } from '../parts/states.js';
-import { get, path, withQuery } from '../server/http.js';
-import { live, useLive } from '../server/queries.js';
-import type { Item, ItemFilter, ItemPage, Journal } from '../server/types.js';
-import { type Column, columnsOf, ItemCells, ItemHeader, remarkOf, Values } from './item-rows.js';
-import { JournalLine } from './journal.js';
+import type { Item, ItemFilter } from '../server/types.js';
+import type { Column } from './columns.js';
+import { ItemDialog } from './item-dialog.js';
+import { ItemCells, ItemHeader } from './item-rows.js';
+import { EditDialog, type NewValue, NewValues } from './new-values.js';
+import { type PointedValue, TickedItems, ValueDialog } from './pointing.js';
+import { useItemPages } from './use-item-pages.js';
+import { valueIn } from './values.js';
 
 const rowHeight = 36;
-const pageSize = 100;
 /** Browsers limit the height of an element. */
 const mostRows = 400_000;
-
-async function readPage(runId: string, filter: ItemFilter, index: number, signal: AbortSignal): Promise<ItemPage> {
-  const read = (query: object): Promise<ItemPage> =>
-    get(withQuery(path`/runs/${runId}/items`, { ...filter, ...query }), signal);
-  let page = await read({ skip: index * pageSize, limit: pageSize });
-  // Large items come in smaller pages.
-  while (page.next !== null && page.items.length < pageSize) {
-    const more = await read({ after: page.next, limit: pageSize - page.items.length });
-    page = { ...more, items: [...page.items, ...more.items] };
-  }
-  return page;
-}
 
 interface Props {
   runId: string;
   title: string;
   total: number;
   filter: ItemFilter;
+  mayCorrect: boolean;
 }
 
 /** Reads and draws only the rows in view. */
-export function ItemTable({ runId, title, total, filter }: Props): ReactNode {
+export function ItemTable({ runId, title, total, filter, mayCorrect }: Props): ReactNode {
   const scroller = useRef<HTMLElement>(null);
   const [opened, open] = useState<Item | null>(null);
-  const [columns, setColumns] = useState<Column[]>([]);
+  const [pointed, point] = useState<PointedValue | null>(null);
+  const [edited, edit] = useState<NewValue | null>(null);
+  const [ticked, setTicked] = useState<Item[]>([]);
   const virtual = useVirtualizer({
     count: Math.min(total, mostRows),
     getScrollElement: () => scroller.current,
@@ -47,31 +38,71 @@ export function ItemTable({ runId, title, total, filter }: Props): ReactNode {
     overscan: 8,
   });
   const rows = virtual.getVirtualItems();
-  const indexes = [...new Set(rows.map(({ index }) => Math.floor(index / pageSize)))];
-  const pages = useQueries({
-    queries: indexes.map((index) => ({
-      queryKey: [live, runId, filter, index],
-      queryFn: ({ signal }: { signal: AbortSignal }) => readPage(runId, filter, index, signal),
-    })),
-  });
-  // The columns stay while the next page loads.
-  const loaded = pages.flatMap(({ data }) => data ?? []);
-  const needed = loaded[0] && columnsOf({ ...loaded[0], items: loaded.flatMap(({ items }) => items) });
-  if (needed && JSON.stringify(needed) !== JSON.stringify(columns)) setColumns(needed);
+  const places = rows.map(({ index }) => index);
+  const { columns, records, itemAt, error } = useItemPages(runId, filter, places);
+  // The items of these lists are on their way out already, or not in the run yet.
+  const mayPoint = mayCorrect && !['undo', 'drop', 'add', 'conflict'].includes(filter.change ?? '');
+
+  const pointAt = (item: Item, part: Part, field: string): void => {
+    open(null);
+    const shown = part === 'record' ? item.record?.[field] : valueIn(item, part, field);
+    point({ at: { key: item.key, part, field }, shown });
+  };
+  const clickOf = (item: Item, { kind, field }: Column): (() => void) | undefined => {
+    if (kind === 'key') return () => open(item);
+    if (!mayPoint || kind === 'state' || kind === 'remark') return undefined;
+    const part = kind === 'row' ? (records?.action === 'delete' ? 'before' : 'after') : kind;
+    const newValue = kind === 'after' && records?.newValues.find((value) => value.field === field);
+    if (newValue) return () => edit(newValue);
+    // In a proposal's list, "before" is what this run has written. An update's "after" is edited, not picked.
+    const isOurs = part === 'before' ? item.change && item.live : part === 'after' && records?.action === 'update';
+    return isOurs ? undefined : () => pointAt(item, part, field);
+  };
+  const tickBox = (item: Item): ReactNode => (
+    <td className="cell-tick">
+      <label>
+        <input
+          type="checkbox"
+          aria-label={`Tick item ${item.key}`}
+          checked={ticked.some(({ key }) => key === item.key)}
+          onChange={({ target }) =>
+            setTicked(target.checked ? [...ticked, item] : ticked.filter(({ key }) => key !== item.key))
+          }
+        />
+      </label>
+    </td>
+  );
 
   return (
     <>
+      {mayPoint && <NewValues values={records?.newValues ?? []} onEdit={edit} />}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it */}
       <section ref={scroller} className="items" aria-label={title} tabIndex={0}>
         <table aria-rowcount={total + 1}>
-          <ItemHeader columns={columns} />
+          <ItemHeader columns={columns}>
+            {mayPoint && (
+              <th className="cell-tick">
+                <span className="unseen">Ticked</span>
+              </th>
+            )}
+          </ItemHeader>
           <tbody>
             <tr style={{ height: rows[0]?.start ?? 0 }} />
-            {rows.map(({ index }) => {
-              const item = pages[indexes.indexOf(Math.floor(index / pageSize))]?.data?.items[index % pageSize];
+            {places.map((place) => {
+              const item = itemAt(place);
               return (
-                <tr key={index} aria-rowindex={index + 2} style={{ height: rowHeight }}>
-                  {item ? <ItemCells item={item} columns={columns} onOpen={open} /> : <td className="muted">…</td>}
+                <tr key={place} aria-rowindex={place + 2} style={{ height: rowHeight }}>
+                  {item && mayPoint && tickBox(item)}
+                  {item ? (
+                    <ItemCells
+                      item={item}
+                      columns={columns}
+                      action={records?.action}
+                      clickOf={(column) => clickOf(item, column)}
+                    />
+                  ) : (
+                    <td className="muted">…</td>
+                  )}
                 </tr>
               );
             })}
@@ -79,32 +110,19 @@ export function ItemTable({ runId, title, total, filter }: Props): ReactNode {
           </tbody>
         </table>
       </section>
+      {mayPoint && ticked.length > 0 && <TickedItems runId={runId} items={ticked} onClear={() => setTicked([])} />}
       {total > mostRows && <p className="muted">These are the first {number(mostRows)}. The export has all.</p>}
-      <Failure error={pages.find(({ error, data }) => error && !data)?.error} />
-      {opened && <ItemDialog runId={runId} item={opened} onClose={() => open(null)} />}
+      <Failure error={error} />
+      {opened && (
+        <ItemDialog
+          runId={runId}
+          item={opened}
+          onPick={mayPoint ? (field) => pointAt(opened, 'record', field) : undefined}
+          onClose={() => open(null)}
+        />
+      )}
+      {pointed && <ValueDialog runId={runId} {...pointed} onClose={() => point(null)} />}
+      {edited && <EditDialog runId={runId} {...edited} onClose={() => edit(null)} />}
     </>
-  );
-}
-
-export function ItemDialog({ runId, item, onClose }: { runId: string; item: Item; onClose(): void }): ReactNode {
-  const { data, error } = useLive<Journal>(path`/runs/${runId}/journal?key=${item.key}`);
-  return (
-    <Dialog title={`Item ${item.key}`} onClose={onClose}>
-      <Values item={item} />
-      {remarkOf(item) && <p className="note">{remarkOf(item)}</p>}
-      <div className="heading">
-        <h3>Journal</h3>
-        <AuditLink runId={runId} itemKey={item.key} />
-      </div>
-      {/* An item that a proposal would add is not in the run yet. */}
-      {item.change !== 'add' && <Failure error={error} />}
-      {data?.lines.length === 0 && <p className="muted">Nothing has happened to it yet.</p>}
-      <div>
-        {data?.lines.map((line, index) => (
-          // biome-ignore lint/suspicious/noArrayIndexKey: the journal only grows
-          <JournalLine key={index} line={line} />
-        ))}
-      </div>
-    </Dialog>
   );
 }

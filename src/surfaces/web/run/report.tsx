@@ -4,14 +4,13 @@ import { number } from '../../../domain/words.js';
 import { toneOf } from '../parts/badge.js';
 import { Breakdown } from '../parts/bars.js';
 import { Switcher } from '../parts/form.js';
-import { Export } from '../parts/links.js';
 import { Failure } from '../parts/states.js';
 import { useMay } from '../server/caller.js';
-import { path } from '../server/http.js';
 import { decide, useAction } from '../server/queries.js';
-import type { Choice, ItemFilter, Report, RunView } from '../server/types.js';
-import { ItemTable } from './item-table.js';
-import { UnknownItems } from './unknown-items.js';
+import type { Choice, Report, RunView } from '../server/types.js';
+import { Lists } from './lists.js';
+import { PointableBreakdown, useMayCorrect } from './pointing.js';
+import { type Receipts, UnknownItems, unknownList } from './unknown-items.js';
 
 type Why = 'started_wrong' | 'changed_mind' | '';
 
@@ -23,35 +22,70 @@ interface Props {
   digest: string | undefined;
   /** May ask before it sends a choice. */
   guard?(command: Choice['command'], send: () => void): void;
+  suggestions: ReactNode;
   /** Questions that take words for an answer. */
   children?: ReactNode;
 }
 
-export function ReportCard({ report, run, digest, guard = (_, send) => send(), children }: Props): ReactNode {
+export function ReportCard({
+  report,
+  run,
+  digest,
+  guard = (_, send) => send(),
+  suggestions,
+  children,
+}: Props): ReactNode {
   const action = useAction();
   const headline = useRef<HTMLHeadingElement>(null);
   const [why, setWhy] = useState<Why>('');
+  const [receipts, setReceipts] = useState<Receipts>(new Map());
+  const mayCorrect = useMayCorrect(run);
   const mayDecide = useMay('approve');
   const asksWhy = mayDecide && run?.state === 'paused' && report.choices.some(({ command }) => 'runId' in command);
   const choose = (command: Choice['command']): void => guard(command, () => send(command));
   const send = (command: Choice['command']): void => {
     headline.current?.focus({ preventScroll: true });
-    action.mutate(() => decide(asksWhy && why && 'runId' in command ? { ...command, why } : command));
+    const [decided] = command.type === 'resolve' && command.keys !== 'all' ? command.keys : [];
+    action.mutate(() => decide(asksWhy && why && 'runId' in command ? { ...command, why } : command), {
+      onSuccess() {
+        if (decided === undefined) headline.current?.scrollIntoView({ block: 'nearest' });
+        else setReceipt(decided, '');
+      },
+    });
   };
+  const setReceipt = (key: string, receipt: string): void => setReceipts((now) => new Map(now).set(key, receipt));
+  const hasReceipt = unknownList(report)?.first.some(({ key }) => receipts.get(key)?.trim()) ?? false;
   const isPreview = run?.state === 'awaiting_approval';
+  const breakdown =
+    mayCorrect && run ? (
+      <PointableBreakdown run={run} />
+    ) : (
+      (isPreview || run?.state === 'paused') && run.preview && <Breakdown preview={run.preview} />
+    );
   return (
     <section className={`card stack report ${digest ? 'asks' : ''}`} aria-label="Report">
       <h2 id="headline" ref={headline} tabIndex={-1} aria-live={run?.state === 'running' ? 'off' : 'polite'}>
         {report.headline}
       </h2>
       {run && !isPreview && <Progress run={run} />}
+      {suggestions}
       <Facts facts={report.facts} run={run} />
-      {isPreview && run.preview && <Breakdown preview={run.preview} />}
+      {!run?.proposal && breakdown}
       {isPreview && run.notice && (
         <p className={`note ${run.policy === 'confirm_then_run' ? 'warn' : 'busy'}`}>{run.notice}</p>
       )}
-      {run && mayDecide && <UnknownItems report={report} isBusy={action.isPending} choose={choose} />}
-      {run && report.lists.length > 0 && <Lists key={digest} runId={run.id} lists={report.lists} />}
+      {run && mayDecide && (
+        <UnknownItems
+          key={run.id}
+          report={report}
+          isAtWork={run.state === 'running'}
+          isBusy={action.isPending}
+          receipts={receipts}
+          onReceipt={setReceipt}
+          choose={choose}
+        />
+      )}
+      {run && report.lists.length > 0 && <Lists key={digest} run={run} lists={report.lists} />}
       {children}
       {asksWhy && (
         <div className="row">
@@ -71,12 +105,13 @@ export function ReportCard({ report, run, digest, guard = (_, send) => send(), c
       {mayDecide && (report.choices.length > 0 || action.error) && (
         <div className={run?.policy === 'confirm_then_run' ? 'choices final' : 'choices'}>
           <Failure error={action.error} lead="About your last choice:" />
+          {hasReceipt && <p className="note">You have typed a receipt. Decide its item first, or clear it.</p>}
           {report.choices.map(({ label, command }, index) => (
             <button
               key={`${digest} ${label}`}
               type="button"
               className={index === 0 && !['resolve', 'stop', 'abort'].includes(command.type) ? 'primary' : ''}
-              disabled={action.isPending}
+              disabled={action.isPending || (hasReceipt && command.type === 'resolve')}
               // The second half of a double click could land on the answer to the next question.
               onClick={({ detail }) => detail < 2 && choose(command)}
             >
@@ -85,15 +120,17 @@ export function ReportCard({ report, run, digest, guard = (_, send) => send(), c
           ))}
         </div>
       )}
+      {run?.proposal && breakdown}
     </section>
   );
 }
 
 /** Leaves out the lines that the card shows in another form. */
 export function Facts({ facts, run }: { facts: string[]; run: RunView | null }): ReactNode {
-  const charted = run?.state === 'awaiting_approval' ? (run.preview?.breakdown ?? []) : [];
-  const starts = charted.map(({ field, values }) => `${field}: ${values[0]?.value} `);
-  if (run && run.state !== 'awaiting_approval') starts.push('The rest: ');
+  const isPreview = run?.state === 'awaiting_approval';
+  const lead = isPreview ? '' : 'Selected by ';
+  const starts = (run?.preview?.breakdown ?? []).map(({ field, values }) => `${lead}${field}: ${values[0]?.value} `);
+  if (run && !isPreview) starts.push('The rest: ');
   const shown = facts.filter((fact) => fact !== run?.notice && !starts.some((start) => fact.startsWith(start)));
   if (shown.length === 0) return null;
   return (
@@ -104,33 +141,6 @@ export function Facts({ facts, run }: { facts: string[]; run: RunView | null }):
         </li>
       ))}
     </ul>
-  );
-}
-
-export interface List {
-  title: string;
-  total: number;
-  filter: ItemFilter;
-}
-
-export function Lists({ runId, lists }: { runId: string; lists: List[] }): ReactNode {
-  const [chosen, choose] = useState('');
-  const list = lists.find(({ title }) => title === chosen) ?? lists[0];
-  if (!list) return null;
-  const options = lists.map(({ title, total }): [string, ReactNode] => [
-    title,
-    <>
-      {title} <span className="count">{number(total)}</span>
-    </>,
-  ]);
-  return (
-    <div className="stack tight">
-      <div className="heading">
-        <Switcher label="Lists of items" options={options} value={list.title} onChange={choose} />
-        <Export from={path`/runs/${runId}/export`} query={list.filter} />
-      </div>
-      <ItemTable key={list.title} runId={runId} {...list} />
-    </div>
   );
 }
 

@@ -4,19 +4,24 @@ import { Badge, StateBadge } from '../parts/badge.js';
 import { FormDialog, Switcher } from '../parts/form.js';
 import { TemporalLink } from '../parts/links.js';
 import { MessageBox } from '../parts/message-box.js';
-import { Failure, Unready } from '../parts/states.js';
-import { Time } from '../parts/time.js';
+import { Unready } from '../parts/states.js';
 import { useTitle } from '../route.js';
-import { path, post } from '../server/http.js';
+import { useMay } from '../server/caller.js';
+import { path } from '../server/http.js';
 import { useFollow, useLive } from '../server/queries.js';
-import type { History, ItemFilter, RunView } from '../server/types.js';
+import type { ItemFilter, RunView } from '../server/types.js';
+import { RunHistory } from './history.js';
 import { RunJournal } from './journal.js';
-import { type List, Lists, ReportCard } from './report.js';
+import { type List, Lists } from './lists.js';
+import { propose } from './pointing.js';
+import { ReportCard } from './report.js';
+import { Suggestions } from './suggestions.js';
 
 export function RunPage({ id }: { id: string }): ReactNode {
   const subject = path`/runs/${id}`;
   const { data: run, error } = useLive<RunView>(subject);
   const [isUndoing, setUndoing] = useState(false);
+  const mayPropose = useMay('propose');
   useFollow(subject);
   useTitle(run ? `${inWords(run.state)}: ${run.title}` : id);
   if (!run) return <Unready error={error} />;
@@ -36,13 +41,18 @@ export function RunPage({ id }: { id: string }): ReactNode {
               <TemporalLink id={id} />
             </p>
           </div>
-          {!isIrreversible && !isPruned && run.live > 0 && (
+          {mayPropose && !isIrreversible && !isPruned && run.live > 0 && (
             <button type="button" onClick={() => setUndoing(true)}>
               Undo…
             </button>
           )}
         </div>
-        <ReportCard report={run.report} run={run} digest={run.awaiting?.digest} />
+        <ReportCard
+          report={run.report}
+          run={run}
+          digest={run.awaiting?.digest}
+          suggestions={<Suggestions subject={subject} view={run} />}
+        />
         {isPruned ? (
           <section className="stack records" aria-label="Who did what">
             <RunHistory runId={id} />
@@ -64,9 +74,10 @@ export function RunPage({ id }: { id: string }): ReactNode {
         <FormDialog
           title="Undo"
           onClose={() => setUndoing(false)}
-          send={({ where }) => post(`${subject}/undo?timeout=2`, { where: where?.trim() || undefined })}
+          send={({ where }) => propose(id, 'undo', { where: where?.trim() || undefined })}
         >
           <p>You see what would be restored, and which rows someone else has changed, before anything is written.</p>
+          <p className="muted">To undo only some, tick them in the list of items, or give a condition here.</p>
           <label>
             Only the rows where (optional)
             <input name="where" className="code" placeholder="status = 'cancelled'" autoComplete="off" />
@@ -91,7 +102,8 @@ function Records({ run }: { run: RunView }): ReactNode {
   );
   const lists = [{ title: 'All', total: run.total, filter: {} }, ...byState].filter(({ total }) => total > 0);
   return (
-    <section className="stack records" aria-label="Records">
+    // Once it is in use, the list stays whatever the report comes to show.
+    <section className="stack records" aria-label="Records" onClickCapture={() => choose(tab)}>
       <Switcher<Tab>
         label="Records"
         value={tab}
@@ -103,33 +115,14 @@ function Records({ run }: { run: RunView }): ReactNode {
         ]}
       />
       {tab === 'items' &&
-        (lists.length > 0 ? <Lists runId={run.id} lists={lists} /> : <p className="muted">There are no items.</p>)}
-      {tab === 'journal' && <RunJournal runId={run.id} version={`${run.state} ${run.awaiting?.digest}`} />}
+        (lists.length > 0 ? <Lists run={run} lists={lists} /> : <p className="muted">There are no items.</p>)}
+      {tab === 'journal' && (
+        <RunJournal
+          runId={run.id}
+          version={JSON.stringify([run.state, run.awaiting, run.counts, run.owed, run.remaining])}
+        />
+      )}
       {tab === 'history' && <RunHistory runId={run.id} />}
     </section>
-  );
-}
-
-export function RunHistory({ runId }: { runId: string }): ReactNode {
-  const { data, error } = useLive<History>(path`/runs/${runId}/history`);
-  if (!data) return <Failure error={error} />;
-  const decisions = data.decisions.map(({ command, refusal, ...deed }) => {
-    const outcome = command.type === 'resolve' ? ` as ${command.outcome}` : '';
-    return { ...deed, text: `${inWords(command.type)}${outcome}${refusal ? `, refused: ${refusal}` : ''}` };
-  });
-  const messages = data.messages.map((message) => ({ ...message, text: `“${message.text}”` }));
-  return (
-    <div>
-      <p className="journal-line">Started by {data.author}.</p>
-      {[...messages, ...decisions]
-        .sort((a, b) => a.at.localeCompare(b.at))
-        .map(({ id, at, actor, text }) => (
-          <p key={id} className="journal-line">
-            <Time at={at} exact />
-            <strong>{actor}</strong>
-            <span className="what">{text}</span>
-          </p>
-        ))}
-    </div>
   );
 }

@@ -7,6 +7,7 @@ export type RunPage = z.infer<typeof runs.runPageSchema>;
 export type ItemPage = z.infer<typeof runs.itemPageSchema>;
 export type Item = ItemPage['items'][number];
 export type ItemFilter = z.infer<typeof runs.itemFilterSchema>;
+export type RecordShape = NonNullable<ItemPage['records']>;
 export type Preview = NonNullable<RunView['preview']>;
 export type Journal = z.infer<typeof runs.journalSchema>;
 export type JournalPage = z.infer<typeof runs.journalPageSchema>;
