@@ -267,7 +267,7 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       expect(await project.shop.writes()).toEqual([1, 2, 3]);
     });
 
-    planStories({ project, mailpit, open });
+    planStories({ project, mailpit, open, linkFor });
 
     it('scrolls 500 steps and 100,000 items without loading them all, and lists them first', async () => {
       const steps = range(1, 500).map((n) => step(`s${n}`, 'query', ordersWhere(`id = ${n}`)));

@@ -10,6 +10,7 @@ interface Stage {
   project: Project;
   mailpit(): Mailpit;
   open(route: string, look?: { dark?: boolean }): Promise<Tab>;
+  linkFor(actor: string, route: string): Promise<string>;
 }
 
 async function confirm(tab: Tab, choice: string | RegExp): Promise<void> {
@@ -18,7 +19,7 @@ async function confirm(tab: Tab, choice: string | RegExp): Promise<void> {
 }
 
 /** Part of page.test.ts, whose browser and worker they share. */
-export function planStories({ project, mailpit, open }: Stage): void {
+export function planStories({ project, mailpit, open, linkFor }: Stage): void {
   it('steers a plan from cutting to rewind', async () => {
     const provider = await startSmtpProxy(mailpit());
     plug(project, { out: provider });
@@ -64,6 +65,9 @@ export function planStories({ project, mailpit, open }: Stage): void {
     await order('ask find move tell phone audit');
     expect(moves() - movesBefore).toBe(2);
     await unfold('audit');
+    await tab.press('Ask me first…');
+    await tab.press('Ask first');
+    await tab.sees('Needs approval', tab.step('audit'));
     await tab.press('Drop…');
     await page.getByLabel('Why (optional)').fill('Nobody reads that count');
     await tab.press('Drop the step');
@@ -151,9 +155,14 @@ export function planStories({ project, mailpit, open }: Stage): void {
     await tab.page.getByLabel('What holds?').fill('The second count');
     await tab.press('Settle conflict 1');
     await tab.button('Accept the result').waitFor();
+    await tab.page.goto(await linkFor('vic', `plans/${plan.id}`));
+    await tab.sees('vic, may view');
+    await tab.sees('Accept the result, or rewind');
+    expect(await tab.button(/…$|^Accept|^Stop/).count()).toBe(0);
+    await tab.page.goto(await linkFor('ada', `plans/${plan.id}`));
     await tab.press('Stop…');
     await tab.press('Stop, and keep its writes');
-    await tab.sees('Draft', tab.step('count3'));
+    await tab.sees('Draft', tab.step('none'));
     await tab.sees('Settled by ada: The second count');
     expect((await plan.wait()).state).toBe('stopped');
   });
@@ -175,7 +184,10 @@ export function planStories({ project, mailpit, open }: Stage): void {
     expect(await page.locator('.items').evaluate((box) => box.scrollWidth - box.clientWidth)).toBe(0);
     await page.setViewportSize(phone);
     await expectUncovered();
-    await tab.press('Change 20 rows');
+    await page.getByLabel('Tick item 20', { exact: true }).check();
+    await tab.press('Leave out');
+    await tab.press('Accept the correction and preview again');
+    await tab.press('Change 19 rows');
     await tab.button('Accept the result').waitFor();
 
     await tab.step('move').getByRole('button', { expanded: false }).click();
@@ -185,9 +197,9 @@ export function planStories({ project, mailpit, open }: Stage): void {
     await tab.sees('Paused at step move');
     await tab.audit('plan-aimed');
     await page.locator('.choices .primary').click();
-    await confirm(tab, 'Stop the plan, and keep its 22 writes');
+    await confirm(tab, 'Stop the plan, and keep its 21 writes');
     await tab.sees('ada stopped the plan.');
-    expect([await project.shop.moved(), await project.shop.ids("note = 'seen'")]).toEqual([[1, 3], range(1, 20)]);
+    expect([await project.shop.moved(), await project.shop.ids("note = 'seen'")]).toEqual([[1, 3], range(1, 19)]);
     await tab.sees('2 writes live', tab.step('move'));
     await tab.sees('Draft', tab.step('find'));
     expect(await page.getByText('Draft', { exact: true }).count()).toBe(1);
