@@ -11,6 +11,7 @@ connections:
 
   # Your own database. \`tables\` and \`writable\` are optional guards, and so is \`readOnly: true\`.
   # erp: { type: postgres, url: "\${ERP_URL}", tables: [sales.orders], writable: [address] }
+  # crm: { type: mysql, url: "\${CRM_URL}" }
 
 # By default the ledger and Temporal are local, in .holdpoint/. For a team, or for CI:
 # ledger: "\${LEDGER_URL}"
