@@ -3,11 +3,12 @@ import type { Answer, Database, Trigger } from '../../domain/connector.js';
 import type { Queries } from '../../domain/sql/queries.js';
 import type { Row, Value } from '../../domain/value.js';
 import { defaultLockTimeoutMs } from '../sql/config.js';
-import type { Description, Driver, ForeignKey, Referrer, Selection, Transaction } from '../sql/driver.js';
+import type { Description, Driver, ForeignKey, Insertion, Referrer, Selection, Transaction } from '../sql/driver.js';
 import { sqlDatabase } from '../sql/table.js';
 import { databaseIdOf, foreignKeysOf, listTables, referrersOf, triggersOf } from './catalogue.js';
 import { mysqlDialect } from './condition.js';
 import { describeTable } from './describe.js';
+import { insertRows } from './insert.js';
 import { mostConnections, Pool } from './pool.js';
 import { convertValues } from './predict.js';
 import { MysqlQueries } from './queries.js';
@@ -68,7 +69,7 @@ class MysqlDriver implements Driver {
       await session.rollback();
       throw error;
     });
-    return session;
+    return Object.assign(session, { insert: (insertion: Insertion) => insertRows(session, insertion) });
   }
 
   async close(): Promise<void> {

@@ -2,9 +2,8 @@ import type { ResultSetHeader } from 'mysql2';
 import type { Column } from '../../domain/column.js';
 import { messageOf } from '../../domain/errors.js';
 import type { Row } from '../../domain/value.js';
-import { type Insertion, quoteName, type Selection, type Statement, type Transaction, toRow } from '../sql/driver.js';
+import { quoteName, type Selection, type Statement, type Transaction, toRow } from '../sql/driver.js';
 import { itemRefused } from '../sql/refused.js';
-import { insertRows } from './insert.js';
 import type { Cells, Link } from './link.js';
 import { fetchSql, fromCell } from './read.js';
 import { isServerError, provesNoCommit, toRefused } from './refusals.js';
@@ -18,7 +17,7 @@ export const needsLenientMode = Symbol('lenient');
 const spareBytes = 2 ** 16;
 
 /** One connection, from leaving the pool until going back. */
-export class Session implements Transaction {
+export class Session implements Omit<Transaction, 'insert'> {
   private released = false;
 
   constructor(
@@ -47,10 +46,6 @@ export class Session implements Transaction {
 
   async update(statement: Statement): Promise<number> {
     return (await this.run(statement)).affectedRows;
-  }
-
-  insert(insertion: Insertion): Promise<Row[]> {
-    return insertRows(this, insertion);
   }
 
   /** The rows of a catalogue query. */
