@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { readUrl } from '../../../src/connectors/mysql/url.js';
 import type { JobInput } from '../../../src/domain/run/job.js';
 import { bareEngine, pasted } from '../../engine/select/sql/bare-engine.js';
 import { type Flavour, flavours } from '../../support/mysql.js';
@@ -17,7 +16,7 @@ const schema = `set sql_mode = 'ALLOW_INVALID_DATES,NO_AUTO_VALUE_ON_ZERO';
 
 async function setUp(flavour: Flavour, more = '') {
   const { url, query } = await mysqlTarget(flavour, schema + more);
-  const engine = await bareEngine({ type: 'mysql', address: readUrl(url, String) });
+  const engine = await bareEngine({ type: 'mysql', url });
   const dump = async () => [
     await query('select * from users order by id'),
     await query('select * from devices order by id'),
