@@ -57,7 +57,7 @@ async function setUp(dialect: Dialect) {
   onTestFinished(() => shop.close());
   await shop.exec(schemaFor(dialect));
   const place = dialect === 'sqlite' ? { file: location } : { url: location };
-  const engine = await bareEngine({ type: dialect, lockTimeoutMs: 60_000, ...place });
+  const engine = await bareEngine({ type: dialect, lockTimeout: '60s', ...place });
 
   const waiting: AtCommit[] = [];
   const watched = (locked: Answer<LockedRows>): Answer<LockedRows> => {
