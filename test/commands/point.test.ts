@@ -56,6 +56,30 @@ describe('pointing', () => {
     expect((await project.client.itemPage(id, { state: 'pending' })).items.map(({ key }) => key)).toEqual(keys);
   });
 
+  it("names a file's keys and values as the run has read them", async () => {
+    const csv = 'code,id,day,sum\n007,1,03/04/2026,1.50\n7,2,03/04/2026,2\n07,3,04/03/2026,2\n0007,4,,3.25\n';
+    const { id: upload } = await project.client.upload('codes.csv', Buffer.from(csv));
+    const update = { target: 'shop.orders', match: { id: 'id' }, set: { note: '{{ code }}' } };
+    const drops = pointer(await preview({ select: { upload, key: 'code' }, update }));
+    expect(await drops({ keys: ['07'] })).toEqual(['07']);
+    expect(await drops({ field: 'sum', key: '007' })).toEqual(['007']);
+    expect(await drops({ field: 'day', key: '007' })).toEqual(['7']);
+    expect(await drops({ field: 'day', key: '0007' })).toEqual(['0007']);
+  });
+
+  it('pauses a run before it searches far for a value', async () => {
+    await project.shop.reset(1200);
+    await project.shop.exec("update orders set status = 'lost' where id = 1200");
+    const hold = project.hold(2);
+    const id = await project.start();
+    await hold.reached();
+    const at = { field: 'status', value: 'lost' };
+    const { proposal } = await project.client.point(id, { action: 'exclude', at }, { onStored: () => hold.release() });
+    expect(proposal?.impact.drop).toBe(1);
+    const { messages } = await project.client.history(id);
+    expect(messages.map(({ text }) => text)).toEqual(['pause', "exclude status = 'lost'"]);
+  });
+
   it("picks by the target's previous value where the items are other rows", async () => {
     const id = await preview({
       select: { from: 'shop.orders', where: 'id <= 3' },

@@ -41,11 +41,12 @@ export function columnsOf({ fields, reversible, records, items }: Omit<ItemPage,
     if (reversible) return (['before', 'after'] as const).map((side) => column(side, `${field} ${side}`, field));
     return items.some(({ after }) => after?.[field] != null) ? [column('after', field)] : [];
   });
+  const identifying = (records?.identifying ?? []).map((field) => column('record', field));
   return [
     column('key', 'Key'),
     { ...column('state', 'State'), width: 12 },
-    ...(records?.identifying ?? []).map((field) => column('record', field)),
-    ...written,
+    // What is sent, and to whom, must not be pushed off a narrow screen.
+    ...(reversible ? [...identifying, ...written] : [...written, ...identifying]),
     ...(items.some(remarkOf) ? [column('remark', 'Remark')] : []),
   ];
 }
