@@ -31,6 +31,7 @@ export type { Job, JobInput } from './domain/run/job.js';
 export type { Preview } from './domain/run/preview.js';
 export type { Policy, RunState, Why } from './domain/run/run.js';
 export type { Status } from './domain/run/status.js';
+export type { Suggestion } from './domain/run/suggestion.js';
 export type { Scalar } from './domain/value.js';
 export { connect, type ServerOptions } from './runtime/connect.js';
 export type { LoadDeliverer } from './surfaces/service.js';

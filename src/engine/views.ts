@@ -65,7 +65,7 @@ export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = 
     lists.push({ ...list, first: (await readItemPage(reader, run, list.filter, 0, itemsInReport)).items });
   }
   const report = withNoWorker({ ...outline, lists }, progress.noWorker);
-  const suggestions = (run.state === 'paused' && messages.at(-1)?.suggestions) || [];
+  const suggestions = run.suggestions?.list ?? [];
   const effects = definition.outlet && { effectKind: definition.outlet.kind };
   const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, ...effects, report, suggestions };
   return full || bytesOf(view) <= largestRunView ? view : shortRunView(view);

@@ -37,7 +37,7 @@ export class Eraser {
         await rewrite(db, 'events', 'facts', own, (json) => ({ ...JSON.parse(json), title: id }));
         await rewrite(db, 'messages', 'unclear', own, () => removed);
         await rewrite(db, 'messages', 'facts', own, (json) => {
-          const { correction, reading, ...message } = parsed(keptMessageSchema, json);
+          const { correction, reading, meaning, ...message } = parsed(keptMessageSchema, json);
           return { ...message, text: removed };
         });
         await rewrite(db, 'decisions', 'facts', own, (json) => erasedCommand(parsed(commandSchema, json)));

@@ -1,7 +1,13 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
 import { type Frozen, frozenSchema } from '../domain/run/frozen.js';
 import type { ChangeKind } from '../domain/run/impact.js';
-import { type Item, type ItemState, type JournalEntry, journalEntrySchema } from '../domain/run/item.js';
+import {
+  type Item,
+  type ItemState,
+  itemStateSchema,
+  type JournalEntry,
+  journalEntrySchema,
+} from '../domain/run/item.js';
 import { endStates } from '../domain/run/run.js';
 import { turnOf } from '../domain/run/write-order.js';
 import { isAmong } from './bulk.js';
@@ -49,6 +55,21 @@ export class ItemReader {
     for await (const rows of pagesOf<{ position: number; frozen: string }>(read)) {
       const hits = rows.filter(({ frozen }) => test(parsed(frozenSchema, frozen)));
       yield (await this.at(hits.map(({ position }) => position))).sort((a, b) => a.position - b.position);
+    }
+  }
+
+  /** Every item's frozen values and state, a page at a time. It is several times as fast as `pages`. */
+  async *selected(limit: number): AsyncGenerator<Pick<Item, 'frozen' | 'state' | 'wanted'>[]> {
+    // `wanted` is the first of an item's facts.
+    const unwanted = sql<number>`case when facts like '{"wanted":false%' then 1 else 0 end`.as('unwanted');
+    const query = this.own.select(['position', 'frozen', 'state', unwanted]).orderBy('position').limit(limit);
+    const read = (last?: { position: number }) => query.where('position', '>', last?.position ?? 0).execute();
+    for await (const rows of pagesOf<Awaited<ReturnType<typeof read>>[number]>(read)) {
+      yield rows.map((row) => ({
+        frozen: parsed(frozenSchema, row.frozen),
+        state: itemStateSchema.parse(row.state),
+        wanted: row.unwanted === 0,
+      }));
     }
   }
 

@@ -8,7 +8,7 @@ import { type Situation, situationOf } from '../domain/plan/situation.js';
 import { type PlanStatus, planStatusOf } from '../domain/plan/status.js';
 import { type Reply, replySchema } from '../domain/run/command.js';
 import type { Definition } from '../domain/run/definition.js';
-import { type Message, refuseIfStale } from '../domain/run/message.js';
+import { answeredBy, type Message, refuseIfStale } from '../domain/run/message.js';
 import type { Revision } from '../domain/run/revision.js';
 import { isUninterruptible, type Run } from '../domain/run/run.js';
 import type { Destination, Subscription } from '../domain/subscription.js';
@@ -97,8 +97,11 @@ export class PlanTransaction {
         : "What a step has written can still be corrected or undone through that step's run.";
       throw new HoldpointError('refused', `Plan ${plan.id} is ${plan.end.kind}. ${advice}`);
     }
-    refuseIfStale(`Plan ${plan.id}`, message, this.situation.awaiting?.digest ?? null);
-    const addressee = step === undefined ? addresseeOf(plan, children) : this.runOfStep(step);
+    const { awaiting, run: shown } = this.situation;
+    refuseIfStale(`Plan ${plan.id}`, message, awaiting?.digest ?? null);
+    // A picked suggestion goes to the run that made it.
+    const asking = shown && answeredBy(shown, text) ? shown : null;
+    const addressee = step === undefined ? (asking ?? addresseeOf(plan, children)) : this.runOfStep(step);
     const run = addressee && (await this.changeRun(addressee.id, (tx) => tx.receive({ ...message, seen: undefined })));
     await this.pauseRuns(id, actor);
     // A run that cannot be stopped answers at once, and that must not lift the plan's pause.

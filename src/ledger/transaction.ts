@@ -2,9 +2,16 @@ import { sql } from 'kysely';
 import { effectOf } from '../domain/effect/attempts.js';
 import { holdsClaim } from '../domain/rules/duplicate-guard.js';
 import type { Command, Reply } from '../domain/run/command.js';
-import type { Correction } from '../domain/run/correction.js';
 import { type Item, type Move, totalOf } from '../domain/run/item.js';
-import { type Message, receive, type StoredMessage } from '../domain/run/message.js';
+import {
+  answeredBy,
+  type Fate,
+  type KeptMessage,
+  keptMessageSchema,
+  type Message,
+  receive,
+  type StoredMessage,
+} from '../domain/run/message.js';
 import type { Preview } from '../domain/run/preview.js';
 import type { Revision } from '../domain/run/revision.js';
 import type { Run } from '../domain/run/run.js';
@@ -170,17 +177,25 @@ export class RunTransaction extends RunReader {
   /** Stores a message, which closes the gate. The same message again changes nothing. */
   async receive(message: Message): Promise<Run> {
     if (await this.hasMessage(message.id)) return this.run;
+    const answers = answeredBy(this.run, message.text);
     this.run = receive(this.run, message);
-    await this.addMessage(message);
+    await this.addMessage({ ...message, answers });
     return this.run;
   }
 
-  async addMessage(message: Message): Promise<void> {
+  async addMessage(message: KeptMessage): Promise<void> {
     await this.append('messages', { number: this.run.messages, id: message.id, facts: JSON.stringify(message) });
   }
 
-  keepReading({ number, at: _, unclear: __, ...message }: StoredMessage, reading: Correction): Promise<void> {
-    return this.updateMessage(number, { facts: JSON.stringify({ ...message, reading }) });
+  async noteOnMessage({ number }: StoredMessage, note: Partial<KeptMessage>): Promise<void> {
+    const [stored] = await this.messages(number - 1);
+    await this.updateMessage(number, { facts: JSON.stringify(keptMessageSchema.parse({ ...stored, ...note })) });
+  }
+
+  /** From then on it gives no correction. */
+  async closeMessage(message: StoredMessage, fate: Fate): Promise<void> {
+    await this.noteOnMessage(message, { fate });
+    await this.markUnclear(message.number, `it is ${fate}`);
   }
 
   markUnclear(number: number, why: string): Promise<void> {

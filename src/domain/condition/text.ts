@@ -35,7 +35,7 @@ export function quoteText(text: string): string {
   return `'${text.replaceAll("'", "''")}'`;
 }
 
-function valueText(column: Column, value: NonNullable<Value>): string {
+export function valueText(column: Column, value: NonNullable<Value>): string {
   if (typeof value === 'string') return quoteText(value);
   if (column.kind === 'boolean' && (value === 0 || value === 1)) return String(value === 1);
   if (typeof value !== 'object') return String(value);

@@ -9,9 +9,12 @@ import type { Row, Scalar } from '../value.js';
 import { readAssignment } from './assignment.js';
 import { readFrame } from './frames.js';
 import { conditionIn, mentionsIn } from './mentions.js';
+import { isQuestion } from './remarks.js';
 import { ValueSearch } from './value-search.js';
 
-export type Reading = { kind: 'correction'; correction: Correction } | { kind: 'unclear'; why: string };
+/** With `replaces`, the correction takes the place of its writer's last one that is not accepted yet. */
+export type Reading =
+  { kind: 'correction'; correction: Correction; replaces?: true } | { kind: 'unclear'; why: string };
 
 /** A sentence that names a value. Show it every selected row, then ask what it means. */
 export interface Search {
@@ -32,18 +35,28 @@ export interface MessageContext {
 export const correctionForms =
   'exclude CONDITION, only CONDITION, include CONDITION, where CONDITION, set FIELD = VALUE or undo';
 
+export const notCertain = `the message is not in a form that is certain; write ${correctionForms}`;
+export const aQuestion = `a question changes nothing; write ${correctionForms}`;
+
 const commandForm = /^(exclude|include|where|only|keep\s+only|set|undo(?:\s+where)?)(?![^\s(])(.*)$/is;
 const undoAll = /^undo(\s+(all|everything))?[.!]*$/i;
 
 /** Reads a message without a model. Whatever is not certain is `unclear`. */
 export function readMessage(text: string, context: MessageContext): Reading | Search {
   const message = text.trim();
+  const [, replacement] = /^instead[\s,:]+(?![\s,:]|instead)(.+)$/is.exec(message) ?? [];
+  if (replacement) return replacing(readMessage(replacement, context));
   if (undoAll.test(message)) return { kind: 'correction', correction: { excludeAll: true, undo: true } };
   const [, keyword, rest = ''] = commandForm.exec(message) ?? [];
   const command = keyword ? attempt(() => readCommand(keyword.toLowerCase(), rest.trim(), context)) : null;
   if (command?.kind === 'correction') return command;
   // "exclude cancelled orders" starts like a command, and is a sentence.
   return readSentence(message, context) ?? command ?? notUnderstood(message);
+}
+
+function replacing<T extends Reading | Search>(reading: T): T {
+  if (reading.kind === 'search') return { ...reading, conclude: () => replacing(reading.conclude()) };
+  return reading.kind === 'correction' ? { ...reading, replaces: true } : reading;
 }
 
 function readCommand(keyword: string, rest: string, context: MessageContext): Correction {
@@ -85,8 +98,7 @@ function attempt(read: () => Correction): Reading {
 }
 
 function notUnderstood(message: string): Reading {
-  const cause = message.endsWith('?') ? 'a question changes nothing' : 'the message is not in a form that is certain';
-  return { kind: 'unclear', why: `${cause}; write ${correctionForms}` };
+  return { kind: 'unclear', why: isQuestion(message) ? aQuestion : notCertain };
 }
 
 export interface Utterance {

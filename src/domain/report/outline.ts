@@ -11,7 +11,8 @@ import { statusOf } from '../run/status.js';
 import { counted, duration, number } from '../words.js';
 import { headlineOf, listsOf, offer, offerAbort, progressText, restOf, standingLines, troubles } from './account.js';
 import { decisionReport, effectLines, remarkLines, resolutionChoices } from './effect-report.js';
-import { messageLines, pauseReport } from './pause-report.js';
+import { messageLines } from './message-lines.js';
+import { pauseReport } from './pause-report.js';
 import { previewReport } from './preview-report.js';
 import { type Outline, present } from './report.js';
 
@@ -64,7 +65,7 @@ function outlineOfState(facts: RunFacts): Outline {
     facts: present(
       restOf(run, isAllUndone(run) ? 'undone' : 'done'),
       ...more,
-      ...(isUninterruptible(run) ? effectLines(run, messages) : [...messageLines(messages), ...remarkLines(run)]),
+      ...(isUninterruptible(run) ? effectLines(run, messages) : [...messageLines(run, messages), ...remarkLines(run)]),
     ),
     lists: [],
     choices: [],
@@ -80,7 +81,10 @@ function outlineOfState(facts: RunFacts): Outline {
   }
   switch (run.state) {
     case 'selecting':
-      return { ...plain(`Selecting: ${counted(totalOf(run.counts), 'item')} so far.`), facts: messageLines(messages) };
+      return {
+        ...plain(`Selecting: ${counted(totalOf(run.counts), 'item')} so far.`),
+        facts: messageLines(run, messages),
+      };
     case 'awaiting_approval':
       return preview ? previewReport(run, definition, revision, preview) : plain('Awaiting approval.');
     case 'running': {

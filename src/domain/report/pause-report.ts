@@ -1,29 +1,28 @@
 import { correctionForms } from '../messages/read-message.js';
 import type { ChangeKind } from '../run/impact.js';
-import { barePause, type StoredMessage } from '../run/message.js';
+import type { StoredMessage } from '../run/message.js';
 import type { Preview } from '../run/preview.js';
 import { describeCorrection } from '../run/revision.js';
 import type { Proposal, Run } from '../run/run.js';
 import { totalOwed } from '../run/standing.js';
-import { counted, number, shorten } from '../words.js';
+import { counted, number } from '../words.js';
 import { headlineOf, isUndoing, listsOf, offer, offerAbort, restOf, troubles } from './account.js';
+import { lastRemark, messageLines } from './message-lines.js';
 import { breakdownLines } from './preview-report.js';
 import { type Choice, type Outline, present } from './report.js';
 
-export function messageLines(messages: readonly StoredMessage[]): string[] {
-  return messages
-    .filter(({ correction, unclear }) => !correction || unclear)
-    .map(({ actor, text, unclear, reading }) => {
-      if (barePause.test(text)) return `${actor} asked for a pause.`;
-      const read = reading ? ` The model read that as: ${describeCorrection(reading)}` : '';
-      return `${actor} wrote: "${shorten(text, 300)}"${unclear ? ` Not understood: ${unclear}` : read}`;
-    });
+export function pauseReport(run: Run, messages: readonly StoredMessage[], preview: Preview | null): Outline {
+  const report = run.proposal ? proposalReport(run, run.proposal, messages) : waitingReport(run, messages, preview);
+  if (lastRemark(messages) !== 'abort') return report;
+  const isAbort = ({ command }: Choice): number => Number(command.type === 'abort');
+  return { ...report, choices: report.choices.toSorted((a, b) => isAbort(b) - isAbort(a)) };
 }
 
-export function pauseReport(run: Run, messages: readonly StoredMessage[], preview: Preview | null): Outline {
-  if (run.proposal) return proposalReport(run, run.proposal, messages);
-  const asks = run.pausedFor === 'message';
-  const said = messageLines(messages);
+function waitingReport(run: Run, messages: readonly StoredMessage[], preview: Preview | null): Outline {
+  const remark = lastRemark(messages);
+  const asks =
+    run.pausedFor === 'message' && (remark === null || remark === 'withdraw' || run.suggestions !== undefined);
+  const said = messageLines(run, messages);
   const undo = run.owed.undo + run.counts.conflict > 0 ? 'Paused after the undo' : 'Undone, and paused';
   const when = { message: 'Paused', trial: 'Paused after the trial', undo }[run.pausedFor ?? 'message'];
   return {
@@ -69,8 +68,9 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
   return {
     headline: `${headlineOf(run, 'Paused')}. The correction ${effect}.`,
     facts: present(
+      widening(proposal),
       restOf(run),
-      ...messageLines(messages),
+      ...messageLines(run, messages),
       `Correction: ${corrections.map(describeCorrection).join('; then ')}`,
       `Impact: undo ${number(tally.undo)}, redo ${number(tally.redo)}, drop ${number(tally.drop)}, add ${number(tally.add)}.`,
       conflicts &&
@@ -90,6 +90,16 @@ function proposalReport(run: Run, proposal: Proposal, messages: readonly StoredM
     ],
     choices: proposalChoices(run, proposal),
   };
+}
+
+/** People write `where` to narrow a run, as they would in a search. */
+function widening({ corrections, tally }: Proposal): string | false {
+  const added = counted(tally.add, 'item');
+  return (
+    tally.add > 0 &&
+    corrections.some(({ where }) => where !== undefined) &&
+    `Warning: "where" replaces the run's filter, so this widens the run by ${added}. To narrow it, write "only" in its place.`
+  );
 }
 
 function proposalChoices(run: Run, { tally, corrections, conflicts }: Proposal): Choice[] {

@@ -6,6 +6,7 @@ import { warningsFor } from '../plan/warnings.js';
 import type { ReadyCommand } from '../run/command.js';
 import { isUninterruptible } from '../run/run.js';
 import { counted, number, shorten } from '../words.js';
+import { lastRemark } from './message-lines.js';
 import { type Choice, present, type Report } from './report.js';
 
 export type PlanChoice = Choice<ReadyPlanCommand | ReadyCommand>;
@@ -77,8 +78,14 @@ export function planReport(facts: PlanFacts): PlanReport {
         : `Pruned on ${plan.prunedAt.slice(0, 10)}: the outputs of its steps and the items of its runs are gone.`,
     ),
     lists: inner?.lists ?? [],
-    choices: awaiting ? [...answersOf(facts), ...(plan.ending ? [] : stops(facts))] : [],
+    choices: awaiting ? choicesOf(facts) : [],
   };
+}
+
+function choicesOf(facts: PlanFacts): PlanChoice[] {
+  const { plan, children } = facts;
+  const [answers, ends] = [answersOf(facts), plan.ending ? [] : stops(facts)];
+  return lastRemark(unanswered(plan, children)) === 'abort' ? [...ends, ...answers] : [...answers, ...ends];
 }
 
 function headlineOf({ plan, situation: { state, awaiting, step, run } }: PlanFacts): string {

@@ -17,3 +17,10 @@ export const correctionSchema = z.strictObject({
 });
 
 export type Correction = z.infer<typeof correctionSchema>;
+
+/** Its conditions, each as the message that asks for it. */
+export function commandsOf({ where, include, only, exclude, undo }: Correction): string[] {
+  return Object.entries({ where, include, only, [undo ? 'undo' : 'exclude']: exclude }).flatMap(([verb, condition]) =>
+    condition === undefined ? [] : `${verb} ${condition}`,
+  );
+}

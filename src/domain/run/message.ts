@@ -5,7 +5,6 @@ import { refuseIfPruned } from '../pruning.js';
 import { number } from '../words.js';
 import { correctionSchema } from './correction.js';
 import { isReversible, isUninterruptible, onlyReads, type Run, whySchema, withEffectSummary } from './run.js';
-import { suggestionSchema } from './suggestion.js';
 import { enter, stopAs } from './transitions.js';
 
 export const messageSchema = z.object({
@@ -28,19 +27,34 @@ export const interruptSchema = z.object({
   messageId: z.string().optional(),
 });
 
-/** A message as the ledger has it. `reading` is the correction that the model has made of its text. */
+/** What a later message has made of it: taken it back, taken its place, or picked one of its suggestions. */
+const fateSchema = z.enum(['withdrawn', 'replaced', 'answered']);
+export type Fate = z.infer<typeof fateSchema>;
+
+/** A message as the ledger has it. */
 export const keptMessageSchema = messageSchema.extend({
+  /** The correction that the model has made of its text. */
   reading: correctionSchema.optional(),
-  suggestions: z.array(suggestionSchema).optional(),
+  /** The number of the message whose suggestion it picks. */
+  answers: z.int().optional(),
+  /** The correction that it gives, kept so that it is read only once. */
+  meaning: correctionSchema.optional(),
+  fate: fateSchema.optional(),
 });
+export type KeptMessage = z.infer<typeof keptMessageSchema>;
+
+/** The number of the message for which the run suggests this very text. */
+export function answeredBy({ suggestions }: Run, text: string): number | undefined {
+  return suggestions?.list.some((one) => one.text === text.trim()) ? suggestions.message : undefined;
+}
 
 /** Asks for a stop and nothing else, so there is nothing to misunderstand. */
 export const barePause = /^\s*(pause|stop|wait|hold on)[.!\s]*$/i;
 
-export interface StoredMessage extends z.infer<typeof keptMessageSchema> {
+export interface StoredMessage extends KeptMessage {
   number: number;
   at: string;
-  /** Why it could not be made into a correction. */
+  /** Why it gives no correction. Each of the others gives one. */
   unclear: string | null;
 }
 

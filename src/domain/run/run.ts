@@ -8,6 +8,7 @@ import { tallySchema } from './impact.js';
 import { countsSchema, noCounts } from './item.js';
 import type { Job } from './job.js';
 import { nothingStanding, owedSchema, standingSchema } from './standing.js';
+import { suggestionSchema } from './suggestion.js';
 
 export const runStates = [
   'selecting',
@@ -103,6 +104,8 @@ export const runSchema = z.object({
   messages: count,
   answered: count,
   proposal: proposalSchema.nullable(),
+  /** For the message with this number. They hold row values, and last only as long as the pause. */
+  suggestions: z.object({ message: count, list: z.array(suggestionSchema) }).optional(),
   pausedFor: z.enum(['message', 'trial', 'undo']).nullable(),
   /** What a pausing run becomes once its open writes are settled, if not paused. */
   stopAs: z.enum(['aborted', 'blocked']).nullable(),

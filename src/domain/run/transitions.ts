@@ -24,6 +24,7 @@ export function enter(run: Run, state: RunState): Run {
     ended,
     digest: null,
     proposal: null,
+    suggestions: undefined,
     pausedFor: null,
     stopAs: null,
     cause: null,

@@ -1,108 +1,122 @@
 import type { Attempt } from '../../actions/attempt.js';
-import { HoldpointError, isBadInput } from '../../domain/errors.js';
-import { type Reading, readMessage } from '../../domain/messages/read-message.js';
+import { isBadInput } from '../../domain/errors.js';
+import type { Reading } from '../../domain/messages/read-message.js';
+import { remarkIn } from '../../domain/messages/remarks.js';
+import { supersedes } from '../../domain/messages/replacing.js';
+import type { Selection } from '../../domain/messages/selection.js';
+import { type Understanding, understand } from '../../domain/messages/understand.js';
+import { isAmong } from '../../domain/rules/second-person.js';
 import type { Correction } from '../../domain/run/correction.js';
-import { type Definition, itemColumns } from '../../domain/run/definition.js';
-import { flatten } from '../../domain/run/frozen.js';
-import { barePause, type StoredMessage } from '../../domain/run/message.js';
-import { revise } from '../../domain/run/revision.js';
+import type { Definition } from '../../domain/run/definition.js';
+import { barePause, cancelNotice, type StoredMessage, terminationNotice } from '../../domain/run/message.js';
 import { checkCorrection } from './check-correction.js';
+import { ModelReader } from './model-reader.js';
 
-export interface Understood {
-  number: number;
-  correction: Correction;
+/** An unanswered message that is neither a remark, nor taken back by a later one. */
+export interface OpenMessage {
+  message: StoredMessage;
+  /** Its writer, and for a picked suggestion also the writer of the message that it answers. */
+  writers: string[];
+  /** Null if it is unclear. */
+  correction: Correction | null;
+  /** Unset if it needed no reading in this attempt. */
+  understanding?: Understanding;
 }
 
-/** The corrections in the run's unanswered messages. A message that gives none is marked with the reason. */
-export async function readMessages(attempt: Attempt, definition: Definition, through: number): Promise<Understood[]> {
-  const understood: Understood[] = [];
-  const check = (reading: Reading): Reading => checked(attempt, definition, reading);
-  const model = new ModelReader(attempt, definition, check);
-  for (const message of await attempt.reader.messages(attempt.run.answered)) {
-    if (message.unclear !== null || message.number > through) continue;
-    const plain = await read(attempt, definition, message);
-    const earlier = understood.map(({ correction }) => correction);
-    const reading = check(plain.kind === 'unclear' ? ((await model.read(message, earlier)) ?? plain) : plain);
-    if (reading.kind === 'correction') understood.push({ number: message.number, correction: reading.correction });
-    else await attempt.change((tx) => tx.markUnclear(message.number, reading.why));
-  }
-  return understood;
-}
-
-async function read(attempt: Attempt, definition: Definition, message: StoredMessage): Promise<Reading> {
-  const known = message.correction ?? message.reading;
-  if (known) return { kind: 'correction', correction: known };
-  const nouns = [definition.source.table, definition.target?.table].flatMap(
-    (table) => table?.name.split('.').at(-1) ?? [],
-  );
-  // The last word of a name such as archiveOrders says what the task's items are.
-  nouns.push(...(definition.job.task?.name.match(/[A-Z]?[a-z]+$/)?.map((word) => word.toLowerCase()) ?? []));
-  const reading = readMessage(message.text, {
-    columns: itemColumns(definition),
-    params: definition.params,
-    nouns,
-    settable: definition.target?.table.columns ?? definition.outlet?.task?.input,
-  });
-  if (reading.kind !== 'search') return reading;
-  for await (const items of attempt.reader.items.pages(attempt.pageSize)) {
-    for (const item of items) reading.see(flatten(item.frozen));
-    await attempt.context.heartbeat();
-  }
-  return reading.conclude();
-}
-
-function checked(attempt: Attempt, definition: Definition, reading: Reading): Reading {
-  if (reading.kind === 'unclear') return reading;
-  try {
-    return { kind: 'correction', correction: checkCorrection(attempt.context, definition, reading.correction) };
-  } catch (error) {
-    if (isBadInput(error)) return { kind: 'unclear', why: error.message };
-    throw error;
-  }
-}
-
-/** Asks the model about the messages of a stopped run that could not be read without it. */
-export class ModelReader {
-  /** A person is waiting for the report, so a model that is down is not tried for each further message. */
-  private outage: Reading | null = null;
+/** Reads a run's unanswered messages in order. One that gives no correction is marked with the reason. */
+export class MessageReader {
+  open: OpenMessage[] = [];
+  private readonly model: ModelReader;
 
   constructor(
     private readonly attempt: Attempt,
     private readonly definition: Definition,
-    private readonly check: (reading: Reading) => Reading,
-  ) {}
-
-  /** Null if there is no model, or nothing to ask. `earlier` are the corrections of the messages before this one. */
-  async read(message: StoredMessage, earlier: readonly Correction[]): Promise<Reading | null> {
-    if (barePause.test(message.text)) return null;
-    const reading =
-      this.outage ?? (await this.ask(message.text, earlier).catch((error: unknown) => this.failed(error)));
-    // Kept whoever holds the fence by now, so that no message is asked about twice, or read in two ways.
-    if (reading?.kind === 'correction') await this.attempt.record((tx) => tx.keepReading(message, reading.correction));
-    else if (reading) await this.attempt.record((tx) => tx.markUnclear(message.number, reading.why));
-    return reading;
+    private readonly selection: Selection,
+  ) {
+    this.model = new ModelReader(attempt, definition, (reading) => this.checked(reading));
   }
 
-  private async ask(text: string, earlier: readonly Correction[]): Promise<Reading | null> {
-    const { context, reader } = this.attempt;
-    const interpret = context.interpreter?.();
-    if (!interpret) return null;
-    return interpret({
-      text,
-      definition: this.definition,
-      revision: revise(await reader.revision(), earlier),
-      breakdown: (await reader.preview())?.breakdown ?? [],
-      objectTo: (correction) => {
-        const reading = this.check({ kind: 'correction', correction });
-        return reading.kind === 'unclear' ? reading.why : null;
-      },
+  get corrections(): Correction[] {
+    return this.open.flatMap(({ correction }) => correction ?? []);
+  }
+
+  /** The last open correction of these people. */
+  lastBy(writers: readonly string[]): OpenMessage | undefined {
+    return this.open.findLast((one) => one.correction && wrote(writers, one));
+  }
+
+  async read(messages: readonly StoredMessage[]): Promise<void> {
+    for (const message of messages) {
+      if (message.fate) continue;
+      const answered = messages.find(({ number }) => number === message.answers);
+      const writers = [message.actor, ...(answered ? [answered.actor] : [])];
+      if (answered && !answered.fate) {
+        await this.attempt.change((tx) => tx.closeMessage(answered, 'answered'));
+        this.open = this.open.filter((one) => one.message !== answered);
+      }
+      if (!message.correction && isAboutTheRun(message.text)) {
+        if (message.unclear === null) await this.takeRemark(message, writers);
+      } else if (message.unclear === null) await this.take(message, writers);
+      else this.open.push({ message, writers, correction: null });
+    }
+  }
+
+  private async takeRemark(message: StoredMessage, writers: string[]): Promise<void> {
+    const withdrawn = remarkIn(message.text) === 'withdraw' && this.open.findLast((one) => wrote(writers, one));
+    // In one commit, or a second attempt would withdraw a second message.
+    await this.attempt.change(async (tx) => {
+      await tx.markUnclear(message.number, 'it asks for no correction');
+      if (withdrawn) await tx.closeMessage(withdrawn.message, 'withdrawn');
     });
+    this.open = this.open.filter((one) => one !== withdrawn);
   }
 
-  private failed(error: unknown): Reading {
-    if (!(error instanceof HoldpointError)) throw error;
-    const reading: Reading = { kind: 'unclear', why: `it needs the model, which has failed. ${error.message}` };
-    if (error.code === 'unreachable') this.outage = reading;
-    return reading;
+  private async take(message: StoredMessage, writers: string[]): Promise<void> {
+    const own = this.lastBy(writers);
+    const known = message.correction ?? message.meaning ?? message.reading;
+    const understanding = known
+      ? undefined
+      : await understand(message.text, this.selection, own?.correction ?? undefined);
+    const plain: Understanding = understanding ?? { kind: 'correction', correction: known ?? {} };
+    const asksModel = plain.kind === 'unclear' && !plain.isAmbiguous;
+    const reading = this.checked((asksModel && (await this.model.read(message, this.corrections))) || plain);
+    if (reading.kind === 'unclear') {
+      await this.attempt.change((tx) => tx.markUnclear(message.number, reading.why));
+      this.open.push({ message, writers, correction: null, understanding });
+      return;
+    }
+    const { correction, replaces } = reading;
+    const replaced = this.open.filter(
+      (one) => (replaces && one === own) || (one.correction && supersedes(correction, one.correction, this.selection)),
+    );
+    // What a message means can depend on those before it, so it is stored in the commit that replaces them.
+    if (understanding || replaced.length > 0) {
+      await this.attempt.change(async (tx) => {
+        for (const one of replaced) await tx.closeMessage(one.message, 'replaced');
+        await tx.noteOnMessage(message, { meaning: correction });
+      });
+    }
+    this.open = [
+      ...this.open.filter((one) => !replaced.includes(one)),
+      { message, writers, correction, understanding },
+    ];
   }
+
+  private checked(reading: Reading): Reading {
+    if (reading.kind === 'unclear') return reading;
+    try {
+      return { ...reading, correction: checkCorrection(this.attempt.context, this.definition, reading.correction) };
+    } catch (error) {
+      if (isBadInput(error)) return { kind: 'unclear', why: error.message };
+      throw error;
+    }
+  }
+}
+
+function isAboutTheRun(text: string): boolean {
+  return remarkIn(text) !== null || barePause.test(text) || [cancelNotice, terminationNotice].includes(text);
+}
+
+function wrote(people: readonly string[], { writers }: OpenMessage): boolean {
+  return people.some((person) => isAmong(person, writers));
 }

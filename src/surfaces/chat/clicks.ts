@@ -2,6 +2,7 @@ import type { Subject } from '../../client.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
+import type { PickCommand } from '../present/menu.js';
 import { demandRole, type EventContext, type FollowUp } from './event-context.js';
 import { takeInThread } from './in-thread.js';
 import { readButton } from './layout.js';
@@ -20,7 +21,8 @@ export async function takeClick(context: EventContext<Click>): Promise<FollowUp>
   if (!button || !card?.choices[button.index]) throw refusal('This Holdpoint does not know that card.');
   const { token, index } = button;
   if (card.kind === 'which') return takeWhich(context, card, token, index);
-  demandRole(context, 'approve');
+  // A suggestion only proposes, like any message.
+  demandRole(context, card.choices[index]?.command.type === 'say' ? 'propose' : 'approve');
   return { queue: card.subject.id, run: () => decide(context, card, token, index) };
 }
 
@@ -34,15 +36,16 @@ async function decide(
   await refuseIfDecided(context, token);
   const { label, command: stored } = card.choices[index] ?? {};
   // The client checks it against its schema.
-  const command = stored as unknown as ReadyCommand | ReadyPlanCommand;
+  const command = stored as unknown as ReadyCommand | ReadyPlanCommand | PickCommand;
   const options = { commandId: key };
   const { kind, id } = card.subject;
-  const hasMovedOn = async (): Promise<boolean> =>
-    (await (kind === 'run' ? client : client.plan).events(id, card.event)).length > 0;
+  const owner = kind === 'run' ? client : client.plan;
+  const hasMovedOn = async (): Promise<boolean> => (await owner.events(id, card.event)).length > 0;
   // An ended run has no digest to name, so only its events tell that the card is old.
   if (!command.seen && (await hasMovedOn())) throw await stale(context, card.subject);
   try {
-    await ('planId' in command ? client.plan.decide(command, options) : client.decide(command, options));
+    if (command.type === 'say') await owner.say(id, command.text, { messageId: key, digest: command.seen });
+    else await ('planId' in command ? client.plan.decide(command, options) : client.decide(command, options));
   } catch (error) {
     const code = error instanceof HoldpointError && error.code;
     throw code === 'stale' || (code === 'refused' && (await hasMovedOn())) ? await stale(context, card.subject) : error;

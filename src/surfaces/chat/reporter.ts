@@ -6,6 +6,7 @@ import type { ItemList } from '../../domain/report/report.js';
 import { endStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
 import { filterFlag, formatPage, itemPages } from '../present/items.js';
+import { menuOf } from '../present/menu.js';
 import { type Draft, fitted, plain } from './layout.js';
 import type { Platform, TextFile } from './platform.js';
 import { itemsOnCard, planCard, planOpening, planProgressLines, progressLine, runCard, runOpening } from './render.js';
@@ -74,7 +75,8 @@ async function report(
   const { post, whole } = fitted(draft);
   // What cannot be undone is listed in full before its button appears. Any other card must not wait for a file.
   const isFinal = run?.policy === 'confirm_then_run' && run.state === 'awaiting_approval';
-  if (!isFinal) await thread.showCard(post, view.report.choices);
+  const menu = menuOf<object>(view);
+  if (!isFinal) await thread.showCard(post, menu);
   if (whole) {
     const file = { name: fileName(view.id, 'report.txt'), content: whole };
     const command = view === run ? 'status' : 'plan show';
@@ -84,7 +86,7 @@ async function report(
     if (!run || (list.total <= itemsOnCard && !isFinal)) continue;
     await thread.once(JSON.stringify(list.filter), () => attachList(client, thread, run.id, list));
   }
-  if (isFinal) await thread.showCard(post, view.report.choices);
+  if (isFinal) await thread.showCard(post, menu);
 }
 
 async function attachList(client: Client, thread: Thread, runId: string, list: ItemList): Promise<void> {

@@ -1,6 +1,5 @@
-import type { JournalLine, RunView } from '../../client.js';
+import type { JournalLine, PlanView, RunView } from '../../client.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
-import type { PlanReport } from '../../domain/report/plan-report.js';
 import { type ItemList, present, type Report } from '../../domain/report/report.js';
 import { sqlLabel } from '../../domain/report/sql-report.js';
 import { isUndoable } from '../../domain/report/views.js';
@@ -9,12 +8,13 @@ import { activeStates } from '../../domain/run/run.js';
 import { number } from '../../domain/words.js';
 import { describeItem, describePaths, filterFlag } from '../present/items.js';
 import { sideText } from '../present/json.js';
+import { menuOf, picksOf } from '../present/menu.js';
 import { tableLines } from '../present/text.js';
 import { withHints } from './hints.js';
 
 /** The report with a command line under each choice. */
 export function reportLines(view: RunView, holdpoint: string): string[] {
-  const { id, state, policy, proposal, report } = view;
+  const { id, state, policy, proposal } = view;
   const canInterrupt = state === 'running' && (policy === 'reporting' || policy === 'interruptible');
   const hints = present(
     canInterrupt && `To interrupt: ${holdpoint} say ${id} "what is wrong"`,
@@ -22,15 +22,23 @@ export function reportLines(view: RunView, holdpoint: string): string[] {
     isUndoable(view) && `To take it back: ${holdpoint} undo ${id}`,
     activeStates.includes(state) && `To follow it: ${holdpoint} wait ${id}`,
   );
-  return [...bodyLines(view, holdpoint), ...choiceLines(report, holdpoint), ...paragraph(hints)];
+  return [...bodyLines(view, holdpoint), ...choiceLines(view, holdpoint), ...paragraph(hints)];
 }
 
-export function choiceLines({ choices }: PlanReport, holdpoint: string): string[] {
-  const lines = choices.flatMap(({ label, command }) => [
+export function choiceLines(view: RunView | PlanView, holdpoint: string): string[] {
+  const say = `${holdpoint} ${'steps' in view ? 'plan say' : 'say'} ${view.id}`;
+  const picks = picksOf(view).flatMap(({ label, command }) => [
+    `  ${label}:`,
+    `    ${say} ${quotedText(command.text)} --digest ${command.seen}`,
+  ]);
+  const lines = view.report.choices.flatMap(({ label, command }) => [
     `  ${label}:`,
     `    ${holdpoint} ${'planId' in command ? planCommandLine(command) : commandLine(command)}`,
   ]);
-  return lines.length > 0 ? ['', 'Choices', ...lines] : [];
+  return [
+    ...paragraph(picks.length > 0 ? ['Did you mean', ...picks] : []),
+    ...paragraph(lines.length > 0 ? ['Choices', ...lines] : []),
+  ];
 }
 
 /** The lines after an empty one, if there are any. */
@@ -38,8 +46,8 @@ export function paragraph(lines: string[]): string[] {
   return lines.length > 0 ? ['', ...lines] : [];
 }
 
-export function menuLines({ report }: { report: { choices: { label: string }[] } }): string[] {
-  return report.choices.map(({ label }, index) => `  ${index + 1}) ${label}`);
+export function menuLines(view: RunView | PlanView): string[] {
+  return menuOf<unknown>(view).map(({ label }, index) => `  ${index + 1}) ${label}`);
 }
 
 /** With `holdpoint`, a list that is cut short names the command that shows all of it. */
@@ -50,7 +58,10 @@ export function bodyLines(view: RunView, holdpoint?: string): string[] {
     report.headline,
     ...report.facts.flatMap(factLines),
     ...report.lists.flatMap((list) =>
-      listLines({ ...list, first: list.first.slice(0, itemsThatFit(report)) }, holdpoint && `${holdpoint} items ${id}`),
+      listLines(
+        { ...list, first: list.first.slice(0, itemsThatFit({ ...report, choices: menuOf(view) })) },
+        holdpoint && `${holdpoint} items ${id}`,
+      ),
     ),
   ];
 }
@@ -127,6 +138,11 @@ export function quoted(word: string): string {
   return /^[\w./:-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
+/** A correction is full of single quotes, so it reads better in double ones, where the shell leaves it alone. */
+function quotedText(text: string): string {
+  return /["$`\\!]/.test(text) ? quoted(text) : `"${text}"`;
+}
+
 /** On a terminal, breaks prose between words, with a hanging indent. A pipe gets each line whole. */
 export function wrapped(line: string, columns = process.stdout.columns): string[] {
   if (!columns) return [line];
@@ -156,7 +172,7 @@ const frameRows = 7;
 const listFrameRows = 3;
 
 /** How many items each list may show, so that the headline is still on the screen when the choices are. */
-export function itemsThatFit({ facts, lists, choices }: Report, rows = process.stdout.rows): number {
+export function itemsThatFit({ facts, lists, choices }: Report<unknown>, rows = process.stdout.rows): number {
   if (!rows) return Number.POSITIVE_INFINITY;
   const free = rows - frameRows - facts.flatMap(factLines).length - choices.length;
   return Math.max(fewestItems, Math.floor(free / lists.length) - listFrameRows);

@@ -2,7 +2,9 @@ import type { Client, Progress, RunView } from '../../client.js';
 import { HoldpointError } from '../../domain/errors.js';
 import type { Choice } from '../../domain/report/report.js';
 import { objectionToYes } from '../../domain/rules/yes-flag.js';
+import type { ReadyCommand } from '../../domain/run/command.js';
 import { activeStates, endStates, stateInWords, type Why } from '../../domain/run/run.js';
+import { menuOf, type PickCommand } from '../present/menu.js';
 import { withHints } from './hints.js';
 import { warn } from './output.js';
 import { progressLine } from './progress.js';
@@ -69,7 +71,7 @@ class Steering {
     const objection = objectionToYes(this.view);
     if (objection) return warn(objection);
     this.report();
-    await this.choose(approval);
+    await this.choose(approval.command);
   }
 
   private get canStop(): boolean {
@@ -95,10 +97,10 @@ class Steering {
     else await this.say('pause');
   }
 
-  private async say(text: string): Promise<void> {
+  private async say(text: string, digest?: string): Promise<void> {
     if (text.trim() === '') return;
     this.interrupted = true;
-    await this.attempt(() => this.client.say(this.view.id, text));
+    await this.attempt(() => this.client.say(this.view.id, text, { digest }));
     if (this.view.state === 'running')
       this.terminal.print(this.view.report.headline, ...withHints(this.view).report.facts);
   }
@@ -115,14 +117,15 @@ class Steering {
       }
       const answer = input.line.trim();
       const choice = this.choiceFor(answer);
-      if (choice) return this.choose(choice);
+      if (choice?.command.type === 'say') return this.say(choice.command.text, choice.command.seen);
+      if (choice) return this.choose(choice.command);
       if (!/^(\d*|y|yes|n|no)$/i.test(answer)) return this.say(answer);
-      if (answer !== '') this.terminal.print(`Choose a number from 1 to ${this.view.report.choices.length}.`);
+      if (answer !== '') this.terminal.print(`Choose a number from 1 to ${menuOf(this.view).length}.`);
     }
   }
 
-  private choiceFor(answer: string): Choice | undefined {
-    if (/^\d+$/.test(answer)) return this.view.report.choices[Number(answer) - 1];
+  private choiceFor(answer: string): Choice<PickCommand | ReadyCommand> | undefined {
+    if (/^\d+$/.test(answer)) return menuOf(this.view)[Number(answer) - 1];
     if (/^y(es)?$/i.test(answer)) return this.choiceOfType('approve', 'accept');
     return /^no?$/i.test(answer) && this.view.state === 'awaiting_approval' ? this.choiceOfType('abort') : undefined;
   }
@@ -131,7 +134,7 @@ class Steering {
     return this.view.report.choices.find(({ command }) => types.includes(command.type));
   }
 
-  private async choose({ command }: Choice): Promise<void> {
+  private async choose(command: ReadyCommand): Promise<void> {
     const corrects =
       command.type === 'accept' || (command.type === 'abort' && (this.interrupted || this.view.state === 'paused'));
     const why = corrects && !this.askedWhy ? await this.askWhy() : undefined;

@@ -29,7 +29,8 @@ export function addRunTools({ client, tool }: Toolbox): void {
     input: z.strictObject({ state: runStateSchema.optional(), after: idSchema.optional(), limit: limitSchema }),
   }).handle((query) => listingOf('runs', query, client.runs));
   tool('get_run', {
-    description: "A run's state, counts and report. Only `clean` says that all went well.",
+    description:
+      "A run's state, counts and report. Only `clean` says that all went well. `suggestions` are what an unclear message may have meant: ask the user which, and send its `text` with pause_run to propose it.",
     does: 'reads',
     input: z.strictObject({ run: idSchema, waitSeconds: waitSchema }),
   }).handle(async ({ run, waitSeconds }, signal) =>

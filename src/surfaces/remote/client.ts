@@ -34,8 +34,8 @@ export function remoteClient(server: string, token: string | undefined, notify: 
       (await transport.ask(schemas.uploadSchema, ['uploads'], { query: { name }, content })).value,
     approve: (runId, { digest, again, why, commandId }) =>
       runs.send(runId, 'approve', { digest, again, why }, commandId),
-    async say(runId, text, { why, messageId, onStored } = {}) {
-      const view = await runs.send(runId, 'messages', { text, why }, messageId);
+    async say(runId, text, { digest, why, messageId, onStored } = {}) {
+      const view = await runs.send(runId, 'messages', { text, digest, why }, messageId);
       onStored?.();
       return view;
     },

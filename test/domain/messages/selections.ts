@@ -17,14 +17,14 @@ type Values = Value[] | ((index: number) => Value);
 /** The first field is the key. Lists of different lengths repeat, and so combine in many ways. */
 function sample(table: string, set: Sample['set'], fields: Record<string, [Column['kind'], Values]>): Sample {
   const entries = Object.entries(fields);
-  const valueOf = (values: Values, index: number) =>
+  const valueAt = (values: Values, index: number) =>
     Array.isArray(values) ? values[index % values.length] : values(index);
   return {
     table,
     set,
     columns: entries.map(([name, [kind]]) => column(name, kind)),
     rows: Array.from({ length: 60 }, (_, index) =>
-      Object.fromEntries(entries.map(([name, [, values]]) => [name, valueOf(values, index)])),
+      Object.fromEntries(entries.map(([name, [, values]]) => [name, valueAt(values, index)])),
     ),
   };
 }
@@ -39,7 +39,10 @@ export const samples = {
     {
       id: ['number', (index) => 1001 + index],
       status: ['text', ['open', 'cancelled', 'shipped', 'on_hold', 'refunded']],
-      customer: ['text', ['ACME', "O'Neil & Sons", 'Globex Corporation', 'Initech', 'Café Zoë', 'Umbrella Ltd', 'ACME']],
+      customer: [
+        'text',
+        ['ACME', "O'Neil & Sons", 'Globex Corporation', 'Initech', 'Café Zoë', 'Umbrella Ltd', 'ACME'],
+      ],
       country: ['text', ['Canada', 'Germany', 'United Kingdom', 'USA']],
       total: ['number', [19.9, 50, 100, 250, 499.99, 500, 1500, 2400, 1.5, 75, 1200]],
       ordered_on: ['date', days('2023-11-02', 6)],
@@ -53,7 +56,10 @@ export const samples = {
     {
       nr: ['number', (index) => 4701 + index],
       status: ['text', ['offen', 'storniert', 'versandt', 'in Bearbeitung', 'zurückgestellt']],
-      kunde: ['text', ['Müller GmbH', 'Bäckerei Groß', 'Schmidt & Söhne', 'Özdemir KG', 'Weiß AG', 'Müller GmbH', 'Nordwind']],
+      kunde: [
+        'text',
+        ['Müller GmbH', 'Bäckerei Groß', 'Schmidt & Söhne', 'Özdemir KG', 'Weiß AG', 'Müller GmbH', 'Nordwind'],
+      ],
       stadt: ['text', ['München', 'Köln', 'Düsseldorf', 'Frankfurt am Main']],
       betrag: ['number', [19.9, 50, 100, 250, 99.5, 500, 1500, 2400, 1.5, 75, 1000]],
       bestelldatum: ['text', days('2023-11-02', 6)],

@@ -16,10 +16,17 @@ function worded({ meaning, ...words }: Meant): Words {
 }
 
 export function meaningsOf(messages: readonly Words[]): Correction[] {
-  return messages.flatMap(({ text }) => meanings.get(text) ?? []);
+  const meant = messages.flatMap(({ text }) => meanings.get(text) ?? []);
+  return meant.filter((earlier, index) => !meant.slice(index + 1).some((later) => replaces(later, earlier)));
 }
 
-export const undoAll = worded({ text: 'undo', meaning: { excludeAll: true, undo: true } });
+/** `only` takes the place of an open `where` of the same condition, or of an open `only` of a value of the same field. */
+function replaces({ only }: Correction, earlier: Correction): boolean {
+  const fieldOf = (condition = ''): string | undefined => /^(\w+) (?:= [^ ]+|in \(.*\))$/.exec(condition)?.[1];
+  return only !== undefined && (only === earlier.where || (fieldOf(only) ?? false) === fieldOf(earlier.only));
+}
+
+export const undoAll = worded({ text: 'undo all', meaning: { excludeAll: true, undo: true } });
 
 /** Either typed, as with `say`, or with its correction attached, as with `amend` and `undo`. */
 export function randomMessage(random: Random): Words {

@@ -25,6 +25,7 @@ export function addInterruptCommands(program: CliCommand): void {
     .command('say <run> <text...>')
     .description('interrupt a run with a message')
     .addOption(whyOption())
+    .addOption(pickOption())
     .addOption(signalOption())
     .inSession((session, runId: string, words: string[], flags: SayFlags) => {
       const text = words.join(' ');
@@ -87,7 +88,12 @@ function valuesOf(flags: AmendFlags): Record<string, string | null> {
 
 export interface SayFlags {
   why?: Why;
+  digest?: string;
   signalFor?: string;
+}
+
+export function pickOption(): Option {
+  return new Option('--digest <digest>', 'for a suggestion: refuse it unless this is still what is awaited');
 }
 
 export function signalOption(): Option {
@@ -100,15 +106,16 @@ export function signalOption(): Option {
  */
 export async function sayQuickly(
   { remote, configFile }: Session,
-  { command, id, text, why, signalFor }: SayFlags & { command: string[]; id: string; text: string },
+  { command, id, text, why, digest, signalFor }: SayFlags & { command: string[]; id: string; text: string },
   say: (options: MessageOptions) => Promise<void>,
 ): Promise<void> {
-  if (remote) return say({ why });
-  if (signalFor !== undefined) return say({ messageId: signalFor });
+  if (remote) return say({ why, digest });
+  if (signalFor !== undefined) return say({ messageId: signalFor, digest });
   const messageId = randomUUID();
-  await say({ messageId, why, storeOnly: true });
+  await say({ messageId, why, digest, storeOnly: true });
   const [node, ...args] = ownCommand(configFile);
-  spawn(node, [...args, ...command, '--signal-for', messageId, '--', id, text], { detached: true, stdio: 'ignore' })
+  const flags = ['--signal-for', messageId, ...(digest === undefined ? [] : ['--digest', digest])];
+  spawn(node, [...args, ...command, ...flags, '--', id, text], { detached: true, stdio: 'ignore' })
     .on('error', () => {})
     .unref();
 }

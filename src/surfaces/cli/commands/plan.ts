@@ -10,7 +10,7 @@ import { showPlan, showStanding } from '../plan/report.js';
 import { steerPlan } from '../plan/steer.js';
 import { logProgress } from '../progress.js';
 import type { CliCommand, Session } from '../session.js';
-import { type SayFlags, sayQuickly, signalOption } from './interrupt.js';
+import { pickOption, type SayFlags, sayQuickly, signalOption } from './interrupt.js';
 import { addPlanSteeringCommands } from './plan-steering.js';
 
 interface StartFlags {
@@ -67,6 +67,7 @@ export function addPlanCommands(program: CliCommand): void {
     .description('pause a plan and its running step with a message')
     .option('--step <step>', 'the step to correct; default: the one at work, or the last that wrote')
     .addOption(whyOption())
+    .addOption(pickOption())
     .addOption(signalOption())
     .inSession((session, id: string, words: string[], { step, ...flags }: SayFlags & { step?: string }) => {
       const text = words.join(' ');

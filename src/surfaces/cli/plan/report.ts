@@ -1,6 +1,7 @@
 import type { PlanView } from '../../../client.js';
 import { busyPlanStates } from '../../../domain/plan/situation.js';
 import { present } from '../../../domain/report/report.js';
+import { menuOf } from '../../present/menu.js';
 import { withPlanHints } from '../hints.js';
 import { print, printJson } from '../output.js';
 import { choiceLines, itemsThatFit, listLines, paragraph, wrapped } from '../render.js';
@@ -11,7 +12,7 @@ import { headingLines, stepLines } from './steps.js';
 export function standingLines(view: PlanView, holdpoint?: string): string[] {
   const { report, run } = withPlanHints(view);
   const items = holdpoint && run ? `${holdpoint} items ${run.id}` : undefined;
-  const fitting = run ? itemsThatFit({ ...run.report, facts: report.facts }) : 0;
+  const fitting = run ? itemsThatFit({ ...run.report, facts: report.facts, choices: menuOf(run) }) : 0;
   return [
     report.headline,
     ...report.facts.flatMap((fact) => wrapped(`  ${fact}`)),
@@ -31,7 +32,7 @@ export function questionLines(view: PlanView, holdpoint?: string): string[] {
 
 /** A command line for each choice, and the commands that need words of the user's own. */
 function nextLines(view: PlanView, holdpoint: string): string[] {
-  return [...choiceLines(view.report, holdpoint), ...paragraph(hintLines(view, holdpoint))];
+  return [...choiceLines(view, holdpoint), ...paragraph(hintLines(view, holdpoint))];
 }
 
 export function hintLines({ id, state, awaiting, steps, disagreements }: PlanView, holdpoint: string): string[] {

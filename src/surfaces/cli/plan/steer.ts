@@ -2,6 +2,7 @@ import type { Client, PlanProgress, PlanView } from '../../../client.js';
 import { HoldpointError } from '../../../domain/errors.js';
 import { hasEnded } from '../../../domain/plan/status.js';
 import type { PlanChoice } from '../../../domain/report/plan-report.js';
+import { menuOf } from '../../present/menu.js';
 import { warn } from '../output.js';
 import { planProgressLine } from '../progress.js';
 import { menuLines, paragraph } from '../render.js';
@@ -44,7 +45,8 @@ async function takeTurn(client: Client, terminal: Terminal, id: string, options:
 
 async function ask(client: Client, terminal: Terminal, view: PlanView, options: PlanSteerOptions): Promise<boolean> {
   const { holdpoint, advice } = options;
-  const { id, awaiting, report } = view;
+  const { id, awaiting } = view;
+  const menu = menuOf(view);
   const asking = awaiting?.kind === 'question' ? awaiting.step : null;
   const notes = [...(advice?.(view) ?? []), ...(holdpoint ? hintLines(view, holdpoint) : [])];
   terminal.print(...paragraph(notes), '', ...(asking ? [] : [...menuLines(view), '']));
@@ -58,13 +60,14 @@ async function ask(client: Client, terminal: Terminal, view: PlanView, options: 
     if (text === '') continue;
     if (asking) return attempt(client.plan.answer(id, asking, text, { digest: awaiting?.digest }));
     if (!/^(\d+|y|yes|n|no)$/i.test(text)) return say(client, id, text);
-    const choice = report.choices[Number(text) - 1];
-    if (choice) return attempt(choose(client, choice));
-    terminal.print(`Choose a number from 1 to ${report.choices.length}.`);
+    const { command } = menu[Number(text) - 1] ?? {};
+    if (command?.type === 'say') return attempt(client.plan.say(id, command.text, { digest: command.seen }));
+    if (command) return attempt(choose(client, { command }));
+    terminal.print(`Choose a number from 1 to ${menu.length}.`);
   }
 }
 
-export function choose(client: Client, { command }: PlanChoice): Promise<unknown> {
+export function choose(client: Client, { command }: Pick<PlanChoice, 'command'>): Promise<unknown> {
   return 'planId' in command ? client.plan.decide(command) : client.decide(command);
 }
 
