@@ -60,6 +60,7 @@ import {
 } from './domain/report/views.js';
 import type { ReadyCommand } from './domain/run/command.js';
 import type { Correction } from './domain/run/correction.js';
+import type { FileSample, LayoutOptions } from './domain/run/file-source.js';
 import type { JobInput } from './domain/run/job.js';
 import type { Pointing } from './domain/run/pointing.js';
 import type { Run, RunState } from './domain/run/run.js';
@@ -76,6 +77,7 @@ export type {
   ConnectionView,
   DecisionOptions,
   Destination,
+  FileSample,
   Finding,
   Health,
   History,
@@ -84,6 +86,7 @@ export type {
   JournalPage,
   JournalQuery,
   Kept,
+  LayoutOptions,
   ListedStatus,
   MessageOptions,
   Pointing,
@@ -130,6 +133,8 @@ export interface Client {
   savedJobs(): Promise<SavedJob[]>;
   /** Stores a file in the ledger, for a job to name as `select.upload`. */
   upload(name: string, content: AsyncIterable<Uint8Array | string> | Uint8Array): Promise<Upload>;
+  /** The columns and first rows of a stored file. */
+  sampleUpload(id: string, options?: LayoutOptions): Promise<FileSample>;
   /** `again` lets all of the preview's duplicates happen once more, or those with these keys. */
   approve(runId: string, options: DecisionOptions & { digest: string; again?: boolean | string[] }): Promise<RunView>;
   /** Returns as soon as the message is stored. */
@@ -223,6 +228,7 @@ function clientFor(context: Context, close: () => Promise<void>): Client {
     runSaved: (name, options = {}) => runSavedJob(context, name, options),
     savedJobs: async () => listSavedJobs(context),
     upload: async (name, content) => (await import('./commands/files.js')).upload(context, name, content),
+    sampleUpload: async (id, options) => (await import('./commands/files.js')).sampleUpload(context, id, options),
     approve: (runId, options) =>
       view(sendCommand(context, { type: 'approve', runId, seen: options.digest, again: options.again }, options)),
     say: (runId, text, options = {}) => view(interrupt(context, runId, { text }, options)),

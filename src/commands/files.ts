@@ -7,6 +7,7 @@ import { openLocalFile } from '../connectors/files/local-file.js';
 import { atAsync, badInput } from '../domain/errors.js';
 import { type FileCopy, tooLarge } from '../domain/file-copy.js';
 import { limits } from '../domain/limits.js';
+import type { FileSample, LayoutOptions } from '../domain/run/file-source.js';
 import type { Job } from '../domain/run/job.js';
 import type { Context } from './context.js';
 
@@ -45,6 +46,11 @@ export async function upload(
   } finally {
     await rm(directory, { recursive: true, force: true });
   }
+}
+
+export async function sampleUpload({ ledger }: Context, id: string, options: LayoutOptions = {}): Promise<FileSample> {
+  const { sampleFile } = await import('../engine/select/file/sample.js');
+  return sampleFile(await ledger.files.open(id), options);
 }
 
 async function* limited<Piece extends Uint8Array | string>(

@@ -3,6 +3,7 @@ import { looseName } from '../../domain/column.js';
 import { parseExactJson } from '../../domain/effect/exact-json.js';
 import { badInput, messageOf } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
+import { SeveralSheets } from '../../domain/run/file-source.js';
 import { shorten } from '../../domain/words.js';
 import { type Cell, type FileRow, maxColumns, maxRowLength, rowTooLarge } from './cell.js';
 import { jsonSpans, type Token } from './json-tokens.js';
@@ -113,7 +114,7 @@ export async function wrappedList(
   }
   const wanted = new Set(names.map(looseName));
   if ([...fields.keys()].some((field) => wanted.has(looseName(field)))) return '';
-  if (lists.length > 1) throw badInput(`${fileName} has the lists ${choice}. Name one as select.sheet.`);
+  if (lists.length > 1) throw new SeveralSheets(lists, `${fileName} has the lists ${choice}`);
   return lists[0] ?? '';
 }
 

@@ -1,7 +1,7 @@
 import { looseName } from '../../domain/column.js';
 import { badInput } from '../../domain/errors.js';
 import type { FileCopy } from '../../domain/file-copy.js';
-import type { FileOptions, Layout } from '../../domain/run/file-source.js';
+import { type FileOptions, type Layout, SeveralSheets } from '../../domain/run/file-source.js';
 import { firstPiece } from './bytes.js';
 import { cellText } from './cell.js';
 import { csvRows } from './csv.js';
@@ -85,8 +85,8 @@ async function sheetLayout(file: FileCopy, options: FileOptions, names: string[]
   const hits = Math.max(...found.map(({ header }) => header.hits));
   const fitting = found.filter(({ header }) => header.hits === hits);
   if (fitting.length > 1) {
-    const choice = list(fitting.map(({ sheet }) => sheet));
-    throw badInput(`${file.name}: the sheets ${choice} fit the job alike. Name one as select.sheet.`);
+    const alike = fitting.map(({ sheet }) => sheet);
+    throw new SeveralSheets(alike, `${file.name}: the sheets ${list(alike)} fit the job alike`);
   }
   return { ...blank, format: 'xlsx', sheet: fitting[0]?.sheet ?? '', ...headerOf(file, fitting[0]?.header, options) };
 }

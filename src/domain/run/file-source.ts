@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { HoldpointError } from '../errors.js';
 
 const name = z.string().min(1);
 
@@ -49,6 +50,27 @@ const layoutSchema = z.object({
   headers: z.array(z.string()),
 });
 export type Layout = z.infer<typeof layoutSchema>;
+export type LayoutOptions = Pick<FileOptions, 'sheet' | 'headerRow' | 'encoding' | 'delimiter'>;
+
+/** The start of a file, for a person who has yet to write its job. */
+export const fileSampleSchema = layoutSchema.omit({ headers: true }).extend({
+  /** The visible sheets that hold anything. For JSON, its lists. */
+  sheets: z.array(z.string()),
+  /** As a job names them. */
+  columns: z.array(z.string()),
+  rows: z.array(z.object({ number: z.int(), cells: z.array(z.string()) })),
+});
+export type FileSample = z.infer<typeof fileSampleSchema>;
+
+/** Nothing tells which of a file's sheets or lists is meant. */
+export class SeveralSheets extends HoldpointError {
+  constructor(
+    readonly sheets: string[],
+    cause: string,
+  ) {
+    super('bad_input', `${cause}. Name one as select.sheet.`);
+  }
+}
 
 /** How the cells of one column become values. */
 const readingSchema = z.object({

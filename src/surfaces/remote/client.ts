@@ -7,6 +7,7 @@ import { keyAsText } from '../../domain/audit/typed-key.js';
 import { badInput } from '../../domain/errors.js';
 import { tooLarge } from '../../domain/file-copy.js';
 import { limits } from '../../domain/limits.js';
+import { fileSampleSchema } from '../../domain/run/file-source.js';
 import type { Job, JobInput } from '../../domain/run/job.js';
 import { itemPages } from '../present/items.js';
 import * as schemas from '../schemas/runs.js';
@@ -32,6 +33,7 @@ export function remoteClient(server: string, token: string | undefined, notify: 
     savedJobs: async () => (await get(schemas.savedJobsSchema, ['jobs'])).jobs,
     upload: async (name, content) =>
       (await transport.ask(schemas.uploadSchema, ['uploads'], { query: { name }, content })).value,
+    sampleUpload: (id, options) => get(fileSampleSchema, ['uploads', id], options),
     approve: (runId, { digest, again, why, commandId }) =>
       runs.send(runId, 'approve', { digest, again, why }, commandId),
     async say(runId, text, { digest, why, messageId, onStored } = {}) {

@@ -7,6 +7,7 @@ import './styles/base.css';
 import './styles/layout.css';
 import './styles/run.css';
 import './styles/plan.css';
+import './styles/start.css';
 
 addEventListener('hashchange', redeemLink);
 await redeemLink();

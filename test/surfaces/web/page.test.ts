@@ -8,6 +8,7 @@ import { cancelledIds, moveOrders, newAddress, oldAddress, range, until, useProj
 import { startSmtpProxy } from '../../support/smtp-proxy.js';
 import { api, threeOrders, tokens } from '../api/server.js';
 import { hasChromium, phone, type Tab, useBrowser } from './browser.js';
+import { formStories } from './form-stories.js';
 import { planStories } from './plan-stories.js';
 
 describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
@@ -175,7 +176,8 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
       await tab.page.getByLabel('Drop a CSV').setInputFiles({ name: 'notes.csv', mimeType: 'text/csv', buffer });
       await tab.sees('2 rows selected');
       await tab.page.getByRole('combobox', { name: 'Change a column' }).selectOption('note');
-      await tab.sees(markup, tab.page.getByRole('table'));
+      await tab.sees(markup, tab.page.getByRole('region', { name: 'first rows' }));
+      await tab.sees(markup, tab.page.getByRole('region', { name: 'Preview' }).getByRole('table'));
       await tab.audit('new-job-file');
       await tab.press('Review');
       await tab.press('Change 2 rows');
@@ -268,6 +270,8 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
     });
 
     planStories({ project, mailpit, open, linkFor });
+    formStories({ project, open });
+    planStories({ project, mailpit, open });
 
     it('scrolls 500 steps and 100,000 items without loading them all, and lists them first', async () => {
       const steps = range(1, 500).map((n) => step(`s${n}`, 'query', ordersWhere(`id = ${n}`)));

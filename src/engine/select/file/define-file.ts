@@ -117,7 +117,7 @@ async function keyNamesOf({ connections }: Resources, job: Job): Promise<string[
 }
 
 /** Templates take names literally, so a column takes the spelling that they use for it. */
-function namesOf({ headers }: Layout, spellings: string[]): string[] {
+export function namesOf({ headers }: Layout, spellings: string[]): string[] {
   const tidy = headers.map((header, index) => header.normalize().replace(/\s+/g, ' ').trim() || `column ${index + 1}`);
   const columns = untyped(tidy);
   const renamed = new Map<string, string>();

@@ -4,6 +4,7 @@ import { badInput } from '../../../domain/errors.js';
 import { tooLarge } from '../../../domain/file-copy.js';
 import { limits } from '../../../domain/limits.js';
 import { scalarSchema } from '../../../domain/run/correction.js';
+import { fileOptionsSchema, fileSampleSchema } from '../../../domain/run/file-source.js';
 import { runStateSchema } from '../../../domain/run/run.js';
 import { listPage } from '../../present/requests.js';
 import {
@@ -75,6 +76,15 @@ export function addRunRoutes({ get, post }: Router): void {
     if (declared > limits.fileBytes) throw new ApiError('too_large', tooLarge(query.name).message);
     return client.upload(query.name, contentOf(http.req.raw));
   });
+
+  get('sampleUpload', '/uploads/{id}', "A stored file's columns and first rows. The query is as under `select`", {
+    role: 'propose',
+    query: z.strictObject({
+      ...fileOptionsSchema.pick({ sheet: true, encoding: true, delimiter: true }).shape,
+      headerRow: z.coerce.number().int().positive().optional(),
+    }),
+    answer: fileSampleSchema,
+  }).handle(({ client, id, query }) => client.sampleUpload(id, query));
 
   get('listRuns', '/runs', 'List the runs, newest first', {
     query: listQuery.extend({ state: runStateSchema.optional() }),

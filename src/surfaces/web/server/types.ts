@@ -1,4 +1,5 @@
 import type { z } from 'zod';
+import type { FileSample } from '../../../domain/run/file-source.js';
 import type * as plans from '../../schemas/plans.js';
 import type * as runs from '../../schemas/runs.js';
 
@@ -18,6 +19,7 @@ export type Stats = z.infer<typeof runs.statsSchema>;
 export type Connections = z.infer<typeof runs.connectionsSchema>;
 export type Table = z.infer<typeof runs.tableSchema>;
 export type Upload = z.infer<typeof runs.uploadSchema>;
+export type { FileSample };
 export type SavedJobs = z.infer<typeof runs.savedJobsSchema>;
 
 export type PlanOutline = z.infer<typeof plans.planOutlineSchema>;

@@ -1,76 +1,77 @@
-import { shorten } from '../../../domain/words.js';
-import type { Table, Upload } from '../server/types.js';
+import { useEffect, useState } from 'react';
+import type { Upload } from '../server/types.js';
+
+export type Source = 'table' | 'file' | 'sql' | 'saved' | 'goal';
+export type FileOption = 'sheet' | 'headerRow' | 'encoding' | 'delimiter' | 'dateFormat' | 'decimal' | 'empty';
 
 export interface Assignment {
   field: string;
-  /** Null clears the field. */
-  value: string | null;
+  /** `typed`, `empty`, `null`, or the template that reads a column. Nothing until the person chooses. */
+  from: string;
+  typed: string;
 }
 
-/** What the form holds. */
-export interface Draft {
-  title: string;
-  where: string;
-  everyRow: boolean;
-  upload: Upload | null;
-  /** For a file: the column of the table that finds the row, and the file's column that must equal it. */
-  matchField: string;
-  matchColumn: string;
-  /** The mail connection, or empty for an update. */
-  via: string;
-  set: Assignment[];
-  mail: { to: string; subject: string; text: string };
-  perSecond: string;
-  trial: string;
+/** A column of the table, and the file's column that must equal it. */
+export interface Match {
+  field: string;
+  column: string;
 }
 
-export const blankDraft: Draft = {
-  title: '',
+const blankDraft = {
+  source: 'table' as Source,
+  /** The API's paths of the table, and of the one that takes copies of its rows. */
+  table: '',
+  into: '',
   where: '',
   everyRow: false,
-  upload: null,
-  matchField: '',
-  matchColumn: '',
-  via: '',
-  set: [],
-  mail: { to: '', subject: '', text: '' },
+  upload: null as Upload | null,
+  options: {} as Partial<Record<FileOption, string>>,
+  asWritten: [] as string[],
+  match: [] as Match[],
+  /** What tells the rows apart, where neither a match nor a primary key does. Null until the person chooses. */
+  key: null as string[] | null,
+  action: 'update' as 'update' | 'delete' | 'insert' | 'send',
+  set: [] as Assignment[],
+  cascade: false,
+  onConflict: 'fail',
+  mailer: '',
+  to: '',
+  subject: '',
+  body: '',
+  database: '',
+  sql: '',
+  goal: '',
+  /** For each saved job. */
+  params: {} as Record<string, Record<string, string>>,
   perSecond: '',
   trial: '',
+  title: '',
 };
 
-export function templateFor(field: string, from = 'item'): string {
-  return from === 'item' && /^[a-z_]\w*$/i.test(field) ? `{{ ${field} }}` : `{{ ${from}[${JSON.stringify(field)}] }}`;
+/** What the form holds. */
+export type Draft = typeof blankDraft;
+type TextField = { [Field in keyof Draft]: string extends Draft[Field] ? Field : never }[keyof Draft];
+
+export interface DraftProps {
+  draft: Draft;
+  change(part: Partial<Draft>): void;
+  /** The props of the control that edits this field. */
+  bind(field: TextField): { name: string; value: string; onChange(event: { target: { value: string } }): void };
 }
 
-/**
- * The job that the form describes, or null while it selects nothing. Until it also has an action, a stand-in that
- * changes nothing lets a dry run count the rows.
- */
-export function jobOf(
-  draft: Draft,
-  table: Table | undefined,
-  fromFile: boolean,
-): { job: object; isWhole: boolean } | null {
-  const where = draft.everyRow ? undefined : draft.where.trim() || undefined;
-  if (!table || (fromFile ? !draft.upload : !where && !draft.everyRow)) return null;
-  const field = draft.matchField || table.primaryKey[0] || '';
-  const column = draft.matchColumn || field;
-  const select = fromFile
-    ? { upload: draft.upload?.id, key: column, where }
-    : { from: table.name, ...(where ? { where } : { all: true }) };
-  const deed = draft.via ? 'Mail from' : `Change ${draft.set.map((one) => one.field).join(', ')} in`;
-  const title = draft.title.trim() || shorten(`${deed} ${table.name}`, 200);
-  const given = (text: string): number | undefined => (text === '' ? undefined : Number(text));
-  const pace = { perSecond: given(draft.perSecond), trial: draft.via ? undefined : given(draft.trial) };
-  if (draft.via && Object.values(draft.mail).every(Boolean)) {
-    return { job: { title, select, pace, send: { via: draft.via, ...draft.mail } }, isWhole: true };
-  }
-  const isWhole = !draft.via && draft.set.length > 0;
-  const spare = table.columns.findLast(({ writable }) => writable)?.name;
-  const standIn = spare === undefined ? [] : [{ field: spare, value: templateFor(spare, 'current') }];
-  const assignments = isWhole ? draft.set : standIn;
-  if (assignments.length === 0) return null;
-  const set = Object.fromEntries(assignments.map(({ field, value }) => [field, value]));
-  const target = fromFile && { target: table.name, match: { [field]: column } };
-  return { job: { title, select, pace, update: { ...target, set } }, isWhole };
+/** A draft belongs to its entry in the tab's history: Back and a reload restore it, and a link opens a blank one. */
+export function useDraft(): DraftProps {
+  const [id] = useState<string>(() => history.state?.draft ?? `holdpoint.draft.${Date.now()}`);
+  const [draft, setDraft] = useState<Draft>(() => ({ ...blankDraft, ...JSON.parse(sessionStorage[id] ?? '{}') }));
+  useEffect(() => {
+    // The entry holds only the id, since browsers limit how often it may be replaced.
+    if (history.state?.draft !== id) history.replaceState({ draft: id }, '');
+    sessionStorage.setItem(id, JSON.stringify(draft));
+  }, [id, draft]);
+  const change = (part: Partial<Draft>): void => setDraft((now) => ({ ...now, ...part }));
+  return {
+    draft,
+    change,
+    bind: (name) => ({ name, value: draft[name], onChange: ({ target }) => change({ [name]: target.value }) }),
+  };
 }

@@ -1,111 +1,89 @@
 import { useQueries } from '@tanstack/react-query';
 import { type ReactNode, useState } from 'react';
 import { Form } from '../parts/form.js';
-import { Failure } from '../parts/states.js';
 import { get, path } from '../server/http.js';
 import { useGet, useStart } from '../server/queries.js';
 import type { Connections, Table } from '../server/types.js';
-import { blankDraft, type Draft, jobOf } from './draft.js';
-import { ActionFields, FileFields } from './fields.js';
-import { LivePreview } from './live-preview.js';
+import { ActionFields, ActionSwitcher } from './action-fields.js';
+import { Select, showControl } from './controls.js';
+import type { Draft, DraftProps } from './draft.js';
+import { FileFields, useSample } from './file-fields.js';
+import { jobOf } from './job.js';
+import { LivePreview, useDryRun } from './live-preview.js';
+import { type Option, picksOf } from './picks.js';
+import { PaceAndTitle, ReviewBar } from './review-bar.js';
+import { RowFields } from './row-fields.js';
 
-export function JobForm({ fromFile }: { fromFile: boolean }): ReactNode {
-  const [draft, setDraft] = useState(blankDraft);
-  const [tablePath, setTablePath] = useState('');
-  const change = (part: Partial<Draft>): void => setDraft((now) => ({ ...now, ...part }));
-  const bind = (field: 'where' | 'perSecond' | 'trial' | 'title') => ({
-    value: draft[field],
-    onChange: ({ target }: { target: { value: string } }) => change({ [field]: target.value }),
-  });
-  const { start, action } = useStart('runs');
+const namesIn = (answer?: Connections): string[] => answer?.connections.map(({ name }) => name) ?? [];
 
-  const connections = useGet<Connections>('/connections?kind=database');
-  const mailers = useGet<Connections>('/connections?kind=send');
-  const namesIn = (answer?: Connections): string[] => answer?.connections.map(({ name }) => name) ?? [];
-  const databases = namesIn(connections.data);
-  const tables = useQueries({
+/** The tables of every database, each with its path in the API. */
+function useTables(): { options: Option[]; problem: string | undefined } {
+  const { data, error } = useGet<Connections>('/connections?kind=database');
+  const databases = namesIn(data);
+  const lists = useQueries({
     queries: databases.map((name) => ({
       queryKey: ['tables', name],
       queryFn: () => get<{ tables: string[] }>(path`/connections/${name}/tables`),
     })),
   });
-  const { data: table, error } = useGet<Table>(tablePath || null);
-  const drafted = jobOf(draft, table, fromFile);
+  const options = databases.flatMap((name, index) =>
+    (lists[index]?.data?.tables ?? []).map(
+      (one): Option => [path`/connections/${name}/tables/${one}`, `${name}.${one}`],
+    ),
+  );
+  const failure = error ?? lists.find((list) => list.error)?.error;
+  return { options, problem: data && databases.length === 0 ? 'The config names no database.' : failure?.message };
+}
+
+export function JobForm(form: DraftProps): ReactNode {
+  const { draft, change } = form;
+  const fromFile = draft.source === 'file';
+  const tables = useTables();
+  const mailers = namesIn(useGet<Connections>('/connections?kind=send').data);
+  const table = useGet<Table>(draft.table || null);
+  const into = useGet<Table>((!fromFile && draft.action === 'insert' && draft.into) || null);
+  const sample = useSample(draft);
+  const picks = picksOf(draft, table.data, into.data, sample.data);
+  const props = { ...form, picks };
+  const { job, missing } = jobOf(draft, sample.isPlaceholderData ? { ...picks, sample: undefined } : picks);
+  const dryRun = useDryRun(job, !missing);
+
+  const { start, action } = useStart('runs');
+  // The answer to "Review" holds only until the next edit.
+  const [reviewed, setReviewed] = useState<Draft>();
+  const review = (): void => {
+    setReviewed(draft);
+    action.reset();
+    if (missing) showControl(missing.control);
+    else start('/runs', { job });
+  };
+  const answer = reviewed === draft ? (missing ?? action.error) : undefined;
+  const refusal = (sample.error ?? table.error ?? into.error ?? answer)?.message ?? dryRun.refusal;
 
   return (
     <div className="start">
-      <Form className="card stack" onSubmit={() => drafted?.isWhole && start('/runs', { job: drafted.job })}>
-        <label>
-          Table
-          <select
-            value={tablePath}
-            onChange={({ target }) => {
-              setTablePath(target.value);
-              change({ set: [], matchField: '' });
-            }}
-          >
-            <option value="">Pick a table</option>
-            {databases.flatMap((name, index) =>
-              tables[index]?.data?.tables.map((one) => (
-                <option key={`${name}.${one}`} value={path`/connections/${name}/tables/${one}`}>
-                  {name}.{one}
-                </option>
-              )),
-            )}
-          </select>
-        </label>
-        {connections.data && databases.length === 0 && <p className="note">The config names no database.</p>}
-        <Failure error={connections.error ?? error ?? tables.find((query) => query.error)?.error} />
-        {fromFile && <FileFields draft={draft} table={table} change={change} />}
-        <div className="stack tight">
-          <label>
-            {fromFile ? 'Filter (optional)' : 'Filter'}
-            <textarea
-              className="code"
-              rows={2}
-              spellCheck={false}
-              autoCapitalize="off"
-              placeholder="status = 'open' and price > 10"
-              disabled={draft.everyRow}
-              {...bind('where')}
+      <Form className="card stack job-form" onSubmit={review}>
+        <ActionSwitcher {...props} mailers={mailers} />
+        {!(fromFile && draft.action === 'send') && (
+          <>
+            <Select
+              label={!fromFile && draft.action === 'insert' ? 'Table to copy from' : 'Table'}
+              name="table"
+              placeholder="Pick a table"
+              options={tables.options}
+              value={draft.table}
+              onChange={(picked) => change({ table: picked, match: [], key: null })}
             />
-          </label>
-          {table && !fromFile && <p className="muted">Columns: {table.columns.map(({ name }) => name).join(', ')}</p>}
-          <label className="check">
-            <input
-              type="checkbox"
-              checked={draft.everyRow}
-              onChange={({ target }) => change({ everyRow: target.checked })}
-            />
-            Every row
-          </label>
-        </div>
-        <ActionFields draft={draft} table={table} fromFile={fromFile} mailers={namesIn(mailers.data)} change={change} />
-        <div className="pair">
-          <label>
-            Most per second
-            <input type="number" min={0} step="any" placeholder="No limit" {...bind('perSecond')} />
-          </label>
-          {!draft.via && (
-            <label>
-              Pause after the first
-              <input type="number" min={1} placeholder="No trial" {...bind('trial')} />
-            </label>
-          )}
-        </div>
-        <label>
-          Title (optional)
-          <input maxLength={200} {...bind('title')} />
-        </label>
-        <Failure error={action.error} />
-        <div className="row">
-          <button type="submit" className="primary" disabled={!drafted?.isWhole || action.isPending}>
-            Review
-          </button>
-          <span className="muted">Nothing is written until you approve.</span>
-        </div>
+            {tables.problem && <p className="note bad">{tables.problem}</p>}
+          </>
+        )}
+        {fromFile && <FileFields {...props} />}
+        <RowFields {...props} />
+        <ActionFields {...props} tables={tables.options} />
+        <PaceAndTitle {...form} hasTrial={draft.action !== 'send'} />
+        <ReviewBar refusal={refusal} count={dryRun.run?.preview?.count} isPending={action.isPending} />
       </Form>
-      <LivePreview job={drafted && { ...drafted.job, title: undefined }} isWhole={drafted?.isWhole ?? false} />
+      <LivePreview {...dryRun} missing={missing?.message} />
     </div>
   );
 }

@@ -3,17 +3,25 @@ import type { ReactNode } from 'react';
 import { dryRunNotice } from '../../../domain/report/progress.js';
 import { counted } from '../../../domain/words.js';
 import { Breakdown } from '../parts/bars.js';
-import { Failure } from '../parts/states.js';
 import { useSettled } from '../parts/use-settled.js';
 import { columnsOf } from '../run/columns.js';
 import { ItemCells, ItemHeader } from '../run/item-rows.js';
 import { Facts } from '../run/report.js';
 import { request } from '../server/http.js';
 import type { RunView } from '../server/types.js';
+import { inFormWords } from './advice.js';
+
+interface DryRun {
+  run: RunView | undefined;
+  /** It is of the job's own action, and not of a stand-in. */
+  isWhole: boolean;
+  isBehind: boolean;
+  refusal: string | null | undefined;
+}
 
 /** A dry run of the job, made anew whenever the typing pauses. */
-export function LivePreview({ job, isWhole }: { job: object | null; isWhole: boolean }): ReactNode {
-  const typed = JSON.stringify({ job, isWhole });
+export function useDryRun(job: object | null, isWhole: boolean): DryRun {
+  const typed = JSON.stringify({ job: job && { ...job, title: undefined }, isWhole });
   const settled = useSettled(typed);
   const asked: { job: object | null; isWhole: boolean } = JSON.parse(settled);
   const { data, error, isFetching } = useQuery({
@@ -29,18 +37,22 @@ export function LivePreview({ job, isWhole }: { job: object | null; isWhole: boo
   });
   const isBehind = job !== null && (isFetching || typed !== settled);
   const shown = job && !error ? data : undefined;
-  const preview = shown?.run.preview;
+  const refusal = job && (error?.message ?? shown?.run.cause);
+  return { run: shown?.run, isWhole: isWhole && shown?.isWhole === true, isBehind, refusal };
+}
+
+export function LivePreview({ run, isWhole, isBehind, refusal, missing }: DryRun & { missing?: string }): ReactNode {
+  const preview = run?.preview;
   return (
     <section className="card stack" aria-label="Preview" aria-busy={isBehind}>
       <div className="heading" role="status">
         <h2>{preview ? `${counted(preview.count, 'row')} selected` : 'Preview'}</h2>
         {isBehind && <span className="muted">Counting…</span>}
       </div>
-      {!job && <p className="muted">Say which rows, and their count and breakdown show here as you type.</p>}
-      {job && <Failure error={error} />}
-      {shown?.run.cause && <p className="note bad">{shown.run.cause}</p>}
+      {missing && <p className="muted">Next: {missing}</p>}
+      {refusal && <p className="muted">There is no preview until the error in the form is mended.</p>}
       {preview && <Breakdown preview={preview} />}
-      {shown?.isWhole && preview && <Sample run={shown.run} />}
+      {isWhole && preview && <Sample run={run} />}
     </section>
   );
 }
@@ -48,7 +60,7 @@ export function LivePreview({ job, isWhole }: { job: object | null; isWhole: boo
 function Sample({ run }: { run: RunView }): ReactNode {
   return (
     <>
-      <Facts facts={run.report.facts.filter((fact) => fact !== dryRunNotice)} run={run} />
+      <Facts facts={run.report.facts.filter((fact) => fact !== dryRunNotice).map(inFormWords)} run={run} />
       {run.report.lists.map(({ title, total, first: items }) => {
         const fields = [...new Set(items.flatMap(({ after }) => Object.keys(after ?? {})))];
         const columns = columnsOf({ items, fields, reversible: items.some(({ before }) => before) });
