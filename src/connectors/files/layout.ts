@@ -39,7 +39,7 @@ export async function detectLayout(file: FileCopy, options: FileOptions, names: 
   let best: { delimiter: string; header: Candidate } | undefined;
   for (const delimiter of delimitersFor(file, options, start)) {
     const header = await findHeader(csvRows(textOf(file, encoding), delimiter), names, options.headerRow);
-    if (header && (!best || rank(header) > rank(best.header))) best = { delimiter, header };
+    if (header && (!best || isBetter(header, best.header))) best = { delimiter, header };
   }
   const header = headerOf(file, best?.header, options);
   return { layout: { ...blank, format: 'csv', encoding, delimiter: best?.delimiter ?? ',', ...header }, samples };
@@ -55,6 +55,11 @@ function delimitersFor(file: FileCopy, { delimiter }: FileOptions, start: string
   const declared = /^"?sep=(.)"?[\r\n]/i.exec(start)?.[1];
   if (declared) return [declared];
   return /\.tsv$/i.test(file.name) ? ['\t', ',', ';', '|'] : [',', ';', '\t', '|'];
+}
+
+/** Decimal commas split the rows below a header as evenly as its semicolons do, so of two equals the earlier wins. */
+function isBetter(one: Candidate, other: Candidate): boolean {
+  return (rank(one) - rank(other) || other.row.number - one.row.number) > 0;
 }
 
 /** The job's names count most, then that the rows are split at all, then that they are split alike. */

@@ -65,7 +65,7 @@ export function formStories({ project, open }: Stage): void {
     await tab.sees('Köln', firstRows);
     expect(await firstRows.locator('th').allTextContents()).toEqual(csv.split('\n')[0]?.split(';'));
 
-    await pick(tab, 'Find each row by', 'sku');
+    await pick(tab, 'Find rows by', 'sku');
     await pick(tab, 'sku in the file', 'Artikel-Nr.');
     await seesRefusal(tab, 'duplicate key');
     await tab.press('Add a column to the key');
@@ -146,7 +146,7 @@ export function formStories({ project, open }: Stage): void {
     await tab.sees('Renamed', page.getByRole('region', { name: 'Preview' }));
     await tab.audit('new-job-insert');
     await tab.press('Review');
-    await tab.press(/^(Insert|Write|Change) .*rows?/);
+    await tab.press(/^(Insert|Write|Change) \d/);
     await tab.sees('Completed, clean: 2 of 2 done.');
     const names = async () => (await project.shop.query('select name from teams order by id')).map(({ name }) => name);
     expect(await names()).toEqual(['Renamed', 'Other', 'New']);

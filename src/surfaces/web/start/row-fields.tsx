@@ -60,7 +60,7 @@ function MatchFields({ draft, picks: { table, columns }, match, change }: FieldP
         // biome-ignore lint/suspicious/noArrayIndexKey: a line keeps the focus while its column changes
         <div key={index} className="entry">
           <Select
-            label={index === 0 ? 'Find each row by' : 'And by'}
+            label={index === 0 ? 'Find rows by' : 'And by'}
             name={`match.${index}.field`}
             placeholder="Pick a column"
             options={free(field)}
