@@ -271,7 +271,6 @@ describe.runIf(hasChromium)('the web page', { timeout: 180_000 }, () => {
 
     planStories({ project, mailpit, open, linkFor });
     formStories({ project, open });
-    planStories({ project, mailpit, open });
 
     it('scrolls 500 steps and 100,000 items without loading them all, and lists them first', async () => {
       const steps = range(1, 500).map((n) => step(`s${n}`, 'query', ordersWhere(`id = ${n}`)));
