@@ -8,7 +8,6 @@ import type { Statement } from '../../../domain/sql/statement.js';
 import { is, type Token } from '../../../domain/sql/tokens.js';
 import { pick } from '../../../domain/value.js';
 import { counted } from '../../../domain/words.js';
-import { onlyColumn } from '../source.js';
 import { asking } from './query.js';
 import { type Pasted, type Translation, Translator } from './translator.js';
 import { type NewRows, translateConflict } from './upsert.js';
@@ -27,10 +26,11 @@ export async function translateInsertion(pasted: Pasted, statement: Statement & 
   const values = Object.fromEntries(columns.map(({ name }) => [name, computedTemplate('row', name)]));
   let numbered = 'row';
   while (target.ref.columns.some(({ name }) => name.toLowerCase() === numbered)) numbered += '_';
+  const numberColumn: Column = { name: numbered, kind: 'number', type: 'integer', nullable: false, generated: false };
   let count = 0;
   return {
     action: { insert: { into: target.label, values, ...conflict.spec } },
-    source: { table: null, columns: [{ ...onlyColumn, name: numbered }, ...columns], key: [numbered] },
+    source: { table: null, columns: [numberColumn, ...columns], key: [numbered] },
     traits: conflict.traits,
     query: conflict.query,
     toItem(found) {

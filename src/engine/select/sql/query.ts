@@ -7,7 +7,6 @@ import { parameterValues } from '../../../domain/run/parameters.js';
 import type { Queries } from '../../../domain/sql/queries.js';
 import { type BoundQuery, Script } from '../../../domain/sql/script.js';
 import { fieldOf, type Row, setField } from '../../../domain/value.js';
-import type { SourcePage } from '../source.js';
 import { spooled } from './spool.js';
 
 type Given = Pick<Definition, 'job' | 'params'>;
@@ -48,7 +47,7 @@ export async function* queryPages(
   context: EngineContext,
   definition: Definition,
   source: QuerySource,
-): AsyncGenerator<SourcePage<Row>> {
+): AsyncGenerator<{ rows: Row[]; cursor: string }> {
   const { queries } = await context.connections.queries(source.connection, source.identity);
   const query = queryOf(queries, definition);
   const { columns, key } = definition.source;

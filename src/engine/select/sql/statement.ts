@@ -1,12 +1,12 @@
 import type { EngineContext, Resources } from '../../../actions/attempt.js';
 import { badInput, Unselectable } from '../../../domain/errors.js';
 import type { Definition } from '../../../domain/run/definition.js';
+import type { Frozen } from '../../../domain/run/frozen.js';
 import type { Job, PastedStatement } from '../../../domain/run/job.js';
 import type { Queries } from '../../../domain/sql/queries.js';
 import type { BoundQuery } from '../../../domain/sql/script.js';
 import { readStatement } from '../../../domain/sql/statement.js';
 import type { Row } from '../../../domain/value.js';
-import type { SourcePage } from '../source.js';
 import { translateInsertion } from './insertion.js';
 import { translateModification } from './modification.js';
 import { asking, namesOf, scriptOf } from './query.js';
@@ -50,7 +50,7 @@ export async function* statementPages(
   context: EngineContext,
   definition: Definition,
   statement: PastedStatement,
-): AsyncGenerator<SourcePage<Row>> {
+): AsyncGenerator<{ rows: Row[]; more: Frozen[]; cursor: string }> {
   const { queries } = await context.connections.queries(statement.via, definition.source.query?.identity);
   const { query, source, toItem } = await translate(context, queries, definition, statement);
   if (namesOf(source.columns) !== namesOf(definition.source.columns)) {

@@ -93,7 +93,8 @@ export class Generator {
       'null',
       `upper(${second})`,
       this.syntax === 'mysql' ? `concat(${second}, ${first})` : `${second} || ${first}`,
-      this.number(p, 1),
+      // MySQL pads a computed decimal otherwise in a SELECT than in a text column, which the manual states as a limit.
+      this.number(p, this.syntax === 'mysql' ? 2 : 1),
       this.only({ postgres: this.oneOf("$$a'b$$", "E'a\\'b\\n'"), mysql: this.oneOf(`"a\\"b"`, "'a\\'b\\n'") }),
     );
   }
