@@ -33,3 +33,6 @@ export function inWords(name: string): string {
 export function authorName({ role, name }: { role: string; name: string }): string {
   return role === 'agent' ? `the agent (${name})` : name;
 }
+
+/** Starts the fact that holds a job's SQL, which a surface shows line by line. */
+export const sqlLabel = 'SQL: ';

@@ -1,8 +1,6 @@
 import type { Definition } from '../run/definition.js';
 import type { Job } from '../run/job.js';
-
-/** Starts the fact that holds a job's SQL, which a surface shows line by line. */
-export const sqlLabel = 'SQL: ';
+import { sqlLabel } from './progress.js';
 
 export function sqlSource({ select, statement }: Job): string | undefined {
   return statement

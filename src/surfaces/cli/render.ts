@@ -1,7 +1,7 @@
 import type { JournalLine, PlanView, RunView } from '../../client.js';
 import type { ReadyPlanCommand } from '../../domain/plan/command.js';
+import { sqlLabel } from '../../domain/report/progress.js';
 import { type ItemList, present, type Report } from '../../domain/report/report.js';
-import { sqlLabel } from '../../domain/report/sql-report.js';
 import { isUndoable } from '../../domain/report/views.js';
 import type { ReadyCommand } from '../../domain/run/command.js';
 import { activeStates } from '../../domain/run/run.js';

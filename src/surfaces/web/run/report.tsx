@@ -1,5 +1,5 @@
 import { type ReactNode, useRef, useState } from 'react';
-import { sqlLabel } from '../../../domain/report/sql-report.js';
+import { sqlLabel } from '../../../domain/report/progress.js';
 import { number } from '../../../domain/words.js';
 import { toneOf } from '../parts/badge.js';
 import { Breakdown } from '../parts/bars.js';
