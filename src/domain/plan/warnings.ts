@@ -44,5 +44,13 @@ function earlierRuns(plan: Plan, children: Children, step: Step): string[] {
       ? `An earlier run of this step was told "${shorten(text, 200)}". This one follows only the step's input.`
       : [],
   );
-  return [...traces.slice(-5), ...corrections.slice(-5)];
+  // A correction by pointing or `amend` goes straight to the run, so the plan has no message for it.
+  const exclusions = own.flatMap((runId) => {
+    const run = children.get(runId);
+    // With no write live, the undone ones are a rewind's.
+    const leftOut = run ? run.counts.excluded + (run.live > 0 ? run.counts.undone : 0) : 0;
+    if (leftOut === 0) return [];
+    return `This step's earlier run ${runId} left ${counted(leftOut, 'item')} out. This run does not know of that, and may include them again.`;
+  });
+  return [traces, corrections, exclusions].flatMap((warnings) => warnings.slice(-5));
 }

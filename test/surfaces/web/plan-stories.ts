@@ -187,6 +187,10 @@ export function planStories({ project, mailpit, open, linkFor }: Stage): void {
     await page.getByLabel('Tick item 20', { exact: true }).check();
     await tab.press('Leave out');
     await tab.press('Accept the correction and preview again');
+    await tab.button('Change 19 rows').waitFor();
+    await plan.client.edit(plan.id, 'note', { input: { ...note.input, select: ordersWhere('id <= 19') } });
+    await tab.press('Approve the plan');
+    await tab.sees(`earlier run ${plan.id}.note.1 left 1 item out`);
     await tab.press('Change 19 rows');
     await tab.button('Accept the result').waitFor();
 
