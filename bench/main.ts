@@ -12,6 +12,7 @@ const parts: Record<string, (sizes: Sizes) => Promise<Figures>> = {
   million: async (sizes) => (await import('./million.js')).measureMillion(sizes),
   fixes: async (sizes) => (await import('./fixes.js')).measureFixes(sizes),
   'million-fixes': async (sizes) => (await import('./fixes.js')).measureFixMemory(sizes),
+  suggestions: async (sizes) => (await import('./suggestions.js')).measureSuggestions(sizes),
   files: async (sizes) => (await import('./file-memory.js')).measureFileMemory(sizes),
 };
 

@@ -9,7 +9,7 @@ import { sqliteConfig } from './shop.js';
 const messages = {
   'Halt, die stornierten Bestellungen sollten nicht dabei sein': "exclude status = 'storniert'",
   'Kunde Özdemir 77 bitte nicht': "exclude kunde = 'Özdemir 77'",
-  'keine Beträge über 1.500 seit dem 01.03.2024': "exclude datum >= '2024-03-01' and betrag > 1500",
+  'keine Beträge über 1.500 seit dem 01.03.2024': "exclude betrag > 1500 and datum >= '2024-03-01'",
 };
 
 const orders = (count: number): string => `

@@ -13,24 +13,43 @@ export interface Word extends Span {
 
 const unspaced = '\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}';
 const wordPattern = new RegExp(`[${unspaced}]|\\d+|(?:(?![${unspaced}])[\\p{L}\\p{M}])+`, 'gu');
-const plainLetters: Record<string, string> = { ß: 'ss', ı: 'i', ø: 'o', ł: 'l', đ: 'd', æ: 'a', œ: 'o', ς: 'σ' };
+/** Starts with the letters that Unicode does not take apart, and remembers the others. */
+const plainLetters = new Map(Object.entries({ ß: 'ss', ı: 'i', ø: 'o', ł: 'l', đ: 'd', æ: 'a', œ: 'o', ς: 'σ' }));
 
 /** The same for "München", "MUNCHEN" and "muenchen", and for "Diyarbakır" and "DİYARBAKIR". */
 export function fold(text: string): string {
   const lower = text.toLowerCase();
-  const plain = /[^ -~]/.test(lower)
-    ? lower.normalize('NFKD').replace(/[\u0300-\u036fßıøłđæœς]/g, (letter) => plainLetters[letter] ?? '')
-    : lower;
-  return plain.replace(/(?<=[aou])e/g, '');
+  let [folded, from] = ['', 0];
+  // A loop, since this runs for each value of a selection and `replace` takes several times as long.
+  for (let at = 0; at < lower.length; at++) {
+    const letter = lower.charAt(at);
+    const isUmlautE = plain(letter) === 'e' && at > 0 && 'aou'.includes(plain(lower.charAt(at - 1)) || ' ');
+    if (letter <= '~' && !isUmlautE) continue;
+    folded += lower.slice(from, at) + (isUmlautE ? '' : plain(letter));
+    from = at + 1;
+  }
+  return folded + lower.slice(from);
+}
+
+function plain(letter: string): string {
+  if (letter <= '~') return letter;
+  const known =
+    plainLetters.get(letter) ??
+    letter
+      .normalize('NFKD')
+      .replace(/[\u0300-\u036f]/g, '')
+      .toLowerCase();
+  plainLetters.set(letter, known);
+  return known;
 }
 
 /** Runs of letters, and runs of digits. In a script without spaces, each character is a word. */
 export function wordsIn(text: string): Word[] {
-  return Array.from(text.matchAll(wordPattern), ({ 0: word, index }) => ({
-    text: fold(word),
-    start: index,
-    end: index + word.length,
-  }));
+  const words: Word[] = [];
+  for (let found = wordPattern.exec(text); found; found = wordPattern.exec(text)) {
+    words.push({ text: fold(found[0]), start: found.index, end: wordPattern.lastIndex });
+  }
+  return words;
 }
 
 export function overlap(a: Span, b: Span): boolean {
@@ -38,7 +57,7 @@ export function overlap(a: Span, b: Span): boolean {
 }
 
 export function isDigits(word: string): boolean {
-  return /^\d/.test(word);
+  return word >= '0' && word < ':';
 }
 
 /** From 0 to 1, how likely the folded word `said` is a form of `known`: with another ending, a prefix or a typo. */

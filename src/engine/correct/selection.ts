@@ -1,9 +1,10 @@
 import type { Attempt } from '../../actions/attempt.js';
 import type { Condition } from '../../domain/condition/index.js';
 import { HoldpointError, isBadInput } from '../../domain/errors.js';
-import type { Selection } from '../../domain/messages/selection.js';
+import type { SelectedItem, Selection } from '../../domain/messages/selection.js';
 import { type Definition, itemColumns } from '../../domain/run/definition.js';
 import { flatten } from '../../domain/run/frozen.js';
+import { totalOf } from '../../domain/run/item.js';
 import { readSource } from '../select/source.js';
 import { checkCorrection } from './check-correction.js';
 
@@ -20,12 +21,7 @@ export async function selectionOf(attempt: Attempt, definition: Definition): Pro
     counts: run.counts,
     live: run.live,
     approved: run.approved,
-    async *pages() {
-      for await (const items of reader.items.selected(attempt.pageSize)) {
-        yield items.map(({ frozen, state, wanted }) => ({ row: flatten(frozen), state, wanted }));
-        await context.heartbeat();
-      }
-    },
+    pages: pagesOf(attempt),
     fits(correction) {
       try {
         checkCorrection(context, definition, correction);
@@ -36,6 +32,29 @@ export async function selectionOf(attempt: Attempt, definition: Definition): Pro
       }
     },
     countInSource: (condition) => countInSource(attempt, definition, condition),
+  };
+}
+
+/** Suggestions take two or three passes, so a selection of up to this size is read from the ledger only once. */
+const mostBytesKept = 32_000_000;
+
+function pagesOf({ context, reader, run, pageSize }: Attempt): Selection['pages'] {
+  const isSmall = totalOf(run.counts) * Math.max(run.largestItemBytes, 200) <= mostBytesKept;
+  let kept: SelectedItem[][] | undefined;
+  async function* read(): AsyncGenerator<SelectedItem[]> {
+    const pages: SelectedItem[][] = [];
+    for await (const items of reader.items.selected(pageSize)) {
+      const page = items.map(({ frozen, state, wanted }) => ({ row: flatten(frozen), state, wanted }));
+      if (isSmall) pages.push(page);
+      yield page;
+    }
+    if (isSmall) kept = pages;
+  }
+  return async function* () {
+    for await (const page of kept ?? read()) {
+      yield page;
+      await context.heartbeat();
+    }
   };
 }
 

@@ -93,6 +93,25 @@ describe('chat', () => {
       expect([author, ...decisions.map(({ actor }) => actor)]).toEqual(['pia', 'ana', 'ben']);
     });
 
+    it('offers buttons for a German sentence, and one click gives the proposal', async () => {
+      await project.shop.exec(`update orders set status = '*storniert* <b>' where status = 'cancelled'`);
+      const room = new Room(workspace);
+      const { id, card } = await preview(name, room, 'id <= 4');
+      await room.click('ana', card, 'Change 4 rows');
+      await room.sees('Completed, clean: 4 of 4 done');
+      await room.write('pia', 'Halt, die stornierten Bestellungen sollten nicht dabei sein', card);
+      const asked = await room.card('Leave out where status is *storniert* <b> (1 item)');
+      expect(await room.refusal('vic', asked, 'Leave out')).toContain('takes the role propose');
+      await room.click('pia', asked, 'Leave out');
+      const proposal = await room.card('The correction hits 1 of those');
+      expect(proposal.text).not.toContain('Not understood');
+      expect(await room.refusal('ana', asked, 'Keep only')).toMatch(/already decided|out of date/);
+      await room.click('ana', proposal, 'Undo that one');
+      await room.sees('Completed, clean: 3 of 4 done');
+      expect(await project.shop.moved()).toEqual([1, 2, 4]);
+      expect((await textsTo(id)).at(-1)).toBe("exclude status = '*storniert* <b>'");
+    });
+
     it('lets five open cards, answered out of order, twice and by two users, each decide only its own', async () => {
       const room = new Room(workspace);
       const runs = await Promise.all(range(1, 5).map((order) => preview(name, room, `id = ${order}`)));

@@ -41,6 +41,18 @@ test('a line typed behind the progress bar interrupts, and two keys mend the run
   expect((await project.client.stats()).startedWrong).toBe(before.startedWrong + 1);
 });
 
+test('a German sentence gets numbered suggestions, and a number gives the proposal', async () => {
+  await project.shop.exec("update orders set status = 'storniert' where status = 'cancelled'");
+  const { terminal } = run(moveOrders);
+  await terminal.sees(menuPrompt);
+  terminal.type('Halt, die stornierten Bestellungen sollten nicht dabei sein\r');
+  expect(await terminal.sees(menuPrompt)).toMatch(/1\) Leave out where status is storniert \(6 items\).*3\) Go back/s);
+  terminal.type('1\r');
+  expect(await terminal.sees(menuPrompt)).toContain('Impact: undo 0, redo 0, drop 6, add 0.');
+  terminal.type(ctrlC);
+  expect(await terminal.exitCode).toBe(3);
+});
+
 test('Ctrl-C pauses, a second one leaves, and attach comes back', async () => {
   const before = await project.client.stats();
   const hold = project.hold(4);

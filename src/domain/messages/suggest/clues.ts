@@ -94,16 +94,12 @@ function stateClues(sentence: Sentence, selection: Selection, state: ItemState, 
   const [only] = columns.length === 1 ? columns : [];
   const equalities = rows.map((row) => columns.map((column) => equalsText(column, fieldOf(row, column.name))));
   const values = rows.flatMap((row) => (only && fieldOf(row, only.name)) ?? []);
-  const conditions = [
-    only && keys.least !== keys.greatest && `${nameText(only.name)} between ${keys.least} and ${keys.greatest}`,
-    only && listClue(only, values, [], 0).condition,
-    !only && equalities.map((parts) => parts.join(' and ')).join(' or '),
-  ];
+  const list = only ? listClue(only, values, [], 0).condition : equalities.map((all) => all.join(' and ')).join(' or ');
+  const range = only && keys.least !== undefined && `${nameText(only.name)} between ${keys.least} and ${keys.greatest}`;
+  const condition = rows.length === items ? list : range;
+  if (!condition || items === 0) return [];
   const spans = sentence.words.filter(({ text }) => text === state);
-  const label = `this run's item is ${state}`;
-  return conditions.flatMap((condition) =>
-    condition ? { condition, label, spans, score: 0.99, exactly: items, isEither: !only } : [],
-  );
+  return [{ condition, label: `this run's item is ${state}`, spans, score: 0.99, exactly: items, isEither: !only }];
 }
 
 /** The clues together, in case the sentence means several things at once. */

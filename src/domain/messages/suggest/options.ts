@@ -29,8 +29,15 @@ class Tally {
   constructor(readonly condition: Condition | null) {}
 }
 
-/** The first four options that the run can take, each with its exact count. It reads the selection once. */
+/** The first four options that the run can take, each with its exact count. */
 export async function counted(options: readonly Option[], selection: Selection): Promise<Suggestion[]> {
+  // Each is tested against every item, and the first few are mostly enough.
+  const few = options.slice(0, mostSuggestions + 2);
+  const first = await countedAtOnce(few, selection);
+  return first.length === mostSuggestions || few.length === options.length ? first : countedAtOnce(options, selection);
+}
+
+async function countedAtOnce(options: readonly Option[], selection: Selection): Promise<Suggestion[]> {
   const all = new Tally(null);
   const tallies = new Map<string | undefined, Tally>([[undefined, all]]);
   const readable = options.flatMap((option) => {

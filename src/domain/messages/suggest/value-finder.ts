@@ -152,6 +152,7 @@ export class Matcher {
 
   /** To each word of the sentence. Null if it is like none. */
   private likenessesOf(known: string): number[] | null {
+    if (isDigits(known) && !this.sentence.text.includes(known)) return null;
     let found = this.likenesses.get(known);
     if (found === undefined) {
       const all = this.sentence.words.map(({ text }, at) =>
