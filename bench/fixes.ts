@@ -29,12 +29,12 @@ const fixes: Record<string, Fix> = {
     job: (count, pace) => ({
       select: selecting(count),
       insert: {
-        into: 'shop.orders',
-        values: { id: '{{ id | times: -1 }}', status: '{{ status }}', address: newAddress },
+        into: 'shop.archive',
+        values: { id: '{{ id }}', status: '{{ status }}', address: newAddress },
       },
       pace,
     }),
-    right: (count) => [`select count(*) from orders where id < 0 and address = '${newAddress}'`, count],
+    right: (count) => [`select count(*) from archive where id <= ${count} and address = '${newAddress}'`, count],
   },
 };
 

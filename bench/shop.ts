@@ -6,7 +6,8 @@ import type { Contestant, Target } from './measure.js';
 const oldAddress = '3 Mill Lane';
 export const newAddress = '12 Harbour Road';
 
-const createOrders = 'create table orders (id integer primary key, status text not null, address text not null)';
+const columns = '(id integer primary key, status text not null, address text not null)';
+const createOrders = `create table orders ${columns}; create table archive ${columns}`;
 
 /** `count` orders to move, of which a seventh are cancelled, and 100 after them that must stay. */
 const fillOrders = (count: number): string => `
@@ -48,7 +49,7 @@ export class SqliteShop implements Target {
   }
 
   reset(count: number): void {
-    this.db.exec(`delete from orders; ${fillOrders(count)}`);
+    this.db.exec(`delete from orders; delete from archive; ${fillOrders(count)}`);
   }
 
   move(id: number): void {
@@ -92,7 +93,7 @@ export class PostgresShop implements Target {
 
   async reset(count: number): Promise<void> {
     // The checkpoint keeps one contestant's dirty pages from being written in the next one's time.
-    for (const sql of ['truncate orders', fillOrders(count), 'vacuum analyze orders', 'checkpoint']) {
+    for (const sql of ['truncate orders, archive', fillOrders(count), 'vacuum analyze orders', 'checkpoint']) {
       await this.client.query(sql);
     }
   }

@@ -47,17 +47,29 @@ export function updatesOf(definition: Definition, values: Values): Values {
 }
 
 export function compileInsert(definition: Definition, revision: Revision, run: RunName): RowRules {
-  const { table, onConflict } = targetOf(definition);
+  const target = targetOf(definition);
+  const { table, onConflict } = target;
   const updates = updatesOf(definition, revision.set);
+  const fields = Object.keys(revision.set);
   const forNew = compileValues(definition, revision, run);
   const forExisting = compileValues(definition, { ...revision, set: updates }, run);
   return {
     render(frozen, only) {
       const { current, newKey = {} } = frozen;
-      if (!current) return withoutDefaults(forNew.render(frozen, only), targetOf(definition));
+      if (!current) {
+        // The key was worked out for the look at the table, and no correction can set it.
+        const isKnown = (field: string): boolean => target.key.includes(field) && Object.hasOwn(newKey, field);
+        const rest = forNew.render(
+          frozen,
+          (only ?? fields).filter((field) => !isKnown(field)),
+        );
+        return 'goal' in rest
+          ? withoutDefaults({ goal: { ...pick(newKey, fields.filter(isKnown)), ...rest.goal } }, target)
+          : rest;
+      }
       if (onConflict !== 'fail') return forExisting.render(frozen, only);
-      const fields = Object.keys(newKey);
-      const taken = `${tableLabel(table)} has a row with ${fields.join(', ')} = ${keyText(current, fields)} already`;
+      const key = Object.keys(newKey);
+      const taken = `${tableLabel(table)} has a row with ${key.join(', ')} = ${keyText(current, key)} already`;
       return { problem: `${taken}; set insert.onConflict to skip or update` };
     },
     watched: forExisting.watched,

@@ -7,7 +7,7 @@ import { isNew, originalValues } from '../../domain/run/images.js';
 import type { Item } from '../../domain/run/item.js';
 import { requireColumns } from '../../domain/run/missing-columns.js';
 import { type Revision, type Verdict, verdictOf } from '../../domain/run/revision.js';
-import { holds, isNoRow, pick, type Row } from '../../domain/value.js';
+import { holds, isNoRow, pick, type Row, sameRow } from '../../domain/value.js';
 import type { Attempt } from '../attempt.js';
 import { followAll } from '../links.js';
 import { conditionParser } from '../rules.js';
@@ -131,7 +131,7 @@ export class FilterCheck {
     const own = this.target.table;
     if (table.identity !== own.identity || table.name !== own.name) return rows;
     const rowIds = rows
-      .map((now, index) => now ?? frozen[index])
+      .map((now, index) => (sameRow(now ?? null, frozen[index] ?? null) ? null : (now ?? frozen[index])))
       .map((row) => (row ? rowIdIn(this.target, row) : null));
     const items = await this.attempt.reader.items.onRows(rowIds.flatMap((rowId) => rowId ?? []));
     const itemsByRow = new Map(items.map((item) => [item.rowId, item]));

@@ -1,6 +1,6 @@
 import type { Column } from '../../domain/column.js';
 import type { LockFor, Scan, Search } from '../../domain/connector.js';
-import { fieldOf, type Row, type Value } from '../../domain/value.js';
+import { fieldOf, pick, type Row, type Value } from '../../domain/value.js';
 import {
   type Description,
   type Insertion,
@@ -70,6 +70,13 @@ export class Statements {
     if (own) return { columns, sql: `${own} ${clauses}`, parameters: [] };
     const collate = (field: string): string => this.collate(fields, field, collations);
     const parameters: unknown[] = [];
+    const [only, second] = wanted;
+    if (only && !second) {
+      // A run of single rows asks this for each, so it stays prepared.
+      const where = this.equals(pick(only, fields), parameters, collations);
+      const found = `select *, 0 as ${quoteName(matchIndex.name)} from ${this.table.quotedName} where ${where} ${clauses}`;
+      return { columns, sql: `from (${found}) as paired`, parameters, preparedFor: this.table.version };
+    }
     const tuples = (): string[] =>
       wanted.map((row) =>
         fields.map((field) => this.table.bind(fieldOf(row, field), this.column(field), parameters)).join(', '),
@@ -158,14 +165,16 @@ export class Statements {
     return { columns, sql: `from ${this.table.quotedName} ${clauses}`, parameters };
   }
 
-  private equals(key: Row, parameters: unknown[]): string {
+  private equals(key: Row, parameters: unknown[], collations?: Search['collations']): string {
     const fields = Object.keys(key);
-    const bound = this.bound(fields, key, parameters);
+    const bound = this.bound(fields, key, parameters, collations);
     return fields.map((field, index) => `${quoteName(field)} = ${bound[index]}`).join(' and ');
   }
 
-  private bound(fields: string[], row: Row, parameters: unknown[]): string[] {
-    return fields.map((field) => this.comparand(fieldOf(row, field), field, parameters) + this.collate(fields, field));
+  private bound(fields: string[], row: Row, parameters: unknown[], collations?: Search['collations']): string[] {
+    return fields.map(
+      (field) => this.comparand(fieldOf(row, field), field, parameters) + this.collate(fields, field, collations),
+    );
   }
 
   private collated(fields: string[]): string {

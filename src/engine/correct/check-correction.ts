@@ -24,9 +24,9 @@ export function checkCorrection(resources: Resources, definition: Definition, co
         `${part}: a grouped run cannot be widened, since its groups would change. Abort it and start another.`,
       );
     }
-    if (definition.job.statement && (part === 'where' || part === 'include')) {
+    if (definition.job.statement && part === 'where') {
       throw badInput(
-        `${part}: the run of a pasted statement cannot be widened, since the database worked out its rows once. Run another statement for the rest.`,
+        `${part}: the run of a pasted statement cannot be widened, since the database worked out its rows once. Use \`only\`, or run another statement for the rest.`,
       );
     }
     at(part, () => parseCondition(text, itemColumns(definition), definition.params));

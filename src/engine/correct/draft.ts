@@ -75,7 +75,7 @@ export class Draft {
     // Only a correction that widens needs the source to be there.
     const widens = this.proposal.corrections.some(({ where, include }) => (where ?? include) !== undefined);
     const warnings = await unknownPaths(this.attempt, this.definition, paths, widens);
-    if (warnings.length > 0) this.proposal.warnings = warnings;
+    if (warnings.length > 0) this.proposal.warnings = [...(this.proposal.warnings ?? []), ...warnings];
   }
 
   /** A correction that only narrows changes nothing for an item that it does not speak of. */
@@ -109,6 +109,12 @@ export class Draft {
     const { attempt, definition } = this;
     const widenings = this.proposal.corrections.flatMap(({ where, include }) => [where ?? [], include ?? []].flat());
     if (widenings.length === 0) return;
+    if (definition.job.statement) {
+      this.proposal.warnings = [
+        'Only rows of the statement itself are taken back in. For others, run another statement.',
+      ];
+      return;
+    }
     const condition = anyOf(widenings.map(conditionParser(definition)));
     await checkKey(attempt.context, definition, condition);
     let position = totalOf(attempt.run.counts);

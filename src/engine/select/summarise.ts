@@ -62,7 +62,7 @@ export async function summarise(
 
 export function rowCollision(first: string, second: string): Unselectable {
   return new Unselectable(
-    `The items ${first} and ${second} would both change one row. Match by fields that tell rows apart.`,
+    `The items ${first} and ${second} would both change one row. Give each its own key, or match by fields that tell rows apart.`,
   );
 }
 

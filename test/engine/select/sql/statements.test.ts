@@ -40,7 +40,10 @@ describe.each(databases.filter(({ name }) => name !== 'MySQL'))('on $name', ({ s
         [null, null, null, '41'],
         [11, 20, 30, 80],
       ]);
-      await expect(engine.correct(id, { include: 'id = 3' })).rejects.toThrow('cannot be widened');
+      await expect(engine.correct(id, { where: 'id = 3' })).rejects.toThrow('cannot be widened');
+      await shop.exec('insert into stock (id, n) values (9, 90)');
+      await engine.correct(id, { include: 'id >= 3' });
+      expect(await column('n')).toEqual([11, 20, 60, 80, 90]);
     });
 
     it('updates on a conflict only a row that is still as it was read', async () => {
