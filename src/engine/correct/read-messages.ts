@@ -86,8 +86,13 @@ export class MessageReader {
       return;
     }
     const { correction, replaces } = reading;
+    // Whoever previews a second undo has dropped the first. Another person's stays, so that none is lost unseen.
+    const isOwnUndo = (one: OpenMessage): boolean => one.correction?.undo === true && wrote(writers, one);
     const replaced = this.open.filter(
-      (one) => (replaces && one === own) || (one.correction && supersedes(correction, one.correction, this.selection)),
+      (one) =>
+        (replaces && one === own) ||
+        (correction.undo && isOwnUndo(one)) ||
+        (one.correction && supersedes(correction, one.correction, this.selection)),
     );
     // What a message means can depend on those before it, so it is stored in the commit that replaces them.
     if (understanding || replaced.length > 0) {

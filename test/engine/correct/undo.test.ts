@@ -116,6 +116,14 @@ describe.each(dialects)('undo on %s', (target) => {
     expect(await project.shop.writeCount()).toBe(6);
   });
 
+  it("replaces one's own undo that is not accepted yet, and nobody else's", async () => {
+    const { id } = await finish();
+    await project.client.undo(id);
+    await project.client.as('ben').undo(id, { where: 'id = 2' });
+    await project.accept(await project.client.undo(id, { where: 'id = 1' }));
+    expect(await project.shop.moved()).toEqual(range(3, 6));
+  });
+
   it('brings back every value exactly', async () => {
     const { client, shop } = project;
     const { schema, set, dump } = exact[target];

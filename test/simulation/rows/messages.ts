@@ -21,7 +21,9 @@ export function meaningsOf(messages: readonly Words[]): Correction[] {
 }
 
 /** `only` takes the place of an open `where` of the same condition, or of an open `only` of a value of the same field. */
-function replaces({ only }: Correction, earlier: Correction): boolean {
+function replaces({ only, undo }: Correction, earlier: Correction): boolean {
+  // All messages are one person's.
+  if (undo) return earlier.undo === true;
   const fieldOf = (condition = ''): string | undefined => /^(\w+) (?:= [^ ]+|in \(.*\))$/.exec(condition)?.[1];
   return only !== undefined && (only === earlier.where || (fieldOf(only) ?? false) === fieldOf(earlier.only));
 }

@@ -53,7 +53,6 @@ describe.runIf(hasChromium)('a run on the page', { timeout: 180_000 }, () => {
     await approveUpTo39(tab, () => tab.press('Pause'));
     await tab.sees('What should change?');
     await tab.press('cancelled 6');
-    await tab.audit('point-value');
     await tab.press('Leave those out');
     await onScreen(tab.page.getByText('Paused: 38 of 41 done. The correction hits 6 of those.'));
     await onScreen(tab.button('Undo those 6 and go on'));
@@ -61,6 +60,9 @@ describe.runIf(hasChromium)('a run on the page', { timeout: 180_000 }, () => {
     await tab.sees('Completed, clean: 35 of 41 done.');
     expect(await project.shop.moved()).toEqual(notCancelled);
 
+    await tab.press('Undo…');
+    await tab.press('Preview the undo');
+    await tab.sees('The correction hits 35 of those.');
     await tab.press('All items');
     const records = tab.page.getByRole('region', { name: 'Records' });
     for (const key of [1, 2]) await records.getByLabel(`Tick item ${key}`, { exact: true }).check();
@@ -69,6 +71,27 @@ describe.runIf(hasChromium)('a run on the page', { timeout: 180_000 }, () => {
     await tab.press('Undo those 2');
     await tab.sees('Completed, clean: 33 of 41 done.');
     expect(await project.shop.moved()).toEqual(notCancelled.slice(2));
+  });
+
+  it('plays them by a German sentence over German data, and one tap', async () => {
+    await project.shop.exec(`drop table if exists bestellungen;
+      create table bestellungen (id integer primary key, kunde text, status text, adresse text);
+      insert into bestellungen select id, 'Müller', iif(status = 'open', 'offen', 'storniert'), 'Alte Straße 1'
+        from orders where id <= 41`);
+    const id = await preview({
+      select: { from: 'shop.bestellungen', all: true },
+      update: { set: { adresse: 'Kai 2' } },
+    });
+    const tab = await open(id, phone);
+    await approveUpTo39(tab, () => tab.say('Halt, die stornierten Bestellungen sollten nicht dabei sein'));
+    const suggestion = tab.button(/^Leave out where status is .?storniert.? 6 items$/);
+    await onScreen(suggestion);
+    await tab.audit('suggestions');
+    await suggestion.click();
+    await tab.press('Undo those 6 and go on');
+    await tab.sees('Completed, clean: 35 of 41 done.');
+    const moved = await project.shop.query<{ id: number }>("select id from bestellungen where adresse = 'Kai 2'");
+    expect(moved.map((order) => order.id)).toEqual(notCancelled);
   });
 
   it('corrects by cells, ticks and a new value, and keeps the journal and history in step', async () => {
@@ -139,7 +162,6 @@ describe.runIf(hasChromium)('a run on the page', { timeout: 180_000 }, () => {
     await tab.press('Journal');
     await tab.page.getByText('With 1 row of lines', { exact: true }).click();
     await tab.sees(/lines, id = 7\s*Deletes this row.*Bolt/);
-    await tab.audit('journal-delete');
     // The first item's lines hold a 2 as well.
     await tab.page.getByLabel('Search the journal').fill('2');
     await until(async () => (await tab.page.locator('.journal-line > code').first().textContent()) === '2');

@@ -56,6 +56,8 @@ export function ReportCard({
   const setReceipt = (key: string, receipt: string): void => setReceipts((now) => new Map(now).set(key, receipt));
   const hasReceipt = unknownList(report)?.first.some(({ key }) => receipts.get(key)?.trim()) ?? false;
   const isPreview = run?.state === 'awaiting_approval';
+  // Going on unchanged must not look like the answer to a message that was not understood.
+  const hasSuggestions = Boolean(run?.suggestions.length);
   const breakdown =
     mayCorrect && run ? (
       <PointableBreakdown run={run} />
@@ -103,14 +105,16 @@ export function ReportCard({
       )}
       {!mayDecide && digest && <p className="note">This waits for someone who may approve.</p>}
       {mayDecide && (report.choices.length > 0 || action.error) && (
-        <div className={run?.policy === 'confirm_then_run' ? 'choices final' : 'choices'}>
+        <div className={run?.policy === 'confirm_then_run' || hasSuggestions ? 'choices final' : 'choices'}>
           <Failure error={action.error} lead="About your last choice:" />
           {hasReceipt && <p className="note">You have typed a receipt. Decide its item first, or clear it.</p>}
           {report.choices.map(({ label, command }, index) => (
             <button
               key={`${digest} ${label}`}
               type="button"
-              className={index === 0 && !['resolve', 'stop', 'abort'].includes(command.type) ? 'primary' : ''}
+              className={
+                index === 0 && !hasSuggestions && !['resolve', 'stop', 'abort'].includes(command.type) ? 'primary' : ''
+              }
               disabled={action.isPending || (hasReceipt && command.type === 'resolve')}
               // The second half of a double click could land on the answer to the next question.
               onClick={({ detail }) => detail < 2 && choose(command)}
