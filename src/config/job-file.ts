@@ -19,7 +19,7 @@ export interface StatementOptions {
 export const jobRules: Required<ReadRules> = {
   keepsSpelling: (keys) => isNewValue(keys) || ['params', 'send', 'request', 'task'].includes(String(keys[0])),
   keepsNumber: (keys) =>
-    (keys[0] === 'request' && keys[1] === 'json') || (isNewValue(keys) && /[.[]/.test(String(keys[2]))),
+    (keys[0] === 'request' && keys[1] === 'json') || (isNewValue(keys) && /[.[]/.test(String(keys[2])) && 'ifPath'),
   needsValue: isNewValue,
 };
 

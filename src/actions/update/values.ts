@@ -2,7 +2,7 @@ import { resolveClockWords } from '../../domain/clock-words.js';
 import type { Column } from '../../domain/column.js';
 import { at, badInput, HoldpointError, isBadInput } from '../../domain/errors.js';
 import { fitValue } from '../../domain/fit-value.js';
-import { type Destination, destinationOf, destinationText } from '../../domain/json-path/destination.js';
+import { type Destination, destinationOf, destinationText, sourceFor } from '../../domain/json-path/destination.js';
 import { editValue } from '../../domain/json-path/edit.js';
 import { isList, isObject } from '../../domain/json-path/members.js';
 import { isStructured, mayHoldJson, pathText } from '../../domain/json-path/path.js';
@@ -64,7 +64,7 @@ export interface Assignment extends Destination {
 export function compileAssignment(definition: Definition, name: string, source: Scalar): Assignment {
   const { column, steps } = destinationIn(definition, name);
   const intoJson = steps.length > 0 || isStructured(column);
-  const template = compileTemplate(source, templateShape(definition), { intoJson });
+  const template = compileTemplate(sourceFor({ column, steps }, source), templateShape(definition), { intoJson });
   // The job's own text may spell out a list or an object. Text that comes from the data stays text.
   const json = steps.length > 0 && typeof source === 'string' && !/\{[{%]/.test(source) ? source.trim() : '';
   const isNested = (isObject(json) || isList(json)) && isJson(json);

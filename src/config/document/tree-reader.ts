@@ -12,6 +12,7 @@ import {
   visit,
   type YAMLMap,
 } from 'yaml';
+import { numberIfPath } from '../../domain/json-path/destination.js';
 import { type KeyPath, type Origin, type Problem, pathText, refuse } from './problem.js';
 import { noBreakSpaceHint, quoteTemplateHint } from './syntax.js';
 
@@ -23,8 +24,11 @@ const maxCharacters = 16 * 1024 * 1024;
 export interface ReadRules {
   /** True where a value is data: a number that would lose its spelling stays text. */
   keepsSpelling?(path: KeyPath): boolean;
-  /** True where such text would change the value's type, so that a plain number becomes a template of its digits. */
-  keepsNumber?(path: KeyPath): boolean;
+  /**
+   * True where such text would change the value's type, so that a plain number becomes a template of its digits.
+   * `ifPath` where that is so only if the key turns out to be a path, and no column's name.
+   */
+  keepsNumber?(path: KeyPath): boolean | 'ifPath';
   /** True where a key without a value could mean null as well as empty text. */
   needsValue?(path: KeyPath): boolean;
 }
@@ -154,7 +158,9 @@ function problemOf(node: unknown, path: KeyPath, rules: Rules): string | null {
 function spelledValue({ value, source }: Scalar, path: KeyPath, rules: Rules): unknown {
   if (typeof value !== 'number' || !rules.keepsSpelling?.(path)) return value;
   if (String(value) === source && Math.abs(value) <= Number.MAX_SAFE_INTEGER) return value;
-  const number = rules.keepsNumber?.(path) && /^-?(?:0|[1-9]\d*)(?:\.\d+)?(e[+-]?\d+)?$/i.exec(source ?? '');
+  const keepsNumber = rules.keepsNumber?.(path);
+  const number = keepsNumber && /^-?(?:0|[1-9]\d*)(?:\.\d+)?(e[+-]?\d+)?$/i.exec(source ?? '');
   if (!number) return source;
+  if (keepsNumber === 'ifPath') return numberIfPath(number[0]);
   return number[1] ? value : `{{ ${source} }}`;
 }

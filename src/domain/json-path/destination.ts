@@ -2,6 +2,7 @@ import { type Column, columnNamed, columnsLike } from '../column.js';
 import { nameText } from '../condition/text.js';
 import { Tokens } from '../condition/tokens.js';
 import { badInput } from '../errors.js';
+import type { Scalar } from '../value.js';
 import { type DottedName, isArrayColumn, mayHoldJson, pathInto, type Step, stepText } from './path.js';
 
 /** What a key of `set` names: a column, or with steps a place in its JSON. */
@@ -23,6 +24,17 @@ export function destinationOf(name: string, columns: readonly Column[], owner: s
   }
   if (steps.length > mostSteps) throw badInput(`A path has at most ${mostSteps} steps.`);
   return path;
+}
+
+/** A job file is read before its table's columns are known. In a path 12.50 is a number; a column gets its spelling. */
+export function numberIfPath(digits: string): string {
+  return `{{ '${digits}' | from_json }}`;
+}
+
+export function sourceFor({ column, steps }: Destination, source: Scalar): Scalar {
+  const digits = String(source).split("'")[1] ?? '';
+  const looksLikePath = steps.length === 0 && /[.[]/.test(column.name);
+  return looksLikePath && /^-?\d[\d.e+-]*$/i.test(digits) && source === numberIfPath(digits) ? digits : source;
 }
 
 /** As in a condition, but a key with spaces or hyphens needs no quotes. */

@@ -2,6 +2,8 @@ import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Resources } from '../../../src/actions/attempt.js';
 import { checkSet, compileValues } from '../../../src/actions/update/values.js';
+import { parseText } from '../../../src/config/document/parse.js';
+import { jobRules, jobSchemas } from '../../../src/config/job-file.js';
 import type { Column } from '../../../src/domain/column.js';
 import { doubtAbout, matches, parseCondition, withoutPaths } from '../../../src/domain/condition/index.js';
 import { pathChanges } from '../../../src/domain/json-path/difference.js';
@@ -152,6 +154,15 @@ describe('setting a path', () => {
     );
   });
 });
+
+it.each(['12.50', '12e3', '-0.10', '9007199254740993'])(
+  "a job file's %s is a number in a path, and keeps its spelling in a column with a dot in its name",
+  (digits) => {
+    const text = `select: { from: crm.users, all: true }\nupdate: { set: { s.n: ${digits}, s.shadow: ${digits} } }`;
+    const { update } = parseText('job.yaml', text, jobSchemas().job, jobRules).data;
+    expect(apply(update?.set ?? {}, { s: '{}' })).toEqual({ s: `{"n":${digits}}`, 's.shadow': digits });
+  },
+);
 
 describe('a path in a template', () => {
   const s = '{"ui": {"theme": "dark", "size": 12.50}, "l": ["a", {"k": 1}], "a b": 2}';
