@@ -44,6 +44,8 @@ export interface Search {
   limit?: number;
   /** By field, the collation to compare by, if not the table's own. */
   collations?: Map<string, string>;
+  /** By field, the SQL that turns both sides into what is compared, if not their own values. */
+  conversions?: Map<string, (operand: string) => string>;
 }
 
 /** Reads only. Throws a `HoldpointError`: `bad_input` for what cannot work, `unreachable` for what may pass. */
@@ -110,12 +112,14 @@ export interface LockedRows {
 }
 
 /** A foreign key, seen from the table that it refers to: the fields `from` of `table` hold its fields `to`. */
-export interface Reference extends Pick<Search, 'collations'> {
+export interface Reference extends Pick<Search, 'collations' | 'conversions'> {
   table: Table;
   from: string[];
   to: string[];
   /** What the database does about a referring row at a delete. `set` is to null or to the default. */
   onDelete: 'refuse' | 'delete' | 'set';
+  /** The fields that `set` changes, if not all of `from`. */
+  sets?: string[];
 }
 
 export type RowEvent = 'insert' | 'update' | 'delete';

@@ -1,62 +1,57 @@
 import { type Definition, targetOf } from '../../domain/run/definition.js';
 import { originalRow } from '../../domain/run/frozen.js';
 import type { Item } from '../../domain/run/item.js';
-import type { Preview } from '../../domain/run/preview.js';
 import { isNoRow } from '../../domain/value.js';
 import type { ItemChange } from '../../ledger/rows.js';
 import type { PreviewCheck } from '../action.js';
 import type { Attempt } from '../attempt.js';
 import { type Cascade, cascadeOf, countByTable } from '../rows/cascade.js';
 import { distinctTriggers, previewChanges, triggersOn, withFailures } from '../rows/preview.js';
-import { type Reached, References } from '../rows/references.js';
-
-type Referrers = NonNullable<Preview['referrers']>;
+import { fieldsSetBy, References } from '../rows/references.js';
+import { ReferrerCounts } from './referrer-counts.js';
 
 /** Counts the rows that refer to the selected ones, and fails the items that cannot be deleted for them. */
 export async function previewDeletes(attempt: Attempt, definition: Definition): Promise<PreviewCheck> {
   const references = await References.load(attempt.context, definition);
   const isAhead = ({ goal }: Item): boolean => isNoRow(goal);
-  /** A row that several items reach counts once. */
-  const fates = new Map<string, Omit<Referrers[number], 'rows'>>();
-  const note = ({ id, table }: Reached, fate: Referrers[number]['fate']): void => {
-    if (fates.get(id)?.fate !== 'delete') fates.set(id, { table: table.shape.name, fate });
-  };
+  const counts = new ReferrerCounts();
   return {
     async see(page) {
       const problems = new Map<Item, string>();
       const now = new Map<Item, Item>();
       for await (const [item, cascade] of cascadesOf(attempt, definition, references, page.filter(isAhead), isAhead)) {
-        const counted = references.cascades ? await keepCounts(attempt, item, cascade) : item;
-        now.set(item, counted);
-        if (cascade.problem && item.state === 'pending') problems.set(counted, cascade.problem);
+        if (references.cascades) now.set(item, withCounts(item, cascade));
+        if (cascade.problem && item.state === 'pending') problems.set(now.get(item) ?? item, cascade.problem);
         if (!cascade.problem && item.state !== 'pending') continue;
-        for (const row of cascade.others) note(row, cascade.problem ? 'block' : row.goes ? 'delete' : 'set');
+        for (const row of cascade.others) counts.add(row, cascade.problem ? 'block' : row.goes ? 'delete' : 'set');
+      }
+      if (now.size > 0) {
+        await attempt.change(async (tx) => {
+          for (const [from, to] of now) await tx.refreeze(from, to);
+        });
       }
       const counted = page.map((item) => now.get(item) ?? item);
       return withFailures(attempt, counted, problems);
     },
     async result() {
-      const totals = new Map<string, Referrers[number]>();
-      for (const { table, fate } of fates.values()) {
-        totals.set(`${fate} ${table}`, { table, fate, rows: (totals.get(`${fate} ${table}`)?.rows ?? 0) + 1 });
-      }
+      const referrers = counts.close();
       const triggers = await triggersOn(await attempt.context.connections.table(targetOf(definition).table), 'delete');
-      for (const { table, from, onDelete } of references.all) {
-        if (totals.has(`delete ${table.shape.name}`)) triggers.push(...(await triggersOn(table, 'delete')));
-        if (onDelete === 'set' && totals.has(`set ${table.shape.name}`))
-          triggers.push(...(await triggersOn(table, 'update', from)));
+      for (const reference of references.all) {
+        const { table, onDelete } = reference;
+        const fates = referrers.filter((one) => one.table === table.shape.name).map(({ fate }) => fate);
+        if (fates.includes('delete')) triggers.push(...(await triggersOn(table, 'delete')));
+        if (onDelete === 'set' && fates.includes('set'))
+          triggers.push(...(await triggersOn(table, 'update', fieldsSetBy(reference))));
       }
       const toChange = attempt.run.counts.pending;
-      return { alreadySet: 0, toChange, referrers: [...totals.values()], ...distinctTriggers(triggers), warnings: [] };
+      return { alreadySet: 0, toChange, referrers, ...distinctTriggers(triggers), warnings: [] };
     },
   };
 }
 
 /** A write compares what it reaches with these counts, so that it takes along no more than was approved. */
-async function keepCounts(attempt: Attempt, item: Item, { others }: Cascade): Promise<Item> {
-  const counted = { ...item, frozen: { ...item.frozen, referrers: countByTable(others) } };
-  await attempt.change((tx) => tx.refreeze(item, counted));
-  return { ...counted, version: item.version + 1 };
+function withCounts(item: Item, { others }: Cascade): Item {
+  return { ...item, frozen: { ...item.frozen, referrers: countByTable(others) }, version: item.version + 1 };
 }
 
 export async function previewDeleteChanges(

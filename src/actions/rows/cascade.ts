@@ -6,7 +6,7 @@ import type { Item } from '../../domain/run/item.js';
 import type { Row } from '../../domain/value.js';
 import { counted, number } from '../../domain/words.js';
 import type { Attempt } from '../attempt.js';
-import type { Reached, References } from './references.js';
+import { fieldsSetBy, type Reached, type References } from './references.js';
 
 /** What the delete of one row would do. */
 export interface Cascade {
@@ -60,7 +60,7 @@ function problemOf(references: References, root: Reached, others: Reached[], [sp
   for (const { reference, reached } of [root, ...others].flatMap(({ referrers }) => referrers)) {
     const { name } = reached.table.shape;
     if (reference.barred) return `a row of ${name} refers to it. ${reference.barred}`;
-    const losesKey = !reached.goes && reference.from.some((field) => Object.hasOwn(reached.key, field));
+    const losesKey = !reached.goes && fieldsSetBy(reference).some((field) => Object.hasOwn(reached.key, field));
     if (losesKey) return `${name} has no key, so an undo could not tell which of its rows referred to it`;
   }
   return spared ? `it would take along item ${spared.key}, which is ${spared.state} and so must stay` : null;

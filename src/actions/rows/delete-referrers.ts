@@ -8,7 +8,7 @@ import { noRow, pick } from '../../domain/value.js';
 import { counted } from '../../domain/words.js';
 import { type Cascade, countByTable, referToIt } from './cascade.js';
 import { lockRow, send } from './in-transaction.js';
-import type { GuardedReference, Reached } from './references.js';
+import { fieldsSetBy, type GuardedReference, type Reached } from './references.js';
 
 /** Items that refer to each other in a ring would wait for ever. */
 const mostWaits = 100;
@@ -22,7 +22,7 @@ export async function deleteWithReferrers(
 ): Promise<Written | Move> {
   const objection = objectionTo(item, cascade);
   if (objection) return objection;
-  const steps = stepsBefore(cascade.root);
+  const steps = stepsBefore(cascade);
   const ours = steps.filter(({ isImplied }) => !isImplied);
   for (const some of neighbours(ours, ({ reached }) => reached.table.shape.name)) {
     const writes = some.map(({ reached, after }) => ({ key: reached.key, values: after }));
@@ -65,25 +65,36 @@ interface Step extends Pick<Related, 'before' | 'after'> {
 }
 
 /** What must happen before the root is deleted: each row goes after those that refer to it. */
-function stepsBefore(root: Reached): Step[] {
+function stepsBefore({ root, others }: Cascade): Step[] {
   const steps: Step[] = [];
   const isDone = new Map<Reached, boolean>();
   const visit = (parent: Reached): void => {
     isDone.set(parent, false);
     for (const { reference, reached } of parent.referrers) {
-      const clearing = { reached, before: pick(reached.row, reference.from), after: pick({}, reference.from) };
-      if (!reached.goes) steps.push({ ...clearing, isImplied: true });
-      else if (!isDone.has(reached)) visit(reached);
+      const clearing = (fields: string[]): Step => ({
+        reached,
+        before: pick(reached.row, fields),
+        after: pick({}, fields),
+      });
+      const nullable = nullableIn(reference);
+      if (!reached.goes) steps.push({ ...clearing(fieldsSetBy(reference)), isImplied: true });
+      else if (!isDone.has(reached)) (reached.hasKey ? visit : visitTableOf)(reached);
       // Rows that refer to each other, such as a customer and their default address, are parted first.
-      else if (!isDone.get(reached) && isNullable(reference)) steps.push(clearing);
+      else if (!isDone.get(reached) && nullable.length > 0) steps.push(clearing(nullable));
     }
     isDone.set(parent, true);
     if (parent !== root) steps.push({ reached: parent, before: parent.row, after: noRow });
+  };
+  // A row without a key is deleted by its reference, which finds others too. So they go together, in the order found.
+  const visitTableOf = ({ table }: Reached): void => {
+    const rows = others.filter((one) => one.goes && one.table.shape.name === table.shape.name);
+    for (const row of rows.toSorted((a, b) => Number(b.hasKey) - Number(a.hasKey))) if (!isDone.has(row)) visit(row);
   };
   visit(root);
   return steps;
 }
 
-function isNullable({ table, from }: GuardedReference): boolean {
-  return table.shape.columns.every(({ name, nullable }) => nullable || !from.includes(name));
+/** One null is enough to part two rows. */
+function nullableIn({ table, from }: GuardedReference): string[] {
+  return from.filter((field) => table.shape.columns.some(({ name, nullable }) => nullable && name === field));
 }

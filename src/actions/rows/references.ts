@@ -1,4 +1,4 @@
-import type { LockedRows, Reference, Table } from '../../domain/connector.js';
+import type { LockedRows, Reference, Search, Table } from '../../domain/connector.js';
 import { badInput, isBadInput, messageOf } from '../../domain/errors.js';
 import { limits } from '../../domain/limits.js';
 import { neighbours } from '../../domain/neighbours.js';
@@ -14,13 +14,14 @@ export interface Reached {
   row: Row;
   /** Finds it. In a table without a key that is its reference, which it may share. */
   key: Row;
+  hasKey: boolean;
   /** False if only its reference is set. */
   goes: boolean;
   referrers: { reference: GuardedReference; reached: Reached }[];
 }
 
 export interface GuardedReference extends Reference {
-  /** Why the connection's guards forbid what a cascade would do to that table. */
+  /** Why a cascade may not change that table, such as the connection's guards. */
   barred?: string;
 }
 
@@ -59,11 +60,14 @@ export class References {
     return [...this.byTable.values()].flat();
   }
 
-  /** For each of the target's rows, whether another row may refer to it. It takes one query for each foreign key. */
+  /**
+   * For each of the target's rows, whether another row may refer to it. It takes one query for each foreign key, and
+   * no right to write there: a row's own lock keeps new references away.
+   */
   async areReferredTo(rows: Row[], within?: LockedRows): Promise<boolean[]> {
     let answers = rows.map(() => false);
     for (const reference of this.byTable.get(this.target.shape.name) ?? []) {
-      const found = await referringTo(reference, rows, limits.referringRows, within);
+      const found = await referringTo(reference, rows, { limit: limits.referringRows }, within);
       const isCut = found.flat().length >= limits.referringRows;
       answers = answers.map((before, index) => before || isCut || (found[index]?.length ?? 0) > 0);
     }
@@ -71,18 +75,19 @@ export class References {
   }
 
   /**
-   * The row itself, and then all that its delete reaches, or just over the limit of them. Within a transaction they are
-   * locked. `stopsAt` picks rows of the target that are not followed further.
+   * The row itself, and then all that its delete reaches, or just over the limit of them. Within a transaction a
+   * cascade locks them. `stopsAt` picks rows of the target that are not followed further.
    */
   async reach(row: Row, stopsAt: (rows: Reached[]) => Promise<Reached[]>, within?: LockedRows): Promise<Reached[]> {
     const root = { ...reachedOf(this.target, row, Object.keys(row), 0), goes: true };
     const all = new Map([[root.id, root]]);
+    const search = { limit: limits.referringRows + 2, locks: this.cascades && within !== undefined };
     for (let layer: Reached[] = [root]; layer.length > 0; ) {
       const next: Reached[] = [];
       for (const parents of neighbours(layer, ({ table }) => table.shape.name)) {
         for (const reference of this.byTable.get(parents[0].table.shape.name) ?? []) {
           const rows = parents.map((parent) => parent.row);
-          const found = await referringTo(reference, rows, limits.referringRows + 2, within);
+          const found = await referringTo(reference, rows, search, within);
           for (const [index, parent] of parents.entries())
             next.push(...link(all, parent, reference, found[index] ?? []));
           if (all.size > limits.referringRows + 1) return [...all.values()];
@@ -99,27 +104,40 @@ export class References {
   }
 }
 
+export function fieldsSetBy({ sets, from }: Reference): string[] {
+  return sets ?? from;
+}
+
 async function whyBarred(
   { connections }: Resources,
   { connection }: TableRef,
-  { table, from, onDelete }: Reference,
+  reference: Reference,
 ): Promise<string | undefined> {
+  const { shape, wholeRows } = reference.table;
+  const fields = fieldsSetBy(reference);
+  const isSet = (field: string): boolean => fields.includes(field);
   try {
-    const { ref } = await connections.resolve(`${connection}.${table.shape.name}`);
-    if (onDelete === 'set') connections.checkWritable(ref, from);
-    return undefined;
+    const { ref } = await connections.resolve(`${connection}.${shape.name}`);
+    if (reference.onDelete !== 'set') return undefined;
+    connections.checkWritable(ref, fields);
+    // ON UPDATE would pass the change on to further rows, unjournalled.
+    const further = wholeRows?.uniqueKeys.flat().some(isSet) ? await wholeRows.references() : [];
+    const onward = further.find(({ to }) => to.some(isSet));
+    return (
+      onward && `The database would set its ${fields.join(', ')}, to which ${onward.table.shape.name} refers in turn.`
+    );
   } catch (error) {
     if (isBadInput(error)) return messageOf(error);
     throw error;
   }
 }
 
-function referringTo(reference: Reference, parents: Row[], limit: number, within?: LockedRows): Promise<Row[][]> {
-  const { table, from, to, collations } = reference;
+function referringTo(reference: Reference, parents: Row[], search: Search, within?: LockedRows): Promise<Row[][]> {
+  const { table, from, to, collations, conversions } = reference;
   const keys = parents.map((parent) =>
     Object.fromEntries(from.map((field, index) => [field, storedIn(parent, to[index] ?? '')])),
   );
-  return table.find(from, keys, within, { locks: within !== undefined, limit, collations });
+  return table.find(from, keys, within, { ...search, collations, conversions });
 }
 
 /** Notes that these rows refer to the parent. Returns those of which it is news that they go. */
@@ -143,5 +161,5 @@ function reachedOf(table: Table, row: Row, fallback: string[], copy: number): Re
   const unique = table.wholeRows?.uniqueKeys.find((key) => key.every((field) => fieldOf(row, field) !== null));
   const key = pick(row, unique ?? fallback);
   const id = JSON.stringify([table.shape.name, ...(unique ? [key] : [row, copy])]);
-  return { id, table, row, key, goes: false, referrers: [] };
+  return { id, table, row, key, hasKey: unique !== undefined, goes: false, referrers: [] };
 }

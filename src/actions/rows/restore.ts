@@ -18,11 +18,9 @@ export async function restoreWithRelated(
   const changes = [own, ...(item.related ?? []).toReversed()];
   const deletions = changes.filter(({ after }) => isNoRow(after));
   const clearings = changes.filter(({ after }) => !isNoRow(after));
-  const isOfSameRow = (deletion: Related, { table, key }: Related): boolean =>
-    deletion.table === table && holds(deletion.before, key);
   /** The database cleared these references without stamping their rows. */
   const stamps = new Map<Related, Row>();
-  for (const clearing of clearings.filter((one) => !deletions.some((deletion) => isOfSameRow(deletion, one)))) {
+  for (const clearing of referencesSetIn(changes)) {
     const { table, key, after } = clearing;
     const row = await lockRow(locked, tableOf(table), key);
     const edit = row ? differences(row, after) : 'it was deleted';
@@ -44,13 +42,29 @@ export async function restoreWithRelated(
   }
 
   // Only now have all triggers fired, such as one that adds each line to its order's total.
-  let stored: Row = {};
-  for (const { table, key, before } of deletions.filter(isFound).reverse()) {
+  const stored = new Map<Related, Row>();
+  for (const change of deletions.filter(isFound).reverse()) {
+    const { table, key, before } = change;
     const row = await lockRow(locked, tableOf(table), key);
-    stored = row ? await setBack(locked, tableOf(table), { key, values: before }, row) : {};
+    if (row) stored.set(change, await setBack(locked, tableOf(table), { key, values: before }, row));
   }
-  const related = changes.slice(1).map((change) => ({ ...change, before: change.after, after: change.before }));
-  return { stored, related };
+  const others = changes.slice(1);
+  const related = others.map((one) => ({ ...one, before: one.after, after: stored.get(one) ?? one.before }));
+  const kept = others.flatMap((one) =>
+    differingFields(stored.get(one) ?? one.before, one.before).map((field) => `${one.table}.${field}`),
+  );
+  const note = `the database kept its own ${[...new Set(kept)].join(', ')} in rows that went with it`;
+  return { stored: stored.get(own) ?? {}, related, kept: kept.length > 0 ? note : undefined };
+}
+
+/** The changes of the rows that stayed. */
+export function referencesSetIn(changes: readonly Related[]): Related[] {
+  const deletions = changes.filter(({ after }) => isNoRow(after));
+  return changes.filter((one) => !isNoRow(one.after) && !deletions.some((deletion) => isOfSameRow(deletion, one)));
+}
+
+function isOfSameRow(deletion: Related, { table, key }: Related): boolean {
+  return deletion.table === table && holds(deletion.before, key);
 }
 
 function isKeyOf({ wholeRows }: Table, key: Row): boolean {

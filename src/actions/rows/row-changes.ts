@@ -1,7 +1,7 @@
 import type { Answer, LockedRows, Table, Write } from '../../domain/connector.js';
 import { neighbours } from '../../domain/neighbours.js';
-import { type Definition, tableLabel, targetOf } from '../../domain/run/definition.js';
-import { isNew, valuesToWrite } from '../../domain/run/images.js';
+import { type Definition, type TableRef, tableLabel, targetOf } from '../../domain/run/definition.js';
+import { addressOf, isNew, valuesToWrite } from '../../domain/run/images.js';
 import type { Item, Move, Related } from '../../domain/run/item.js';
 import { runnableFrom } from '../../domain/run/transitions.js';
 import type { Written } from '../../domain/run/write.js';
@@ -11,7 +11,7 @@ import { cascadeOf } from './cascade.js';
 import { deleteWithReferrers } from './delete-referrers.js';
 import { send, WriteRefused } from './in-transaction.js';
 import { References } from './references.js';
-import { restoreWithRelated, setBack } from './restore.js';
+import { referencesSetIn, restoreWithRelated, setBack } from './restore.js';
 
 /** An item's write, once its locked row has passed the compare. */
 export interface Planned {
@@ -36,9 +36,14 @@ export class RowChanges {
   async prepare(items: readonly Item[]): Promise<void> {
     const { context } = this.attempt;
     if (items.some(deletes)) this.references ??= await References.load(context, this.definition);
-    for (const { table: name } of items.flatMap(relatedToRestore)) {
-      const label = tableLabel({ ...targetOf(this.definition).table, name });
-      if (!this.tables.has(name)) this.tables.set(name, (await context.connections.resolve(label)).table);
+    const refOf = (name: string): TableRef => ({ ...targetOf(this.definition).table, name });
+    for (const item of items.filter((one) => relatedToRestore(one).length > 0)) {
+      for (const { table: name } of relatedToRestore(item)) {
+        if (!this.tables.has(name))
+          this.tables.set(name, (await context.connections.resolve(tableLabel(refOf(name)))).table);
+      }
+      for (const { table, before } of referencesSetIn([this.deletionOf(item), ...relatedToRestore(item)]))
+        context.connections.checkWritable(refOf(table), Object.keys(before));
     }
   }
 
@@ -83,15 +88,19 @@ export class RowChanges {
   }
 
   private async writeAlone(locked: LockedRows, { item, row, write }: Planned): Promise<Written | Move> {
-    if (write.inserts) {
-      const own = { table: this.table.shape.name, key: write.key, before: write.values, after: noRow };
-      return restoreWithRelated(locked, item, own, (name) => this.tables.get(name) ?? this.table);
-    }
+    if (write.inserts)
+      return restoreWithRelated(locked, item, this.deletionOf(item), (name) => this.tables.get(name) ?? this.table);
     if (!this.references || !row) throw new Error('The delete was not prepared.');
     const isAhead = ({ goal, due }: Item): boolean =>
       isNoRow(goal) && due !== null && due >= runnableFrom(this.attempt.run);
     const cascade = await cascadeOf(this.attempt, this.definition, this.references, row, { isAhead, within: locked });
     return deleteWithReferrers(locked, item, write, cascade);
+  }
+
+  /** The change of its own row that an item's undo turns round. */
+  private deletionOf(item: Item): Related {
+    const key = addressOf(targetOf(this.definition), item);
+    return { table: this.table.shape.name, key, before: valuesToWrite(item), after: noRow };
   }
 }
 

@@ -63,7 +63,7 @@ export class Statements {
   }
 
   /** The rows that equal one of `wanted`, each with its index as `matchIndex`: only the database knows what is equal. */
-  matching(fields: string[], wanted: Row[], { locks, limit, collations }: Search = {}): Selection {
+  matching(fields: string[], wanted: Row[], { locks, limit, collations, conversions }: Search = {}): Selection {
     const columns = [...this.table.shape.columns, matchIndex];
     const clauses = `${limit === undefined ? '' : `limit ${Math.trunc(limit)}`} ${locks ? this.lockClause('delete') : ''}`;
     const own = this.table.matching?.(fields, wanted, this.column);
@@ -81,16 +81,19 @@ export class Statements {
       wanted.map((row) =>
         fields.map((field) => this.table.bind(fieldOf(row, field), this.column(field), parameters)).join(', '),
       );
-    const given = fields.map((field, index) => `wanted.column${index + 1}${collate(field)}`);
+    const converted = (field: string, sql = quoteName(field)): string => conversions?.get(field)?.(sql) ?? sql;
+    const given = fields.map((field, index) => converted(field, `wanted.column${index + 1}`) + collate(field));
     // Both databases look tuples up by index only when they come from a subquery.
     const among =
-      fields.length === 1
+      fields.length === 1 && !conversions?.size
         ? `${this.names(fields)}${fields.map(collate)} in (${tuples().join()})`
-        : `(${this.names(fields)}) in (select ${given} from (values (${tuples().join('), (')})) as wanted)`;
+        : `(${fields.map((field) => converted(field))}) in (select ${given} from (values (${tuples().join('), (')})) as wanted)`;
     // Narrowing comes first, so that a key without an index costs one pass over the table.
     const found = `with "holdpoint found" as materialized (select * from ${this.table.quotedName} where ${among} ${clauses})`;
     const numbered = tuples().map((tuple, index) => `(${tuple}, ${index})`);
-    const equal = fields.map((field, index) => `found.${quoteName(field)} = ${given[index]}`).join(' and ');
+    const equal = fields
+      .map((field, index) => `${converted(field, `found.${quoteName(field)}`)} = ${given[index]}`)
+      .join(' and ');
     const paired = `select found.*, wanted.column${fields.length + 1} as ${quoteName(matchIndex.name)}
       from (values ${numbered}) as wanted join "holdpoint found" as found on ${equal}`;
     return { columns, sql: `from (${found} ${paired}) as paired`, parameters };

@@ -4,7 +4,8 @@ import type { SqliteFile } from './file.js';
 
 /** A key that names no columns refers to the primary key. One that leads nowhere is left to the write. */
 const referrersSql = `
-  select child.name, json_group_array(own.name), json_group_array(other.name), key.on_delete
+  select child.name, json_group_array(own.name), json_group_array(other.name), key.on_delete,
+    json_group_array(json_array(own.type, other.type))
   from sqlite_schema as child
   join pragma_foreign_key_list(child.name) as key
   join pragma_table_xinfo(child.name) as own on own.name = key."from" collate nocase
@@ -14,14 +15,28 @@ const referrersSql = `
   group by child.name, key.id having count(other.name) = count(*) order by child.name, key.id`;
 
 export function referrersOf(file: SqliteFile, { shape, uniqueKeys }: Description): Referrer[] {
-  return file.all<[string, string, string, string]>(referrersSql, [shape.name]).map(([name, own, other, action]) => {
+  const keys = file.all<[string, string, string, string, string]>(referrersSql, [shape.name]);
+  return keys.map(([name, own, other, action, declared]) => {
     const [from, to]: [string[], string[]] = [JSON.parse(own), JSON.parse(other)];
     // A reference is compared by the collation of the key that it refers to.
     const key = uniqueKeys.find(({ fields }) => fields.length === to.length && to.every((one) => fields.includes(one)));
     const collations = new Map(from.map((field, index) => [field, key?.collations?.get(to[index] ?? '') ?? 'binary']));
+    // By its affinity too: the text '1' refers to the integer 1.
+    const types: [own: string, other: string][] = JSON.parse(declared);
+    const mayBeText = from.filter((_, index) => !isNumeric(types[index]?.[0]) && isNumeric(types[index]?.[1]));
+    const conversions = new Map(mayBeText.map((field) => [field, asNumberIfAny]));
     const onDelete = action === 'CASCADE' ? 'delete' : action.startsWith('SET') ? 'set' : 'refuse';
-    return { name, from, to, onDelete, collations };
+    return { name, from, to, onDelete, collations, conversions };
   });
+}
+
+/** Whether a column of this type stores text as a number where it can. */
+function isNumeric(declaredType = ''): boolean {
+  return /int/i.test(declaredType) || !/char|clob|text|blob|^(any)?$/i.test(declaredType);
+}
+
+function asNumberIfAny(operand: string): string {
+  return `iif(cast(${operand} as numeric) = ${operand}, cast(${operand} as numeric), ${operand})`;
 }
 
 /** SQLite keeps a trigger only as the text that made it. */

@@ -67,6 +67,8 @@ export const itemFactsSchema = z.object({
       landsBy: z.number().optional(),
       written: writtenSchema.optional(),
       otherChanges: rowSchema.optional(),
+      /** What an undo could not bring back in the rows that went with its own. */
+      kept: z.string().optional(),
     })
     .optional(),
   /** Late writes: they were given up unconfirmed, on a target that cannot fence them, so each may still land. */

@@ -9,10 +9,11 @@ import { appliedIn, describeKept, keptFields, notUndone } from './kept-fields.js
 export interface Written {
   stored: Row;
   related?: Related[];
+  kept?: string;
 }
 
 /** The intent to journal, or a move that needs the write rolled back. */
-export function afterWrite(item: Item, row: Row | null, { stored: readBack, related }: Written): Move {
+export function afterWrite(item: Item, row: Row | null, { stored: readBack, related, kept }: Written): Move {
   const values = valuesToWrite(item);
   const isWhole = !row || isNoRow(values) || isNew(item);
   const before = isWhole ? (row ?? noRow) : pick(row, Object.keys(values));
@@ -28,7 +29,7 @@ export function afterWrite(item: Item, row: Row | null, { stored: readBack, rela
     return move(item, settled(item, 'unchanged'));
   }
   const others = isNoRow(after) ? addedColumns(item, before) : otherChanges(item, { ...row, ...readBack }, after);
-  const intent = { from: item.state, before, after, otherChanges: others };
+  const intent = { from: item.state, before, after, otherChanges: others, kept };
   return {
     from: item,
     // An undo that does not commit must still find what its delete took along.
@@ -71,7 +72,8 @@ function undone(item: Item, facts: Partial<ItemFacts> & { stored: Row }): Move {
     return move(item, settled(item, 'failed', { ...facts, applied: appliedIn(item, left), reason }));
   }
   const kept = keptFields(item, stored);
-  const detail = kept.length > 0 ? describeKept(stored, kept) : undefined;
+  const detail =
+    [kept.length > 0 && describeKept(stored, kept), item.intent?.kept].filter(Boolean).join('; ') || undefined;
   return move(item, settled(item, 'undone', { ...facts, applied: null, related: undefined, detail }));
 }
 
