@@ -1,4 +1,5 @@
 import { type SelectQueryBuilder, sql } from 'kysely';
+import { z } from 'zod';
 import { type Frozen, frozenSchema } from '../domain/run/frozen.js';
 import type { ChangeKind } from '../domain/run/impact.js';
 import {
@@ -21,6 +22,15 @@ export interface Page {
   skip?: number;
   limit: number;
 }
+
+const selectedSchema = z.array(
+  z.object({
+    position: z.number(),
+    state: itemStateSchema,
+    wanted: z.boolean(),
+    frozen: frozenSchema.pick({ row: true, lookups: true }),
+  }),
+);
 
 interface JournalPlace {
   position: number;
@@ -58,19 +68,23 @@ export class ItemReader {
     }
   }
 
-  /** Every item's frozen values and state, a page at a time. It is several times as fast as `pages`. */
-  async *selected(limit: number): AsyncGenerator<Pick<Item, 'frozen' | 'state' | 'wanted'>[]> {
+  /** Every item's row, lookups and state, a page at a time. It is several times as fast as `pages`. */
+  async *selected(limit: number): AsyncGenerator<Pick<Item, 'position' | 'frozen' | 'state' | 'wanted'>[]> {
     // `wanted` is the first of an item's facts.
-    const unwanted = sql<number>`case when facts like '{"wanted":false%' then 1 else 0 end`.as('unwanted');
-    const query = this.own.select(['position', 'frozen', 'state', unwanted]).orderBy('position').limit(limit);
-    const read = (last?: { position: number }) => query.where('position', '>', last?.position ?? 0).execute();
-    for await (const rows of pagesOf<Awaited<ReturnType<typeof read>>[number]>(read)) {
-      yield rows.map((row) => ({
-        frozen: parsed(frozenSchema, row.frozen),
-        state: itemStateSchema.parse(row.state),
-        wanted: row.unwanted === 0,
-      }));
-    }
+    const wanted = sql`case when facts like '{"wanted":false%' then 'false' else 'true' end`;
+    // One text for the page costs far less than a row and a parse for each item.
+    const item = sql`'{"position":' || position || ',"state":"' || state || '","wanted":' || ${wanted} || ',"frozen":' || frozen || '}'`;
+    yield* pagesOf<z.infer<typeof selectedSchema>[number]>(async (last) => {
+      const page = this.own
+        .where('position', '>', last?.position ?? 0)
+        .orderBy('position')
+        .limit(limit);
+      const { list } = await this.db
+        .selectFrom(page.select(item.as('item')).as('page'))
+        .select(sql<string | null>`string_agg(item, ',')`.as('list'))
+        .executeTakeFirstOrThrow();
+      return parsed(selectedSchema, `[${list ?? ''}]`).sort((a, b) => a.position - b.position);
+    });
   }
 
   /** The work queue. The newest revision comes first, so a correction is made before the run goes on. */

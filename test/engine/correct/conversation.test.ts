@@ -1,14 +1,16 @@
 import { describe, expect, it } from 'vitest';
 import type { RunView } from '../../../src/client.js';
+import { startHttpApi } from '../../support/http-api.js';
+import { mailingThrough } from '../../support/mailing.js';
 import { find, move, Planned } from '../../support/planning.js';
-import { moveOrders, range, until, useProject } from '../../support/project.js';
+import { dialects, moveOrders, range, until, useProject } from '../../support/project.js';
 
 const german = 'Halt, die stornierten Bestellungen sollten nicht dabei sein';
 const texts = ({ suggestions }: Pick<RunView, 'suggestions'>) => suggestions.map(({ text }) => text);
 const facts = ({ report }: RunView) => report.facts.join('\n');
 
 describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => {
-  const project = useProject({ orders: 10 });
+  const project = useProject({ orders: 10, ledger: dialects.at(-1) });
   const say = (id: string, text: string, client = project.client) => client.say(id, text).then(() => client.wait(id));
   const translate = () =>
     project.shop.exec("update orders set status = 'gelöscht und storniert' where id in (3, 8); delete from writes");
@@ -76,8 +78,18 @@ describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => 
     expect(narrowed.proposal?.impact).toEqual({ undo: 0, redo: 0, drop: 2, add: 0 });
     await project.accept(narrowed);
 
+    // The cancelled are left out by now, and so are not counted.
+    expect((await say(id, 'bis 4 nicht')).suggestions[0]).toMatchObject({ text: 'exclude id <= 4', items: 3 });
     const amended = await project.client.amend(id, { exclude: "status = 'Open'" });
     expect(amended.suggestions).toMatchObject([{ text: "exclude status = 'open'", items: 8 }]);
+  });
+
+  it('suggests for an irreversible run before its approval', async () => {
+    const mailing = await mailingThrough(project, startHttpApi(), 3);
+    await mailing.preview();
+    const paused = await say(mailing.id, 'die 2 nicht');
+    expect(paused.suggestions[0]).toMatchObject({ text: 'exclude id = 2', items: 1 });
+    expect((await say(mailing.id, 'exclude id = 2')).proposal?.impact.drop).toBe(1);
   });
 
   it("does the same for a plan's run", async () => {
