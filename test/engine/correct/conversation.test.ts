@@ -79,7 +79,7 @@ describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => 
     await project.accept(narrowed);
 
     // The cancelled are left out by now, and so are not counted.
-    expect((await say(id, 'bis 4 nicht')).suggestions[0]).toMatchObject({ text: 'exclude id <= 4', items: 3 });
+    expect((await say(id, 'bis id 4 nicht')).suggestions[0]).toMatchObject({ text: 'exclude id <= 4', items: 3 });
     const amended = await project.client.amend(id, { exclude: "status = 'Open'" });
     expect(amended.suggestions).toMatchObject([{ text: "exclude status = 'open'", items: 8 }]);
   });
