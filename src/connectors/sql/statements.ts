@@ -71,7 +71,7 @@ export class Statements {
     const collate = (field: string): string => this.collate(fields, field, collations);
     const parameters: unknown[] = [];
     const [only, second] = wanted;
-    if (only && !second) {
+    if (only && !second && !conversions?.size) {
       // A run of single rows asks this for each, so it stays prepared.
       const where = this.equals(pick(only, fields), parameters, collations);
       const found = `select *, 0 as ${quoteName(matchIndex.name)} from ${this.table.quotedName} where ${where} ${clauses}`;
