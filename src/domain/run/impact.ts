@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { nextRound } from '../effect/facts.js';
 import { correctedInDoubt, hasCallInDoubt } from '../effect/reversal.js';
-import { sameRow } from '../value.js';
+import { pick, sameRow } from '../value.js';
 import { rowSchema } from '../value-schema.js';
+import { isNew } from './images.js';
 import { type Item, queued, type Rendering, rendered, settled } from './item.js';
 import { owedFor } from './standing.js';
 
@@ -71,6 +72,11 @@ export function changeFor(item: Item, { verdict, fields, render }: Corrected): C
   const rendering = renderOver(item, fields, render);
   if ('problem' in rendering) return item.reason === 'no_match' ? null : { kind: 'fail', rendering };
   if (applied) {
+    const emptied = isNew(item) && Object.keys(applied).find((field) => !Object.hasOwn(rendering.goal, field));
+    if (emptied) {
+      const problem = `${emptied} would get its default, which only a new row can; undo the item and include it again`;
+      return { kind: 'fail', rendering: { problem } };
+    }
     if (!sameRow(applied, rendering.goal)) return { kind: 'redo', rendering };
     return sameRow(item.goal, rendering.goal) ? null : { kind: 'keep', rendering };
   }
@@ -82,7 +88,9 @@ export function changeFor(item: Item, { verdict, fields, render }: Corrected): C
 function renderOver(item: Item, fields: readonly string[], render: Corrected['render']): Rendering {
   if (!item.goal) return render();
   const rendering = render(fields);
-  return 'goal' in rendering ? { goal: { ...item.goal, ...rendering.goal } } : rendering;
+  // A new row's goal leaves out what is to get its default.
+  const kept = Object.keys(item.goal).filter((field) => !isNew(item) || !fields.includes(field));
+  return 'goal' in rendering ? { goal: { ...pick(item.goal, kept), ...rendering.goal } } : rendering;
 }
 
 /** The item once a person has accepted the change, or null if `keepDone` leaves it alone. */
