@@ -1,6 +1,8 @@
 import { viewOf, viewOfChange } from '../../domain/report/item-view.js';
+import { concurrencyOf } from '../../domain/rules/stop-bound.js';
 import { type Definition, targetOf } from '../../domain/run/definition.js';
 import type { Revision } from '../../domain/run/revision.js';
+import { runnableFrom } from '../../domain/run/transitions.js';
 import type { Action } from '../action.js';
 import type { Rules, RunName } from '../rules.js';
 import { columnsSetBy } from '../update/values.js';
@@ -56,7 +58,11 @@ export function rowAction<Spec>({ compile, fields: fieldsOf, ...own }: RowAction
       context.connections.checkWritable(table, updated);
       if (change) context.connections.checkAllowed(table, change);
       const filter = new FilterCheck(attempt, definition, revision);
-      return new RowWriter(dispatch, definition, await context.connections.table(table), watched, filter);
+      const store = await context.connections.table(table);
+      const concurrency = Math.min(store.mostAtOnce ?? Number.POSITIVE_INFINITY, concurrencyOf(run));
+      // Whole rows may refer to each other, so their undos keep strictly to the reverse order. Undos head the queue.
+      const [next] = change && concurrency > 1 ? await attempt.reader.items.due(runnableFrom(run), 1) : [];
+      return new RowWriter(dispatch, definition, store, watched, filter, next?.wanted === false ? 1 : concurrency);
     },
 
     async settle({ context, run }) {

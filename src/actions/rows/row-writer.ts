@@ -3,7 +3,6 @@ import { messageOf } from '../../domain/errors.js';
 import { roundingIn } from '../../domain/json-path/rounding.js';
 import { judge } from '../../domain/rules/drift.js';
 import { sparingOtherKeys } from '../../domain/rules/other-keys.js';
-import { concurrencyOf } from '../../domain/rules/stop-bound.js';
 import { type Definition, rowIdIn, type Target, tableLabel, targetOf } from '../../domain/run/definition.js';
 import { addressOf, comparedFields, isNew, lastImage, originalImage, valuesToWrite } from '../../domain/run/images.js';
 import type { Item, Move } from '../../domain/run/item.js';
@@ -38,7 +37,6 @@ const mostSends = 3;
 /** Writes items, one or a batch to a transaction: lock, compare, write, pass the gate and journal the intents, commit. */
 export class RowWriter implements Executor {
   readonly takesBatches = true;
-  readonly concurrency: number;
   private readonly attempt: Attempt;
   private readonly gate: Gate;
   private readonly target: Target;
@@ -54,12 +52,12 @@ export class RowWriter implements Executor {
     /** The target's fields that the templates and lookups read. */
     private readonly watched: readonly string[],
     private readonly filter: FilterCheck,
+    readonly concurrency: number,
   ) {
     this.attempt = dispatch.attempt;
     this.gate = dispatch.gate;
     this.target = targetOf(definition);
     this.changes = new RowChanges(this.attempt, definition, store);
-    this.concurrency = Math.min(store.mostAtOnce ?? Number.POSITIVE_INFINITY, concurrencyOf(this.attempt.run));
   }
 
   async begin(items: readonly Item[], upcoming?: Item): Promise<boolean> {

@@ -86,6 +86,15 @@ describe.runIf(hasPostgres)('foreign keys on PostgreSQL', () => {
     expect(counts).toEqual(['delete 1 public.pets', 'delete 1 public.tags', 'set 1 public.cards']);
   });
 
+  it('keep their order in the undo of a concurrent delete', async () => {
+    const original = await tables.create(`create table owners (id int primary key, boss int references owners);
+      insert into owners select id, nullif(id - 1, 0) from generate_series(1, 5) as id`);
+    const { id, clean } = await tables.run({ ...deleting(false), pace: { concurrency: 4 } });
+    expect(clean).toBe(true);
+    expect(await tables.undo(id)).toMatchObject({ clean: true });
+    expect(await tables.dump()).toEqual(original);
+  });
+
   it('need only be readable for a delete that does not cascade', async () => {
     await tables.create(`create table owners (id KEY); create table pets (owner int references owners);
       insert into owners default values; insert into owners default values;
