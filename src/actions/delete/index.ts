@@ -7,7 +7,7 @@ import type { RowSpec } from '../action.js';
 import { rowAction } from '../rows/index.js';
 import { References } from '../rows/references.js';
 import { matchedTarget } from '../rows/target.js';
-import { mismatch } from '../update/values.js';
+import { mismatch } from '../rows/values.js';
 import { previewDeleteChanges, previewDeletes } from './preview.js';
 
 const deleteSchema = z.strictObject(

@@ -7,7 +7,7 @@ import type { Resources } from '../attempt.js';
 import { rowAction } from '../rows/index.js';
 import { References } from '../rows/references.js';
 import { asTarget } from '../rows/target.js';
-import { checkSet, columnsSetBy } from '../update/values.js';
+import { checkSet, columnsSetBy } from '../rows/values.js';
 import { checkValues, compileInsert, findExisting, updatesOf } from './values.js';
 
 const name = z.string().min(1);

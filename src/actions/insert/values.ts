@@ -10,8 +10,8 @@ import type { FoundTarget } from '../action.js';
 import type { Resources } from '../attempt.js';
 import { followAll } from '../links.js';
 import type { RowRules } from '../rows/index.js';
+import { columnsSetBy, compileValues } from '../rows/values.js';
 import { type RunName, templateShape } from '../rules.js';
-import { columnsSetBy, compileValues } from '../update/values.js';
 
 type Values = Revision['set'];
 

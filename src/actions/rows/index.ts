@@ -5,11 +5,11 @@ import type { Revision } from '../../domain/run/revision.js';
 import { runnableFrom } from '../../domain/run/transitions.js';
 import type { Action } from '../action.js';
 import type { Rules, RunName } from '../rules.js';
-import { columnsSetBy } from '../update/values.js';
 import { FilterCheck } from './filter-check.js';
 import { lookForLateWrites, settleOpenWrites } from './open-writes.js';
 import { previewChanges, previewWrites } from './preview.js';
 import { RowWriter } from './row-writer.js';
+import { columnsSetBy } from './values.js';
 
 /** A REST record is read, then written. */
 const requestsPerRecord = 2;

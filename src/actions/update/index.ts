@@ -5,7 +5,7 @@ import { match, newValues, tableName } from '../../domain/run/job.js';
 import type { RowSpec } from '../action.js';
 import { rowAction } from '../rows/index.js';
 import { matchedTarget } from '../rows/target.js';
-import { checkSet, columnsSetBy, compileValues } from './values.js';
+import { checkSet, columnsSetBy, compileValues } from '../rows/values.js';
 
 const updateSchema = z.strictObject({ target: tableName.optional(), match: match.optional(), set: newValues });
 

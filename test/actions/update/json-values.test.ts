@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import type { Resources } from '../../../src/actions/attempt.js';
-import { checkSet, compileValues } from '../../../src/actions/update/values.js';
+import { checkSet, compileValues } from '../../../src/actions/rows/values.js';
 import { parseText } from '../../../src/config/document/parse.js';
 import { jobRules, jobSchemas } from '../../../src/config/job-file.js';
 import type { Column } from '../../../src/domain/column.js';
