@@ -93,7 +93,9 @@ export class PostgresQueries implements Queries {
       // The server counts characters from 1.
       const offset = error.position ? [...sql].slice(0, Number(error.position) - 1).join('').length : undefined;
       const hint = error.hint ? `. ${error.hint}` : '';
-      throw new QueryError(`PostgreSQL: ${error.message}${hint}`, { offset: offset && offset - before.length });
+      const parameter = error.code === '42P18' ? Number(/\$(\d+)/.exec(error.message)?.[1]) || undefined : undefined;
+      const place = { offset: offset && offset - before.length, parameter };
+      throw new QueryError(`PostgreSQL: ${error.message}${hint}`, place);
     });
   }
 }

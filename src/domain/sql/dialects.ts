@@ -38,6 +38,22 @@ function asMysqlAssigns(value: Sql, { kind, type }: Column): Sql {
     const isHalf = ['charset(', plain, ") = 'binary' and abs(", cast('decimal(65, 30)'), '% 1) = 0.5'];
     return ['if(', isHalf, ', cast(round(', plain, ') as decimal(65)),', cast('decimal(65)'), ')'];
   }
+  if (name === 'enum') {
+    // A number means the label at that position, even where the labels are digits.
+    const label = ['elt(', plain, `, ${type.slice('enum('.length, type.lastIndexOf(')'))})`];
+    const byPosition = ['coalesce(', label, ", concat('position ',", cast('char'), '))'];
+    return [
+      'if(charset(',
+      plain,
+      ") = 'binary' and",
+      cast('char'),
+      "regexp '^[0-9]+$',",
+      byPosition,
+      ',',
+      cast('char'),
+      ')',
+    ];
+  }
   if (name === 'decimal') return cast(`decimal(65, ${scale})`);
   if (name === 'float' || name === 'double') return cast('double');
   if (name === 'bit') return cast('unsigned');

@@ -30,11 +30,14 @@ export interface Queries {
   check?(statement: Query): Promise<void>;
 }
 
-/** The database's own complaint. It is about the text at `offset` in the query, or about a name such as `o.city`. */
+/**
+ * The database's own complaint. It is about the text at `offset` in the query, a name such as `o.city`, or the type of
+ * a parameter, counted from 1.
+ */
 export class QueryError extends HoldpointError {
   constructor(
     message: string,
-    readonly place: { offset?: number; name?: string } = {},
+    readonly place: { offset?: number; name?: string; parameter?: number } = {},
   ) {
     super('bad_input', message);
   }

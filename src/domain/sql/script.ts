@@ -1,5 +1,6 @@
 import { badInput, type HoldpointError } from '../errors.js';
 import { type Row, storedIn, type Value } from '../value.js';
+import { needsNumber } from './numerals.js';
 import { type Query, QueryError, type Syntax } from './queries.js';
 import { faultAt, is, isName, nameOf, type Token, tokenize } from './tokens.js';
 
@@ -38,6 +39,8 @@ export class Script {
     readonly source: string,
     readonly syntax: Syntax,
     private readonly params: Row,
+    /** The parameters that are text only because they came from a command line or a form. */
+    private readonly untyped: readonly string[] = [],
   ) {
     this.tokens = tokenize(source, syntax);
   }
@@ -96,7 +99,9 @@ export class Script {
     add(parts);
     const explain = (error: unknown): unknown => {
       if (!(error instanceof QueryError)) return error;
-      const { offset, name } = error.place;
+      const { offset, name, parameter } = error.place;
+      const unclear = parameter && placed.filter(({ token }) => token.kind === 'parameter')[parameter - 1]?.token;
+      if (unclear) return this.fault(unclear, `${error.message}. Give it a type, as in ${unclear.text}::text`);
       if (offset !== undefined && offset >= sql.length) return this.fault(undefined, error.message);
       const token = offset === undefined ? this.named(name) : placed.findLast((one) => one.offset <= offset)?.token;
       return token ? this.fault(token, error.message) : badInput(error.message.replace(/\.?$/, '.'));
@@ -112,7 +117,10 @@ export class Script {
         `The parameter ${name} has no value. Write the value in its place, or give it as a parameter of the run`,
       );
     }
-    const position = parameters.push(storedIn(this.params, name));
+    const value = storedIn(this.params, name);
+    const isUntyped = typeof value === 'string' && this.untyped.includes(name);
+    const isNumber = isUntyped && needsNumber(value, this.tokens, this.tokens.indexOf(token), this.syntax);
+    const position = parameters.push(isNumber ? { decimal: value } : value);
     return this.syntax === 'postgres' ? `$${position}` : '?';
   }
 

@@ -59,6 +59,7 @@ const rules: Record<Syntax, Rule[]> = {
     ['placeholder', /\?|@[\w$.]*|\/\*M?!/y],
     ['unclosed', /['"`]|\/\*/y],
     word,
+    ['word', /(?!0[xb]|\d+e[\d+-])\d+[a-z_$][\w$]*/iy],
     parameter,
     numeral,
     symbol,

@@ -6,19 +6,15 @@ import type { Definition, QuerySource } from '../../../domain/run/definition.js'
 import { parameterValues } from '../../../domain/run/parameters.js';
 import type { Queries } from '../../../domain/sql/queries.js';
 import { type BoundQuery, Script } from '../../../domain/sql/script.js';
-import { fieldOf, type Row, setField } from '../../../domain/value.js';
+import { fieldOf, type Row } from '../../../domain/value.js';
 import { spooled } from './spool.js';
 
 type Given = Pick<Definition, 'job' | 'params'>;
 
 export function scriptOf(source: string, { syntax }: Queries, { job, params }: Given): Script {
   const values = parameterValues(job, params);
-  // --param gives text, and to SQLite any text is above any number. The other databases convert it.
-  for (const [name, value] of syntax === 'sqlite' ? Object.entries(values) : []) {
-    const isNumber = typeof value === 'string' && /^-?\d/.test(value) && String(Number(value)) === value;
-    if (isNumber && typeof job.params?.[name] !== 'string') setField(values, name, { decimal: value });
-  }
-  return new Script(source, syntax, values);
+  const untyped = Object.keys(values).filter((name) => typeof job.params?.[name] !== 'string');
+  return new Script(source, syntax, values, untyped);
 }
 
 export function asking<T>(query: BoundQuery, ask: (query: BoundQuery) => Promise<T>): Promise<T> {

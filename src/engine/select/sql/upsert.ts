@@ -45,10 +45,9 @@ export async function translateConflict(
   const newRow = rowAlias ?? 'excluded';
   const copies = ({ column, tokens }: Assignment, from: Token | string | null): boolean =>
     isSame(script, tokens.filter(isName), from === null ? [column] : [from, column]) &&
-    tokens.every((token) => isName(token) || is(token, '.', '(', ')'));
+    tokens.every((token, at) => isName(token) || is(token, '.', ')') || (is(token, '(') && !is(tokens[at + 1], ')')));
   // MySQL's `id = id` is its way to say DO NOTHING.
-  const assignments = conflict.assignments.filter((one) => !copies(one, null));
-  if (assignments.length === 0) {
+  if (conflict.assignments.every((one) => copies(one, null))) {
     // With a second key, the first of two rows might itself be skipped for that.
     return key ? { ...plain, spec: { onConflict: 'skip', key: named }, traits: { skipsRepeats: !otherKey } } : plain;
   }
@@ -61,6 +60,10 @@ export async function translateConflict(
   }
 
   const fixed = [...key, ...target.table.shape.primaryKey];
+  // Any other column that is set to itself stays, since that keeps `on update current_timestamp` from moving it.
+  const assignments = conflict.assignments.filter(
+    (one) => !(copies(one, null) && fixed.includes(target.column(one.column).name)),
+  );
   const repeatsKey = (one: Assignment): boolean =>
     fixed.includes(target.column(one.column).name) && (copies(one, newRow) || copies(one, 'values'));
   const repeated = assignments.filter(repeatsKey).map(({ column }) => target.column(column).name);
