@@ -1,20 +1,17 @@
 import { badInput } from '../errors.js';
+import { parametersIn } from '../sql/tokens.js';
 import type { Row, Scalar } from '../value.js';
 import { shorten } from '../words.js';
 import type { Job } from './job.js';
 
 const inCondition = /'[^']*'|"[^"]*"|:([\p{L}\p{N}_][\p{L}\p{M}\p{N}_-]*)/gu;
-const inSql = /'[^']*'|"[^"]*"|--.*|\/\*[^*]*\*\/|(?<![\w:)\]]):([\p{L}_][\p{L}\p{N}_]*)/gu;
 const inTemplate = /params(?:\.|\[\\?["'])([\p{L}_][\p{L}\p{N}_-]*)/gu;
 
 /** Those that the job declares, and those that its filter, its SQL or its templates mention. */
 export function parameterNames(job: Job): string[] {
-  const mentions = [
-    ...(job.select.where ?? '').matchAll(inCondition),
-    ...(job.select.sql ?? job.statement?.sql ?? '').matchAll(inSql),
-    ...JSON.stringify(job).matchAll(inTemplate),
-  ];
-  return [...new Set([...Object.keys(job.params ?? {}), ...mentions.flatMap(([, name]) => name ?? [])])];
+  const mentions = [...(job.select.where ?? '').matchAll(inCondition), ...JSON.stringify(job).matchAll(inTemplate)];
+  const inSql = parametersIn(job.select.sql ?? job.statement?.sql ?? '');
+  return [...new Set([...Object.keys(job.params ?? {}), ...inSql, ...mentions.flatMap(([, name]) => name ?? [])])];
 }
 
 /** The job's defaults, and over them the given values, each with the type of its default. */

@@ -92,6 +92,19 @@ export function tokenize(source: string, syntax: Syntax): Token[] {
   return tokens;
 }
 
+/** The names that are parameters in some database's reading. If none can read the text, all that may be. */
+export function parametersIn(source: string): string[] {
+  const readings = (Object.keys(rules) as Syntax[]).flatMap((syntax) => {
+    try {
+      return [tokenize(source, syntax).flatMap(({ kind, text }) => (kind === 'parameter' ? text : []))];
+    } catch {
+      return [];
+    }
+  });
+  const found = readings.length > 0 ? readings.flat() : (source.match(new RegExp(parameter[1], 'gu')) ?? []);
+  return found.map((text) => text.slice(1));
+}
+
 function whyNoPlaceholder(text: string): string {
   if (text.startsWith('/')) return 'A comment that the server would run is refused';
   return `${text} is refused. Write a parameter as :name`;
