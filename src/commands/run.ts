@@ -138,7 +138,7 @@ async function dryRun(context: Context, jobOrFile: JobInput | string, options: S
   try {
     await ledger.create(asDefined(run, definition), definition, revision);
     await select({ ...resources, ledger, history: resources.ledger, heartbeat: () => nextTurn() }, run.id);
-    const view = await viewRun(ledger, await ledger.read(run.id).load());
+    const view = await viewRun(ledger, await ledger.read(run.id).load(), { records: true });
     const facts = [...view.report.facts, dryRunNotice];
     return { ...view, awaiting: null, report: { ...view.report, facts, choices: [] } };
   } finally {

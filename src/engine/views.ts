@@ -11,7 +11,7 @@ import { outlineOf } from '../domain/report/outline.js';
 import { marksOf, planReport } from '../domain/report/plan-report.js';
 import { noticeOf } from '../domain/report/preview-report.js';
 import { recordOf, recordShapeOf } from '../domain/report/records.js';
-import type { Report } from '../domain/report/report.js';
+import type { ItemList, Report } from '../domain/report/report.js';
 import { bytesOf, kB, shortPlanView, shortRunView } from '../domain/report/shorten.js';
 import {
   type ItemPage,
@@ -22,6 +22,7 @@ import {
   type RunView,
   type ViewOptions,
 } from '../domain/report/views.js';
+import { itemColumns } from '../domain/run/definition.js';
 import type { Item } from '../domain/run/item.js';
 import { revise } from '../domain/run/revision.js';
 import { onlyReads, type Run } from '../domain/run/run.js';
@@ -42,7 +43,11 @@ export async function readNoWorker({ heartbeat }: Ledger): Promise<NoWorker | nu
   return last && last.ageMs < silentAfterMs ? null : noWorkerSince(last?.at ?? null);
 }
 
-export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = {}): Promise<RunView> {
+export async function viewRun(
+  ledger: Ledger,
+  run: Run,
+  options: ViewOptions & Pick<ItemQuery, 'records'> = {},
+): Promise<RunView> {
   const reader = ledger.read(run.id);
   const now = ledger.clock();
   const [definition, revision, preview] = [await reader.definition(), await reader.revision(), await reader.preview()];
@@ -62,13 +67,34 @@ export async function viewRun(ledger: Ledger, run: Run, { full }: ViewOptions = 
   });
   const lists: Report['lists'] = [];
   for (const list of outline.lists) {
-    lists.push({ ...list, first: (await readItemPage(reader, run, list.filter, 0, itemsInReport)).items });
+    const page = await readItemPage(reader, run, { ...list.filter, records: options.records }, 0, itemsInReport);
+    lists.push({ ...list, ...sampleOf(page) });
   }
   const report = withNoWorker({ ...outline, lists }, progress.noWorker);
   const suggestions = run.suggestions?.list ?? [];
   const effects = definition.outlet && { effectKind: definition.outlet.kind };
-  const view = { ...progress, cause: run.cause, notice: noticeOf(run), preview, ...effects, report, suggestions };
-  return full || bytesOf(view) <= largestRunView ? view : shortRunView(view);
+  const groups = definition.groupBy && { groupFields: itemColumns(definition).map(({ name }) => name) };
+  const view = {
+    ...progress,
+    cause: run.cause,
+    notice: noticeOf(run),
+    preview,
+    ...effects,
+    ...groups,
+    report,
+    suggestions,
+  };
+  return options.full || bytesOf(view) <= largestRunView ? view : shortRunView(view);
+}
+
+/** A report is of bounded size, so it takes only the fields that tell the records apart. */
+function sampleOf({ items, records }: ItemPage): Pick<ItemList, 'first' | 'records'> {
+  if (!records) return { first: items };
+  const first = items.map((item) => ({
+    ...item,
+    record: Object.fromEntries(records.identifying.map((field) => [field, item.record?.[field] ?? null])),
+  }));
+  return { first, records: { ...records, newValues: [] } };
 }
 
 export async function readItemPage(

@@ -91,10 +91,10 @@ export class TemporalClient {
     );
   }
 
-  async interrupt(run: RunOrPlan, { id, text, seen }: Message, timeoutMs: number): Promise<unknown> {
+  async interrupt(run: RunOrPlan, { id, text, seen, correction }: Message, timeoutMs: number): Promise<unknown> {
     await this.isOpen(isPlan(run) ? run.plan.id : run.id, timeoutMs);
-    // A picked message quotes row values that nobody typed, and those stay out of the history.
-    const shown = seen === undefined ? shorten(text, 500) : 'A correction was picked.';
+    // A correction that was picked or pointed at quotes row values that nobody typed, and those stay out of the history.
+    const shown = seen === undefined && !correction ? shorten(text, 500) : 'A correction was given.';
     const signal = { signal: names.interrupt, signalArgs: [{ text: shown, messageId: id }] };
     return this.call(
       (client) => client.workflow.signalWithStart(typeOf(run), { ...this.start(run), ...signal }),

@@ -25,10 +25,11 @@ const retraction =
  * `open` is the writer's last correction that is not accepted yet.
  */
 export async function understand(text: string, selection: Selection, open?: Correction): Promise<Understanding> {
-  if (open && !open.undo && selection.live > 0 && /^\s*undo[.!\s]*$/i.test(text)) {
+  if (open && !open.undo && /^\s*undo[.!\s]*$/i.test(text)) {
+    const writes = { text: 'undo all', label: 'Undo all that the run has written', items: selection.live };
     return ambiguous('it may mean the correction, or what the run has written', [
       { text: withdrawal, label: 'Withdraw the correction', items: 0 },
-      { text: 'undo all', label: 'Undo all that the run has written', items: selection.live },
+      ...(selection.live > 0 ? [writes] : []),
     ]);
   }
   const first = readMessage(text, selection);

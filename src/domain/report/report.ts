@@ -2,6 +2,7 @@ import type { ReadyCommand } from '../run/command.js';
 import type { ChangeKind } from '../run/impact.js';
 import type { ItemState } from '../run/item.js';
 import type { ItemView } from './item-view.js';
+import type { RecordShape } from './records.js';
 
 /** Names a list of a run's items: by their state, or by what the open proposal would do to them. */
 export interface ItemFilter {
@@ -15,6 +16,8 @@ export interface ItemList {
   /** Pass it to `items` for the whole list. */
   filter: ItemFilter;
   first: ItemView[];
+  /** In a dry run, which leaves no items to ask for. Each of `first` then has its identifying fields as `record`. */
+  records?: RecordShape;
 }
 
 export interface Choice<Command = ReadyCommand> {

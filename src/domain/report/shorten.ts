@@ -71,7 +71,7 @@ function shortReport<Command>(report: Report<Command>): Report<Command> {
 }
 
 function shortItem(item: ItemView, room: number): ItemView {
-  const values = ['before', 'after', 'result', 'output', 'reason', 'detail', 'receipt'] as const;
+  const values = ['before', 'after', 'result', 'output', 'reason', 'detail', 'receipt', 'record'] as const;
   const cut = values.filter((name) => item[name]).map((name) => [name, clip(item[name], boundsFor(room))]);
   return { ...item, ...Object.fromEntries(cut) };
 }

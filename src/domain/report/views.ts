@@ -27,6 +27,8 @@ export interface RunView extends Progress {
   preview: Preview | null;
   /** What its effects are. A run that changes rows has none. */
   effectKind?: string;
+  /** In a grouped run, the only fields that a correction can read. */
+  groupFields?: string[];
   report: Report;
   /** What the latest message may have meant, best first. To pick one, `say` its text with the `awaiting` digest. */
   suggestions: Suggestion[];

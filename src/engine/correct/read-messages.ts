@@ -54,15 +54,19 @@ export class MessageReader {
         await this.attempt.change((tx) => tx.closeMessage(answered, 'answered'));
         this.open = this.open.filter((one) => one.message !== answered);
       }
+      // A pick takes back what its suggestion spoke of, whoever picks it.
+      const owner = (answered ?? message).actor;
       if (!message.correction && isAboutTheRun(message.text)) {
-        if (message.unclear === null) await this.takeRemark(message, writers);
-      } else if (message.unclear === null) await this.take(message, writers);
+        if (message.unclear === null) await this.takeRemark(message, owner);
+      } else if (message.unclear === null) await this.take(message, writers, owner);
       else this.open.push({ message, writers, correction: null });
     }
   }
 
-  private async takeRemark(message: StoredMessage, writers: string[]): Promise<void> {
-    const withdrawn = remarkIn(message.text) === 'withdraw' && this.open.findLast((one) => wrote(writers, one));
+  private async takeRemark(message: StoredMessage, owner: string): Promise<void> {
+    const last =
+      message.answers === undefined ? this.open.findLast((one) => wrote([owner], one)) : this.lastBy([owner]);
+    const withdrawn = remarkIn(message.text) === 'withdraw' && last;
     // In one commit, or a second attempt would withdraw a second message.
     await this.attempt.change(async (tx) => {
       await tx.markUnclear(message.number, 'it asks for no correction');
@@ -71,8 +75,8 @@ export class MessageReader {
     this.open = this.open.filter((one) => one !== withdrawn);
   }
 
-  private async take(message: StoredMessage, writers: string[]): Promise<void> {
-    const own = this.lastBy(writers);
+  private async take(message: StoredMessage, writers: string[], owner: string): Promise<void> {
+    const own = this.lastBy([owner]);
     const known = message.correction ?? message.meaning ?? message.reading;
     const understanding = known
       ? undefined
@@ -86,13 +90,12 @@ export class MessageReader {
       return;
     }
     const { correction, replaces } = reading;
-    // Whoever previews a second undo has dropped the first. Another person's stays, so that none is lost unseen.
-    const isOwnUndo = (one: OpenMessage): boolean => one.correction?.undo === true && wrote(writers, one);
+    // Whoever previews a second undo has dropped the first.
+    const givesWay = (earlier: Correction): boolean =>
+      (correction.undo && earlier.undo) || supersedes(correction, earlier, this.selection);
+    // Another person's correction stays, so that no item that they left out is written.
     const replaced = this.open.filter(
-      (one) =>
-        (replaces && one === own) ||
-        (correction.undo && isOwnUndo(one)) ||
-        (one.correction && supersedes(correction, one.correction, this.selection)),
+      (one) => one.correction && wrote([owner], one) && ((replaces && one === own) || givesWay(one.correction)),
     );
     // What a message means can depend on those before it, so it is stored in the commit that replaces them.
     if (understanding || replaced.length > 0) {

@@ -59,12 +59,20 @@ const itemSchema = z
   })
   .meta({ id: 'Item' });
 
+const records = z
+  .object({
+    action: z.enum(['update', 'insert', 'delete']).nullable(),
+    identifying: z.array(z.string()),
+    newValues: z.array(z.object({ field: z.string(), source: scalarSchema.optional() })),
+  })
+  .optional();
+
 export const reportSchema = z
   .object({
     headline: z.string(),
     facts: z.array(z.string()),
     lists: z.array(
-      z.object({ title: z.string(), total: z.int(), filter: itemFilterSchema, first: z.array(itemSchema) }),
+      z.object({ title: z.string(), total: z.int(), filter: itemFilterSchema, first: z.array(itemSchema), records }),
     ),
     choices: z.array(z.object({ label: z.string(), command: readyCommandSchema })),
   })
@@ -87,6 +95,7 @@ export const runViewSchema = progressSchema
     notice: text,
     preview: previewSchema.nullable(),
     effectKind,
+    groupFields: z.array(z.string()).optional(),
     report: reportSchema,
     suggestions,
     shortened,
@@ -102,13 +111,7 @@ export const itemPageSchema = z.object({
   items: z.array(itemSchema),
   fields: z.array(z.string()),
   reversible: z.boolean(),
-  records: z
-    .object({
-      action: z.enum(['update', 'insert', 'delete']).nullable(),
-      identifying: z.array(z.string()),
-      newValues: z.array(z.object({ field: z.string(), source: scalarSchema.optional() })),
-    })
-    .optional(),
+  records,
   next: z.int().nullable(),
 });
 

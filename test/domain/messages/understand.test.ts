@@ -18,6 +18,12 @@ function notes(values: string[], set = {}): Sample {
   return { table: 'tasks', columns: [column('id', 'number'), column('note', 'text')], rows, set };
 }
 
+test('a chance likeness does not widen the first suggestion', async () => {
+  const cities = selectionOf(notes(['München', 'Butte', 'Lyon', 'München']));
+  expect((await offered('München bitte rauslassen', cities))[0]).toBe("exclude note = 'München': 2");
+  expect((await offered('München und Lyon nicht', cities))[0]).toBe("exclude note in ('München', 'Lyon'): 3");
+});
+
 describe('what has two readings gets both', () => {
   test.each([
     ['exclude total > 1.500', ['exclude total > 1500: 5', 'exclude total > 1.5: 55']],

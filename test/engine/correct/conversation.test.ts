@@ -15,7 +15,7 @@ describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => 
   const translate = () =>
     project.shop.exec("update orders set status = 'gelöscht und storniert' where id in (3, 8); delete from writes");
 
-  it('suggests, binds a pick to what was shown, and keeps the value from Temporal', async () => {
+  it('suggests, binds a pick to what was shown, and keeps picked and pointed values from Temporal', async () => {
     await translate();
     const paused = await project.interruptAt(5, german);
     const { id, awaiting, suggestions } = paused;
@@ -34,7 +34,7 @@ describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => 
     expect(facts(proposed)).toContain(german);
     expect(facts(proposed)).not.toMatch(/Not understood|how far/);
     expect(await project.shop.writes()).toEqual(range(1, 4));
-    await project.accept(proposed);
+    await project.accept(await project.client.point(id, { action: 'exclude', at: { field: 'status', key: '3' } }));
     expect(await project.shop.moved()).toEqual([1, 2, 4, 5, 6, 7, 9, 10]);
 
     const history = await project.temporal.workflow.getHandle(id).fetchHistory();
@@ -67,6 +67,19 @@ describe('talking to a run of 10 orders, of which 3 and 8 are cancelled', () => 
     expect(going.report.choices.map(({ command }) => command.type)).toEqual(['resume', 'abort']);
     expect(facts(going)).not.toMatch(/Not understood|"abort"|"ok"/);
     expect(await project.shop.writes()).toEqual(range(1, 4));
+  });
+
+  it("leaves another person's correction, and takes back the one that a suggestion spoke of", async () => {
+    const { id } = await project.client.run(moveOrders, { id: project.newId() });
+    const ben = project.client.as('ben');
+    await say(id, 'only id in (1, 2)');
+    const both = await say(id, 'only id in (2, 3)', ben);
+    expect(facts(both)).toMatch(/Correction: keep only id in \(1, 2\); then keep only id in \(2, 3\)$/m);
+
+    await say(id, 'hm');
+    const asked = await say(id, 'undo');
+    expect(texts(asked)).toEqual(['never mind']);
+    expect(facts(await say(id, 'never mind', ben))).toMatch(/Correction: keep only id in \(2, 3\)$/m);
   });
 
   it('warns of a filter that widens, and offers the spelling that the rows have', async () => {

@@ -157,6 +157,7 @@ export function formStories({ project, open }: Stage): void {
     await page.getByRole('textbox', { name: 'Filter' }).fill('id = 1');
     await page.getByLabel('Also delete the rows that refer to them').check();
     await tab.sees('members', page.getByRole('region', { name: 'Preview' }));
+    await tab.sees(/To delete\s*Renamed/, page.getByRole('region', { name: 'Preview' }));
     await tab.audit('new-job-delete');
     await tab.press('Review');
     await tab.press(/^Delete 1 row/);

@@ -176,6 +176,18 @@ describe.runIf(hasChromium)('a run on the page', { timeout: 180_000 }, () => {
     await tab.sees('Adds this row', tab.page.getByRole('dialog'));
   });
 
+  it("offers to pick no value of a group's members", async () => {
+    const id = await preview({
+      select: { from: 'shop.orders', all: true, groupBy: 'customer_id' },
+      update: { target: 'shop.customers', match: { id: 'customer_id' }, set: { tier: 'x' } },
+    });
+    const { page } = await open(id);
+    const bars = (field: string) => page.getByRole('figure', { name: field, exact: true });
+    await bars('customer_id').getByRole('button').first().waitFor();
+    expect(await bars('status').textContent()).toContain('cancelled');
+    expect(await bars('status').getByRole('button').count()).toBe(0);
+  });
+
   it('decides unknown mails on a phone with no button moving in and no receipt lost, and finds a recipient', async () => {
     const mailing = await mailingThrough(project, startSmtpProxy(mailpit(), { receipts: false }), 4);
     for (const order of [1, 3]) mailing.faults.drop('after', { to: mailing.to(order) });

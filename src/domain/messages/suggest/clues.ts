@@ -48,6 +48,11 @@ export function collide(a: Clue, b: Clue): boolean {
   return a.spans.some((span) => b.spans.some((other) => overlap(span, other)));
 }
 
+/** A faint likeness beside a clear one is mostly chance, as "bitte" for Butte, and must not widen the first suggestion. */
+function isOnPar(best: number, score: number): boolean {
+  return best - score <= 0.15;
+}
+
 /** Several values of one field. Of those for the same words only the best count, such as both 'low' and 'Low'. */
 function listsOf(clues: Clue[]): Clue[] {
   const equalities = clues.filter(({ equals, score }) => equals && score > 0.6);
@@ -59,7 +64,9 @@ function listsOf(clues: Clue[]): Clue[] {
   const column = members[0]?.equals?.column;
   if (!column || members.length < 2) return [];
   const values = members.flatMap(({ equals }) => equals?.value ?? []);
-  const score = Math.max(...members.map((member) => member.score)) + 0.05;
+  const scores = members.map((member) => member.score);
+  const best = Math.max(...scores);
+  const score = best + (isOnPar(best, Math.min(...scores)) ? 0.05 : -0.02);
   return [
     listClue(
       column,
@@ -109,7 +116,7 @@ export function combinations(clues: Clue[]): Clue[] {
   for (const clue of strong) if (parts.length < 4 && !parts.some((part) => collide(part, clue))) parts.push(clue);
   const [best, second] = parts;
   if (!best || !second) return [];
-  const score = best.score + (second.score >= 0.75 ? 0.1 : -0.02);
+  const score = best.score + (second.score >= 0.75 && isOnPar(best.score, second.score) ? 0.1 : -0.02);
   // A bound may be in or out, and a value may stand in two fields.
   const variants = strong
     .filter((clue) => !parts.includes(clue) && parts.filter((part) => collide(part, clue)).length === 1)

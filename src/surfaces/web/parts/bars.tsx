@@ -29,16 +29,24 @@ export function Bars({ title, values, onPick }: BarsProps): ReactNode {
 
 export function Breakdown({
   preview,
+  pickable,
   onPick,
 }: {
   preview: Preview;
+  /** The fields whose values can be picked. Default: all. */
+  pickable?: string[];
   onPick?(field: string, value: string): void;
 }): ReactNode {
   if (preview.breakdown.length === 0) return null;
   return (
     <div className="breakdown">
       {preview.breakdown.map(({ field, values }) => (
-        <Bars key={field} title={field} values={values} onPick={onPick && ((value) => onPick(field, value))} />
+        <Bars
+          key={field}
+          title={field}
+          values={values}
+          onPick={onPick && (pickable?.includes(field) ?? true) ? (value) => onPick(field, value) : undefined}
+        />
       ))}
     </div>
   );

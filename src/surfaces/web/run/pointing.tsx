@@ -59,16 +59,21 @@ export function ValueDialog({
   );
 }
 
-export function PointableBreakdown({ run: { id, preview, state } }: { run: RunView }): ReactNode {
+export function PointableBreakdown({ run: { id, preview, state, groupFields } }: { run: RunView }): ReactNode {
   const [pointed, point] = useState<PointedValue | null>(null);
   if (!preview?.breakdown.length) return null;
+  const mayPick = preview.breakdown.some(({ field }) => groupFields?.includes(field) ?? true);
   return (
     <section className="stack tight" aria-label="Breakdown">
       <p className="muted">
         {state !== 'awaiting_approval' && 'The selection as it was previewed. '}
-        Pick a value to leave those out, or to keep only those.
+        {mayPick && 'Pick a value to leave those out, or to keep only those.'}
       </p>
-      <Breakdown preview={preview} onPick={(field, value) => point({ at: { field, value }, shown: value })} />
+      <Breakdown
+        preview={preview}
+        pickable={groupFields}
+        onPick={(field, value) => point({ at: { field, value }, shown: value })}
+      />
       {pointed && <ValueDialog runId={id} {...pointed} onClose={() => point(null)} />}
     </section>
   );

@@ -61,9 +61,9 @@ function Sample({ run }: { run: RunView }): ReactNode {
   return (
     <>
       <Facts facts={run.report.facts.filter((fact) => fact !== dryRunNotice).map(inFormWords)} run={run} />
-      {run.report.lists.map(({ title, total, first: items }) => {
-        const fields = [...new Set(items.flatMap(({ after }) => Object.keys(after ?? {})))];
-        const columns = columnsOf({ items, fields, reversible: items.some(({ before }) => before) });
+      {run.report.lists.map(({ title, total, first: items, records }) => {
+        const fields = [...new Set(items.flatMap(({ before, after }) => Object.keys(after ?? before ?? {})))];
+        const columns = columnsOf({ items, fields, records, reversible: items.some(({ before }) => before) });
         return (
           <div key={title} className="stack tight">
             <h3>
@@ -77,7 +77,7 @@ function Sample({ run }: { run: RunView }): ReactNode {
                 <tbody>
                   {items.map((item) => (
                     <tr key={item.key}>
-                      <ItemCells item={item} columns={columns} />
+                      <ItemCells item={item} columns={columns} action={records?.action} />
                     </tr>
                   ))}
                 </tbody>
