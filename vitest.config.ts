@@ -19,7 +19,16 @@ process.env.GOGC ??= '400';
 const execArgv = ['--min-semi-space-size=32', '--max-semi-space-size=64'];
 
 const longSimulations = ['test/simulation/{simulation,sabotage}.test.ts'];
-const slowest = ['web/page', 'recovery/crashes', 'plan/limits', 'chat/chat', 'load/load'];
+const slowest = [
+  'web/page',
+  'recovery/crashes',
+  'plan/limits',
+  'chat/chat',
+  'load/load',
+  'simulation/simulation',
+  'simulation/sabotage',
+  'templates/limits',
+];
 
 /** A slow file that starts last would keep the other workers idle. */
 class SlowestFirst extends BaseSequencer {
