@@ -40,7 +40,9 @@ export class Replay {
       const name = nameOf({ table, id });
       const row = this.rows.get(name);
       const isBack = effect.get(name)?.before === null;
-      if (row === undefined || !(isBack || holds(row, before))) return null;
+      // A deleted row is journalled as the item found it, also if a step before has parted it from a ring.
+      const found = (isNoRow(after) && effect.get(name)?.before) || row;
+      if (row === undefined || !(isBack || holds(found ?? null, before))) return null;
       const next = isNoRow(after) ? null : { ...row, ...after };
       this.rows.set(name, next);
       effect.set(name, { table, id, before: row, ...effect.get(name), after: next });
